@@ -1,0 +1,108 @@
+//! What every device provides. All its work goes through one in-order queue.
+
+use std::rc::Rc;
+
+use super::{Error, Item, Library, Result, Sampler};
+use crate::kernel::{HostFunction, Kernel, Limits};
+use crate::record::{Conditions, DeviceInfo, LaunchMode};
+
+/// Bytes of an [`Allocation`]. Its user keeps that alive for as long as the region is in use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// The allocation's address, or its handle where a back end has no addresses.
+    pub base: usize,
+    pub offset: usize,
+    pub len: usize,
+}
+
+impl Region {
+    pub fn part(self, offset: usize, len: usize) -> Self {
+        assert!(offset + len <= self.len, "a part lies within its region");
+        Self { base: self.base, offset: self.offset + offset, len }
+    }
+
+    pub fn address(self) -> usize {
+        self.base + self.offset
+    }
+}
+
+/// Device memory, aligned to at least 256 bytes and freed when dropped.
+pub trait Allocation {
+    fn region(&self) -> Region;
+}
+
+/// Compiled or planned work that lacks only its buffers.
+pub trait Program {
+    /// `buffers` are the step's inputs, outputs and scratch. Each starts a multiple of 4096 bytes
+    /// into its allocation and may be empty. A program is bound once for each rotated copy.
+    fn bind(&self, buffers: &[Region]) -> Result<Box<dyn Launch>>;
+}
+
+/// Work that is ready to run. It keeps alive whatever it needs of its program.
+pub trait Launch {
+    /// Never allocates device memory, compiles, asks a heuristic or synchronises.
+    fn enqueue(&self) -> Result<()>;
+}
+
+pub trait Device {
+    fn info(&self) -> DeviceInfo;
+
+    /// `None` where portable kernels do not run: on the CPU.
+    fn limits(&self) -> Option<Limits>;
+
+    fn free_memory(&self) -> Result<usize>;
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>>;
+
+    /// Ordered after the queued work and complete on return, as is `read`.
+    fn write(&self, to: Region, bytes: &[u8]) -> Result<()>;
+
+    fn read(&self, from: Region, bytes: &mut [u8]) -> Result<()>;
+
+    /// Queues the setting of every byte.
+    fn fill(&self, region: Region, byte: u8) -> Result<()>;
+
+    /// A copy between regions of one length.
+    fn copy(&self, from: Region, to: Region) -> Result<Box<dyn Launch>>;
+
+    /// Compiles a kernel or takes it from the cache, and checks its arguments against its signature.
+    /// A language that does not suit the device is [`Error::Unsupported`].
+    fn compile(&self, kernel: &Kernel) -> Result<Box<dyn Program>>;
+
+    /// Wraps an op's own CPU code, which takes `inputs` buffers and then its outputs.
+    fn adopt(&self, _function: HostFunction, _inputs: usize) -> Result<Box<dyn Program>> {
+        Err(Error::Unsupported("only the CPU runs host functions".into()))
+    }
+
+    /// The libraries that this kind of device can have, loaded or not, in order of preference.
+    fn libraries(&self) -> &[Rc<dyn Library>];
+
+    /// Sets how many threads later work uses, `None` for all. Only the CPU has the choice.
+    fn set_threads(&self, _threads: Option<usize>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Work that leaves nothing of the buffers in the data caches. All share one buffer.
+    fn evict_data(&self) -> Result<Box<dyn Launch>>;
+
+    /// Work that empties the instruction cache, where the device can do that.
+    fn evict_instructions(&self) -> Result<Option<Box<dyn Launch>>> {
+        Ok(None)
+    }
+
+    /// Waits for the queue and reports what failed in it.
+    fn synchronize(&self) -> Result<()>;
+
+    /// Prepares to time `passes`, which are taken in turn: one for each rotated copy of the buffers,
+    /// all of one form. Every launch in them has run before. Several samplers may exist at once.
+    fn sampler<'a>(
+        &'a self,
+        passes: Vec<Vec<Item<'a>>>,
+        mode: LaunchMode,
+    ) -> Result<Box<dyn Sampler + 'a>>;
+
+    /// Clocks, throttling and other users right now, where they can be read.
+    fn conditions(&self) -> Option<Conditions> {
+        None
+    }
+}

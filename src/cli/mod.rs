@@ -1,0 +1,41 @@
+//! The command line, one file a command.
+
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Sweeps, checks, times and compares sequences of tensor ops.
+#[derive(Parser)]
+#[command(name = "opseq", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Bad input or usage: the text follows `error: ` on standard error, and the exit status is 2.
+#[derive(Debug)]
+struct Refusal(String);
+
+impl<E: std::fmt::Display> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        Self(error.to_string())
+    }
+}
+
+type Outcome = Result<ExitCode, Refusal>;
+
+fn dispatch(command: Command) -> Outcome {
+    match command {}
+}
+
+pub fn main() -> ExitCode {
+    dispatch(Cli::parse().command).unwrap_or_else(|Refusal(text)| {
+        output::note(format_args!("error: {text}"));
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,105 @@
+//! A kernel as data: source, defines, geometry and arguments.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    Cuda,
+    Hip,
+    Opencl,
+    C,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Source {
+    pub text: Arc<str>,
+    /// `None` for a portable kernel, which each back end compiles behind its own prelude.
+    pub language: Option<Language>,
+    /// The file that compiler messages name. A user's includes are looked for beside it.
+    pub file: PathBuf,
+    /// The line of that file on which the text starts: past 1 for source written inside a spec.
+    pub first_line: usize,
+}
+
+/// All that a compiler needs. Sizes belong in the arguments, so that a sweep seldom recompiles.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Code {
+    pub source: Source,
+    /// The function, with its template arguments if it has any.
+    pub entry: String,
+    pub defines: Vec<(String, String)>,
+    pub options: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kernel {
+    pub code: Code,
+    /// In blocks, on OpenCL too. A grid with a zero in it launches nothing.
+    pub grid: [usize; 3],
+    pub block: [usize; 3],
+    /// Dynamic shared memory.
+    pub shared_bytes: usize,
+    pub args: Vec<Arg>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Arg {
+    /// A pointer to one of the step's buffers: its inputs, then its outputs, then its scratch.
+    Buffer(usize),
+    I32(i32),
+    I64(i64),
+    U32(u32),
+    U64(u64),
+    F32(f32),
+    F64(f64),
+    /// A struct of 64-bit integers passed by value: a shape with its strides, say.
+    Struct(Vec<i64>),
+}
+
+impl Arg {
+    /// The bytes of an argument that is passed by value; `None` for a buffer.
+    pub fn bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Buffer(_) => None,
+            Self::I32(value) => Some(bytemuck::bytes_of(value)),
+            Self::I64(value) => Some(bytemuck::bytes_of(value)),
+            Self::U32(value) => Some(bytemuck::bytes_of(value)),
+            Self::U64(value) => Some(bytemuck::bytes_of(value)),
+            Self::F32(value) => Some(bytemuck::bytes_of(value)),
+            Self::F64(value) => Some(bytemuck::bytes_of(value)),
+            Self::Struct(fields) => Some(bytemuck::cast_slice(fields)),
+        }
+    }
+}
+
+/// The kernels that make up one step, in launch order.
+#[derive(Clone, Debug, Default)]
+pub struct Kernels {
+    pub kernels: Vec<Kernel>,
+    /// The size in bytes of each scratch buffer. Their contents are undefined at the start.
+    pub scratch: Vec<usize>,
+}
+
+impl From<Kernel> for Kernels {
+    fn from(kernel: Kernel) -> Self {
+        Self { kernels: vec![kernel], scratch: Vec::new() }
+    }
+}
+
+/// What an op may fit its portable kernel's geometry to.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Multiprocessors, compute units or cores.
+    pub processors: usize,
+    pub block_threads: usize,
+    /// Shared memory that one block gets without asking for more.
+    pub shared_bytes: usize,
+}
+
+/// An op's own CPU code, given the bytes of its inputs and of its outputs.
+pub type HostFunction = Arc<dyn Fn(&[&[u8]], &mut [&mut [u8]]) + Send + Sync>;

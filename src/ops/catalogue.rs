@@ -1,0 +1,64 @@
+//! Ops by name.
+
+use schemars::{Schema, SchemaGenerator};
+use serde_json::Value;
+
+use super::{CATALOGUE, Definition, Op};
+use crate::primitive::Operand;
+use crate::tensor::TensorDesc;
+
+/// An op of any kind, with the keys that rebuild it.
+pub trait AnyOp: Op {
+    /// Every key, defaults included.
+    fn keys(&self) -> Value;
+}
+
+impl<T: Definition> AnyOp for T {
+    fn keys(&self) -> Value {
+        serde_json::to_value(self).expect("an op's keys are plain data")
+    }
+}
+
+type Keys<'a, 'de> = &'a mut dyn erased_serde::Deserializer<'de>;
+
+pub struct Entry {
+    pub name: &'static str,
+    pub samples: &'static str,
+    /// The schema of the op's keys, inline.
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+    pub read: fn(Keys) -> Result<Box<dyn AnyOp>, erased_serde::Error>,
+}
+
+impl Entry {
+    pub const fn of<T: Definition>() -> Self {
+        Self {
+            name: T::NAME,
+            samples: T::SAMPLES,
+            schema: T::json_schema,
+            read: |keys| Ok(Box::new(erased_serde::deserialize::<T>(keys)?)),
+        }
+    }
+}
+
+pub fn find(name: &str) -> Option<&'static Entry> {
+    CATALOGUE.iter().find(|entry| entry.name == name)
+}
+
+/// Rebuilds an op from [`AnyOp::keys`] and binds it to its inputs.
+pub fn rebuild(name: &str, keys: &Value, inputs: &[TensorDesc]) -> Result<Box<dyn AnyOp>, String> {
+    let entry = find(name).ok_or_else(|| format!("unknown op `{name}`"))?;
+    let mut keys = <dyn erased_serde::Deserializer>::erase(keys);
+    let mut op = (entry.read)(&mut keys).map_err(|error| format!("{name}: {error}"))?;
+    for (buffer, (port, desc)) in op.ports().into_iter().zip(inputs).enumerate() {
+        port.input.bind(buffer, desc.clone());
+    }
+    Ok(op)
+}
+
+/// Numbers a step's outputs, which follow its inputs.
+pub fn output_operands(
+    inputs: usize,
+    outputs: impl IntoIterator<Item = TensorDesc>,
+) -> Vec<Operand> {
+    outputs.into_iter().zip(inputs..).map(|(desc, buffer)| Operand { buffer, desc }).collect()
+}

@@ -1,0 +1,82 @@
+//! What every op provides.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Data, Port, Sink};
+use crate::kernel::{HostFunction, Kernels, Limits};
+use crate::primitive::{Operand, Primitive};
+use crate::tensor::{Fill, TensorDesc};
+
+/// An op with its parameters. Every method but `ports` needs the inputs bound, and every one after
+/// `outputs` may assume that it succeeded. `out` holds the outputs that the step names.
+pub trait Op: Send + Sync {
+    /// The inputs that are present. Their order is the order of the step's buffers.
+    fn ports(&mut self) -> Vec<Port<'_>>;
+
+    /// Checks the inputs and gives every output that the op can have, the optional ones last.
+    fn outputs(&self) -> Result<Vec<TensorDesc>, OpError>;
+
+    /// How many of the outputs a step must name.
+    fn required_outputs(&self) -> usize {
+        1
+    }
+
+    fn flops(&self) -> u64;
+
+    /// Whether a correct implementation reads this port: a product ignores `c` when beta is 0.
+    fn reads(&self, _port: &str) -> bool {
+        true
+    }
+
+    /// The data that suits a port, where plain signed values do not.
+    fn fill(&self, _port: &str) -> Option<Fill> {
+        None
+    }
+
+    /// The named sizes that a user kernel's expressions see.
+    fn sizes(&self) -> Vec<(&'static str, usize)> {
+        Vec::new()
+    }
+
+    /// Computes the outputs in f64, sharing no arithmetic with any implementation.
+    fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink);
+
+    /// The portable kernels. Not asked for when every output is empty.
+    fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels;
+
+    /// The problem that a library can solve in this op's place.
+    fn primitive(&self, _out: &[Operand]) -> Option<Primitive> {
+        None
+    }
+
+    /// The CPU path of an op that has no primitive.
+    fn host_function(&self, _out: &[Operand]) -> Option<HostFunction> {
+        None
+    }
+}
+
+/// The struct that holds an op's keys. Its doc comments are the schema's and `opseq ops`'s text,
+/// and its serialised form, with every default filled in, is what a worker receives.
+pub trait Definition: Op + Serialize + DeserializeOwned + schemars::JsonSchema + 'static {
+    const NAME: &'static str;
+    /// Specs of small, awkward cases, which the conformance test runs everywhere.
+    const SAMPLES: &'static str;
+}
+
+/// Why an op cannot take its inputs or parameters.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct OpError {
+    /// The key to point at.
+    pub key: &'static str,
+    /// What is wrong, with the shapes or types involved.
+    pub cause: String,
+    pub remedy: String,
+}
+
+impl OpError {
+    pub fn new(key: &'static str, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { key, cause: cause.into(), remedy: remedy.into() }
+    }
+}

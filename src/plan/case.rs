@@ -1,0 +1,184 @@
+//! One concrete case: plain data that a worker can run without the spec.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::kernel::Kernel;
+use crate::record::{CacheMode, LaunchMode, Params};
+use crate::tensor::{Fill, TensorDesc};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Case {
+    pub spec: String,
+    pub params: Params,
+    pub weight: u64,
+    /// A hash of the ops, their keys, the shapes, strides, types and fills. Names, the choice of
+    /// implementation and the way of measuring are no part of it.
+    pub problem: String,
+    /// What the planner or an importer has to say; each text is shown once in a run.
+    pub warnings: Vec<String>,
+    pub buffers: Vec<Buffer>,
+    /// Each tensor's name with the buffer of its last binding.
+    pub names: Vec<(String, usize)>,
+    /// In order, with `repeat` unrolled and steps whose `if` is false left out.
+    pub actions: Vec<Action>,
+    pub measure: MeasureOptions,
+    pub verify: VerifyOptions,
+    pub threads: Option<usize>,
+}
+
+/// One allocation. An output takes over the buffer of an earlier binding of the same name and
+/// description once nothing reads that any more, so `repeat` needs no more memory than two rounds.
+/// Inputs, whatever a setup step reads or writes, and a step's own inputs are never taken over.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Buffer {
+    pub name: String,
+    pub desc: TensorDesc,
+    /// `None` for a step's output.
+    pub contents: Option<Contents>,
+    /// A weight or a setup step's output, which a library may repack outside the time.
+    pub is_static: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Contents {
+    /// The seed comes from the tensor's name, so the variants of a comparison see the same data.
+    Fill { fill: Fill, seed: u64 },
+    /// In row-major order.
+    Values(Vec<f64>),
+    /// An `.npy` file, or one tensor of a safetensors file.
+    File { path: PathBuf, tensor: Option<String> },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Action {
+    Step(Box<Step>),
+    FlushData,
+    FlushInstructions,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub name: String,
+    pub work: Work,
+    /// Buffers, in the order of the op's ports.
+    pub inputs: Vec<usize>,
+    pub outputs: Vec<usize>,
+    pub setup: bool,
+    pub implementation: Implementation,
+    pub flops: u64,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Work {
+    /// What `ops::rebuild` takes.
+    Op { name: String, keys: serde_json::Value },
+    /// A user kernel with no built-in twin.
+    Custom { reference: Option<Reference> },
+}
+
+/// Built-in steps that compute a custom step's outputs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reference {
+    /// The custom step's inputs come first, in order. Then come numbers and the steps' outputs,
+    /// none shared and each with the type that its op gives.
+    pub buffers: Vec<Buffer>,
+    pub steps: Vec<Step>,
+    /// The buffer that stands for each output of the custom step. It has that output's shape.
+    pub outputs: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Implementation {
+    Auto,
+    Builtin,
+    /// One library, or any for `vendor`. When the choice comes from the variable and not from the
+    /// step, a step whose op no such library implements runs `auto`.
+    Library {
+        name: Option<String>,
+        from_variable: bool,
+    },
+    Kernel(Box<UserKernel>),
+    /// The plan already knows that the case is `unsupported`, for this reason.
+    Declined(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UserKernel {
+    pub name: String,
+    pub kernel: Kernel,
+    /// The input, by port order, that the first output holds a copy of when the kernel starts.
+    pub inout: Option<usize>,
+}
+
+/// A spec's `measure`, with the variables `cache` and `launch`. `None` leaves the choice to opseq.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct MeasureOptions {
+    pub cache: CacheMode,
+    pub launch: LaunchMode,
+    pub warmup: Option<Warmup>,
+    /// Exactly this many samples.
+    pub samples: Option<usize>,
+    pub max_time: Option<Duration>,
+    /// The half-width of the median's interval, as a share of the median, that ends sampling.
+    pub max_noise: Option<f64>,
+    pub timeout: Option<Duration>,
+    pub workspace: Option<usize>,
+    pub rotate_size: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Warmup {
+    Passes(usize),
+    Time(Duration),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum VerifyOptions {
+    #[default]
+    Derived,
+    /// |got − expected| ≤ atol + rtol·|expected|
+    Tolerance {
+        rtol: f64,
+        atol: f64,
+    },
+    Off,
+}
+
+impl Work {
+    pub fn op_name(&self) -> &str {
+        match self {
+            Self::Op { name, .. } => name,
+            Self::Custom { .. } => "custom",
+        }
+    }
+}
+
+impl Case {
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.actions.iter().filter_map(|action| match action {
+            Action::Step(step) => Some(&**step),
+            _ => None,
+        })
+    }
+
+    pub fn flops(&self) -> u64 {
+        self.timed_total(|step| step.flops)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.timed_total(|step| step.bytes)
+    }
+
+    fn timed_total(&self, cost: fn(&Step) -> u64) -> u64 {
+        self.steps().filter(|step| !step.setup).map(cost).fold(0, u64::saturating_add)
+    }
+
+    /// Bytes that the tensors take on a device.
+    pub fn memory(&self) -> usize {
+        self.buffers.iter().map(|buffer| buffer.desc.storage_bytes()).fold(0, usize::saturating_add)
+    }
+}

@@ -1,0 +1,61 @@
+//! The matrix product with its epilogue.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Activation, Operand};
+
+/// The least precision that an implementation may use for products and their sums.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Compute {
+    /// Everything in f64.
+    F64,
+    /// Inputs as they are, sums in true f32.
+    F32,
+    /// Inputs may be cut to TF32; sums in f32.
+    Tf32,
+    /// Inputs may be rounded to f16; sums in f32.
+    F32F16,
+    /// Inputs may be rounded to bf16; sums in f32.
+    F32Bf16,
+    /// Exact sums of integers.
+    I32,
+}
+
+/// out = activation(alpha·(scale_a·a)·(scale_b·b) + beta·c + bias)
+///
+/// `a`, `b`, `c`, `bias` and `out` have one rank and the same leading batch axes.
+#[derive(Clone, Debug)]
+pub struct Gemm {
+    /// `[…, m, k]`
+    pub a: Operand,
+    /// `[…, k, n]`
+    pub b: Operand,
+    /// Viewed with the output's shape. Absent when beta is 0, since it must not be read then.
+    pub c: Option<Operand>,
+    /// Viewed with the output's shape: one of the last two strides is normally 0.
+    pub bias: Option<Operand>,
+    /// Viewed with the output's shape: all strides are 0 for one number, and all but m's for one a row.
+    pub scale_a: Option<Operand>,
+    /// Likewise: one number, or one for each column of the output.
+    pub scale_b: Option<Operand>,
+    /// `[…, m, n]`
+    pub out: Operand,
+    pub alpha: f64,
+    pub beta: f64,
+    pub activation: Activation,
+    pub compute: Compute,
+}
+
+impl Gemm {
+    /// `[m, n, k]`
+    pub fn sizes(&self) -> [usize; 3] {
+        let (a, rank) = (&self.a.desc.shape, self.out.desc.rank());
+        [a[rank - 2], self.out.desc.shape[rank - 1], a[rank - 1]]
+    }
+
+    pub fn batch_shape(&self) -> &[usize] {
+        &self.out.desc.shape[..self.out.desc.rank() - 2]
+    }
+}

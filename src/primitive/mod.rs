@@ -1,0 +1,85 @@
+//! The problems that libraries solve. Ops lower to them, so that no back end knows an op.
+
+mod activation;
+mod gemm;
+
+pub use activation::{Activation, ActivationKind};
+pub use gemm::{Compute, Gemm};
+
+use crate::tensor::TensorDesc;
+
+/// One of a step's buffers, seen as a tensor. The view may differ from the one the step was given:
+/// transposes, permutations and broadcasts are all expressed by its strides.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Operand {
+    /// Counts the step's inputs, then its outputs.
+    pub buffer: usize,
+    pub desc: TensorDesc,
+}
+
+impl Operand {
+    pub fn viewed_as(&self, desc: TensorDesc) -> Self {
+        Self { buffer: self.buffer, desc }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Primitive {
+    Gemm(Box<Gemm>),
+    Map(Map),
+    Softmax(Softmax),
+    Norm(Norm),
+    Copy(StridedCopy),
+}
+
+/// out = function(inputs), element by element. Every input is viewed with the output's shape and
+/// has its own type. Arithmetic is in the output's working type; integers wrap.
+#[derive(Clone, Debug)]
+pub struct Map {
+    pub function: MapFunction,
+    pub inputs: Vec<Operand>,
+    pub out: Operand,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MapFunction {
+    Add,
+    Sub,
+    Mul,
+    /// Integers round toward zero, and give 0 when divided by 0.
+    Div,
+    /// NaN if either input is NaN, as is `Max`.
+    Min,
+    Max,
+    Activation(Activation),
+}
+
+/// Softmax, or its logarithm, along one axis.
+#[derive(Clone, Debug)]
+pub struct Softmax {
+    pub x: Operand,
+    pub out: Operand,
+    pub axis: usize,
+    pub log: bool,
+}
+
+/// (x − mean) / sqrt(variance + eps) · scale + bias over `axis` and all later axes.
+#[derive(Clone, Debug)]
+pub struct Norm {
+    pub x: Operand,
+    /// Viewed with the shape of the normalised axes, as is `bias`.
+    pub scale: Option<Operand>,
+    pub bias: Option<Operand>,
+    pub out: Operand,
+    pub axis: usize,
+    pub eps: f64,
+    /// False for the RMS norm, which takes the mean as zero.
+    pub centred: bool,
+}
+
+/// Copies between two views of one shape and type.
+#[derive(Clone, Debug)]
+pub struct StridedCopy {
+    pub from: Operand,
+    pub to: Operand,
+}

@@ -1,0 +1,140 @@
+//! The result of one case.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Conditions, Status};
+
+/// Each axis with its value, in written order.
+pub type Params = serde_json::Map<String, serde_json::Value>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CaseRecord {
+    /// The number that `--case` takes.
+    pub index: usize,
+    pub spec: String,
+    /// A hash of the ops, shapes, types and parameters.
+    pub problem: String,
+    pub device: String,
+    /// How many times the case counts in totals.
+    pub weight: u64,
+    /// Every axis but `device`.
+    pub params: Params,
+    pub status: Status,
+    /// Why the case failed or was declined.
+    pub message: Option<String>,
+    #[serde(default)]
+    pub warnings: Vec<String>,
+    pub flops: u64,
+    /// Each step's inputs and outputs, counted once.
+    pub bytes: u64,
+    /// From the first kernel's start to the last one's end. Null for a case that failed or was not timed.
+    pub time_us: Option<Time>,
+    pub steps: Vec<StepRecord>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub measurement: Option<Measurement>,
+    /// The command that runs a failed case again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct StepRecord {
+    pub name: String,
+    pub op: String,
+    /// What really ran the step: a library, `builtin`, `reference` or a user kernel. Null if nothing did.
+    #[serde(rename = "impl")]
+    pub implementation: Option<String>,
+    pub algo: Option<String>,
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// Why `auto` passed over a library that has this op.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<String>,
+    /// Run once and not timed; its FLOPs and bytes are not in the case's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub setup: bool,
+    pub flops: u64,
+    pub bytes: u64,
+    /// What the device spent on the step inside the sequence.
+    pub time_us: Option<Time>,
+    /// Its time when repeated alone, under `--alone`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alone_us: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Accuracy>,
+    /// The kernels that it launched, where the timer names them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kernels: Vec<String>,
+    /// Bytes of workspace that its library used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<usize>,
+}
+
+/// Microseconds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Time {
+    pub median: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min: Option<f64>,
+    /// The 95% confidence interval of the median.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ci95: Option<[f64; 2]>,
+    /// In the order taken. Kept for cases, not for steps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub samples: Vec<f64>,
+}
+
+/// How far a step's outputs are from the f64 reference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Accuracy {
+    /// ‖got − expected‖ / ‖expected‖ over the finite elements.
+    pub relative: f64,
+    /// The largest share of a bound that was used; above 1 is wrong.
+    pub of_bound: f64,
+    /// The share of the elements that were compared.
+    pub checked: f64,
+}
+
+/// How a case was timed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Measurement {
+    pub timer: String,
+    /// The mode really used: `rotate` gives way to `flush` when copies cannot outgrow the cache.
+    pub cache: CacheMode,
+    pub launch: LaunchMode,
+    /// Copies of the buffers that were taken in turn.
+    pub copies: usize,
+    /// The time ran out before the interval was as tight as `max_noise` asks.
+    pub noisy: bool,
+    /// How long the device was under load for this row, warm-up included.
+    pub load_ms: f64,
+    /// The case's median less the sum of its steps'.
+    pub gap_us: f64,
+    /// Read just after the last sample.
+    pub conditions: Option<Conditions>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum CacheMode {
+    /// Every pass uses the same buffers.
+    #[default]
+    Warm,
+    /// The data caches are evicted before each pass.
+    Flush,
+    /// Passes take turns on copies of the buffers that together outgrow the cache.
+    Rotate,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum LaunchMode {
+    /// Kernels are queued one by one.
+    #[default]
+    Stream,
+    /// A pass is captured once and replayed.
+    Graph,
+}

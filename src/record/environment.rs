@@ -1,0 +1,148 @@
+//! The machine that a run used.
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Environment {
+    /// opseq's version.
+    pub opseq: String,
+    /// The command line, word by word.
+    pub command: Vec<String>,
+    /// Seconds since 1970 at the start of the run.
+    pub started: u64,
+    pub os: String,
+    pub devices: Vec<DeviceInfo>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    Cpu,
+    Cuda,
+    Hip,
+    Opencl,
+}
+
+/// A device as `--device` names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct DeviceId {
+    pub backend: Backend,
+    pub ordinal: usize,
+}
+
+/// What `opseq devices` says of one back end.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BackendInfo {
+    pub backend: Backend,
+    pub devices: Vec<DeviceInfo>,
+    /// Why it has no device, and what to do about it.
+    pub problem: Option<String>,
+    /// Listed even when there is no device.
+    pub libraries: Vec<LibraryInfo>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct DeviceInfo {
+    /// `cuda:0`, say.
+    pub id: String,
+    pub name: String,
+    /// `sm_90`, say.
+    pub architecture: String,
+    pub processors: usize,
+    pub memory_bytes: usize,
+    /// The last level of cache.
+    pub cache_bytes: usize,
+    /// Bytes a second that its memory cannot exceed, where that is known.
+    pub peak_bandwidth: Option<f64>,
+    /// FLOP/s that no type can exceed on it, where that is known.
+    pub peak_flops: Option<f64>,
+    /// The driver, compilers and libraries.
+    pub libraries: Vec<LibraryInfo>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct LibraryInfo {
+    /// In lower case, as `impl` names it.
+    pub name: String,
+    pub version: Option<String>,
+    pub path: Option<String>,
+    /// Why it cannot be used, and how to get it.
+    pub problem: Option<String>,
+}
+
+/// The state of a device at one moment.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Conditions {
+    pub clock_mhz: Option<u32>,
+    pub memory_clock_mhz: Option<u32>,
+    pub temperature_celsius: Option<u32>,
+    /// Why the clock is held down; idleness is no reason.
+    pub throttled_by: Vec<String>,
+    /// Processes other than this one that are using the device.
+    pub other_processes: usize,
+}
+
+impl DeviceId {
+    pub const CPU: Self = Self { backend: Backend::Cpu, ordinal: 0 };
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for DeviceId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.backend {
+            Backend::Cpu => f.write_str("cpu"),
+            backend => write!(f, "{backend}:{}", self.ordinal),
+        }
+    }
+}
+
+impl FromStr for DeviceId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let lower = text.trim().to_lowercase();
+        let (kind, ordinal) = lower.split_once(':').unwrap_or((&lower, "0"));
+        let (backend, ordinal) = match (kind, ordinal.parse()) {
+            ("cpu", Ok(0)) => (Backend::Cpu, 0),
+            ("cuda", Ok(ordinal)) => (Backend::Cuda, ordinal),
+            ("hip", Ok(ordinal)) => (Backend::Hip, ordinal),
+            ("opencl", Ok(ordinal)) => (Backend::Opencl, ordinal),
+            _ => {
+                return Err(format!(
+                    "unknown device `{text}`; write cpu, cuda:N, hip:N or opencl:N"
+                ));
+            }
+        };
+        Ok(Self { backend, ordinal })
+    }
+}
+
+impl TryFrom<String> for DeviceId {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<DeviceId> for String {
+    fn from(id: DeviceId) -> Self {
+        id.to_string()
+    }
+}

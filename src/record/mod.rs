@@ -1,0 +1,83 @@
+//! The results format. Fields are only ever added, each with a default, so old files stay readable.
+
+mod case;
+mod environment;
+mod status;
+
+pub use case::{
+    Accuracy, CacheMode, CaseRecord, LaunchMode, Measurement, Params, StepRecord, Time,
+};
+pub use environment::{
+    Backend, BackendInfo, Conditions, DeviceId, DeviceInfo, Environment, LibraryInfo,
+};
+pub use status::Status;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub const VERSION: u32 = 1;
+
+/// A run's results.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Results {
+    #[serde(flatten)]
+    pub header: Header,
+    pub cases: Vec<CaseRecord>,
+}
+
+/// What a run's cases share: the first line of a results file.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Header {
+    /// The format's version.
+    pub version: u32,
+    #[serde(default)]
+    pub environment: Environment,
+    #[serde(default)]
+    pub specs: Vec<SpecRecord>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SpecRecord {
+    pub name: String,
+    pub description: Option<String>,
+    /// How its table is laid out, after the command line's choices.
+    pub report: ReportOptions,
+}
+
+/// How a spec's table is laid out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ReportOptions {
+    /// The axis whose values become columns.
+    pub compare: Option<String>,
+    /// The label of the value that the others are compared with; the first by default.
+    pub baseline: Option<String>,
+    pub metric: Option<Metric>,
+}
+
+/// The rate shown beside each time. By default FLOP/s for products and bytes a second otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Metric {
+    /// No rate.
+    Time,
+    #[serde(alias = "tflops", alias = "gflops")]
+    Flops,
+    #[serde(alias = "gbps", alias = "bytes")]
+    Bandwidth,
+}
+
+/// How an axis's value is written in tables and named by `--baseline`.
+pub fn label(value: &serde_json::Value) -> String {
+    use serde_json::Value;
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Object(record) => record.get("name").map(label).unwrap_or_else(|| {
+            let fields: Vec<_> =
+                record.iter().map(|(key, v)| format!("{key}={}", label(v))).collect();
+            fields.join(" ")
+        }),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,150 @@
+//! Tensors in the host's memory, byte for byte as a device holds them.
+
+use std::ops::{Deref, DerefMut};
+
+use rayon::prelude::*;
+
+use super::TensorDesc;
+
+/// Elements that one task converts at a time: enough to hide the task's cost, and within L2.
+const CHUNK: usize = 1 << 14;
+
+/// Bytes aligned for every element type.
+#[derive(Clone, Debug, Default)]
+pub struct Bytes {
+    words: Vec<u64>,
+    len: usize,
+}
+
+impl Bytes {
+    pub fn zeroed(len: usize) -> Self {
+        Self { words: vec![0; len.div_ceil(8)], len }
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.len]
+    }
+}
+
+impl DerefMut for Bytes {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut bytemuck::cast_slice_mut(&mut self.words)[..self.len]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct HostTensor {
+    pub desc: TensorDesc,
+    pub bytes: Bytes,
+}
+
+impl HostTensor {
+    pub fn zeroed(desc: TensorDesc) -> Self {
+        Self { bytes: Bytes::zeroed(desc.storage_bytes()), desc }
+    }
+
+    /// A tensor of `values`, which are in row-major order.
+    pub fn from_values(desc: TensorDesc, values: &[f64]) -> Self {
+        Self::generate(desc, |start, chunk| {
+            chunk.copy_from_slice(&values[start..start + chunk.len()])
+        })
+    }
+
+    /// A tensor whose values `produce(start, chunk)` supplies by row-major position.
+    pub fn generate(desc: TensorDesc, produce: impl Fn(usize, &mut [f64]) + Sync) -> Self {
+        let (dtype, size) = (desc.dtype, desc.dtype.size());
+        let mut packed = Bytes::zeroed(desc.elements() * size);
+        packed.par_chunks_mut(CHUNK * size).enumerate().for_each(|(index, bytes)| {
+            let mut values = vec![0.0; bytes.len() / size];
+            produce(index * CHUNK, &mut values);
+            dtype.encode(&values, bytes);
+        });
+        Self::from_packed(desc, packed)
+    }
+
+    /// Lays out elements that are packed in row-major order.
+    pub fn from_packed(desc: TensorDesc, packed: Bytes) -> Self {
+        if desc.is_packed() {
+            return Self { desc, bytes: packed };
+        }
+        let (size, view) = (desc.dtype.size(), desc.merged());
+        let mut tensor = Self::zeroed(desc);
+        for_each_run(&view, 0, view.elements(), |done, offset, stride, count| {
+            for i in 0..count {
+                let element = &packed[(done + i) * size..][..size];
+                tensor.bytes[(offset + i * stride) * size..][..size].copy_from_slice(element);
+            }
+        });
+        tensor
+    }
+
+    /// Reads the elements from row-major position `start` on.
+    pub fn read(&self, start: usize, values: &mut [f64]) {
+        self.read_as(&self.desc, start, values);
+    }
+
+    /// Like [`Self::read`], through another view of this memory: a broadcast or a permutation.
+    pub fn read_as(&self, view: &TensorDesc, start: usize, values: &mut [f64]) {
+        let (dtype, size) = (view.dtype, view.dtype.size());
+        for_each_run(&view.merged(), start, values.len(), |done, offset, stride, count| {
+            let (run, bytes) = (&mut values[done..done + count], &self.bytes[offset * size..]);
+            if stride == 1 {
+                return dtype.decode(bytes, run);
+            }
+            for (i, value) in run.chunks_mut(1).enumerate() {
+                dtype.decode(&bytes[i * stride * size..], value);
+            }
+        });
+    }
+
+    /// Every element, in row-major order.
+    pub fn values(&self) -> Vec<f64> {
+        self.values_as(&self.desc)
+    }
+
+    /// Like [`Self::values`], through another view of this memory.
+    pub fn values_as(&self, view: &TensorDesc) -> Vec<f64> {
+        let mut values = vec![0.0; view.elements()];
+        let chunks = values.par_chunks_mut(CHUNK).enumerate();
+        chunks.for_each(|(index, chunk)| self.read_as(view, index * CHUNK, chunk));
+        values
+    }
+}
+
+/// Splits a range of positions along the last axis: `visit(done, offset, stride, count)`.
+fn for_each_run(
+    view: &TensorDesc,
+    start: usize,
+    total: usize,
+    mut visit: impl FnMut(usize, usize, usize, usize),
+) {
+    let (row, stride) = (view.shape[view.rank() - 1], view.strides[view.rank() - 1]);
+    let mut done = 0;
+    while done < total {
+        let count = (row - (start + done) % row).min(total - done);
+        visit(done, view.offset_of(start + done), stride, count);
+        done += count;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tensor::DType;
+
+    #[test]
+    fn strided_storage_keeps_the_logical_order() {
+        let desc = TensorDesc { dtype: DType::U8, shape: vec![2, 3], strides: vec![1, 3] };
+        let tensor = HostTensor::from_values(desc, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
+        assert_eq!(*tensor.bytes, [1, 4, 0, 2, 5, 0, 3, 6]);
+        assert_eq!(tensor.values(), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
+        assert_eq!(
+            tensor.values_as(&tensor.desc.permuted(&[1, 0])),
+            [1.0, 4.0, 2.0, 5.0, 3.0, 6.0]
+        );
+    }
+}

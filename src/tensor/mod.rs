@@ -1,0 +1,12 @@
+//! Element types, shapes, strides, host storage and seeded fills.
+
+mod desc;
+mod dtype;
+mod fill;
+mod host;
+mod minifloat;
+
+pub use desc::{Layout, MAX_RANK, TensorDesc, broadcast_shapes};
+pub use dtype::DType;
+pub use fill::{Fill, random_bits};
+pub use host::{Bytes, HostTensor};
