@@ -1,5 +1,6 @@
 //! Devices and their libraries. A back end receives kernels and primitives and knows no op.
 
+mod cache;
 mod device;
 mod error;
 mod library;

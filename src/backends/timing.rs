@@ -1,6 +1,7 @@
 //! How a device times a pass over a case's steps.
 
 use super::{Launch, Result};
+use crate::record::LaunchMode;
 
 /// One entry of a pass.
 #[derive(Clone, Copy)]
@@ -25,6 +26,11 @@ pub trait Sampler {
 
     /// Runs the next `count` passes with the host kept out of the way, and waits for them.
     fn sample(&mut self, count: usize) -> Result<Vec<Sample>>;
+
+    /// The mode really used, where the device has nothing like the one that was asked for.
+    fn launch_mode(&self) -> Option<LaunchMode> {
+        None
+    }
 
     /// The names of each timed item's kernels, where the timer learns them.
     fn kernel_names(&self) -> Vec<Vec<String>> {

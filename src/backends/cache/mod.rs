@@ -1,0 +1,185 @@
+//! The compile cache on disk, which all compilers share.
+//!
+//! An entry is one file: a checksum, the length of the note, the note, then the binary. Whatever goes
+//! wrong with the cache costs a compilation and nothing else.
+
+mod headers;
+
+use std::hash::Hash;
+use std::io::Write;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+
+use super::Result;
+use crate::kernel::Code;
+
+/// All that decides a binary apart from the code and its headers.
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub struct Toolchain<'a> {
+    /// The compiler's name, version and path, and the options that the back end always gives it.
+    pub compiler: &'a str,
+    pub architecture: &'a str,
+    /// Text that the back end puts round the source.
+    pub prelude: &'a str,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Compiled<Note> {
+    pub binary: Vec<u8>,
+    /// What else the back end learnt from the compiler: a lowered name or a log, say.
+    pub note: Note,
+}
+
+pub struct Cache {
+    folder: Option<PathBuf>,
+}
+
+impl Cache {
+    /// The cache in `OPSEQ_CACHE_DIR`, or else in the user's cache folder.
+    pub fn of_user() -> Self {
+        let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let shared = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+        Self { folder: variable("OPSEQ_CACHE_DIR").or_else(|| Some(shared?.join("opseq"))) }
+    }
+
+    /// The stored result for this code, or else that of `compile`, which is stored if it succeeds.
+    pub fn get_or_compile<Note: Serialize + DeserializeOwned>(
+        &self,
+        code: &Code,
+        toolchain: Toolchain,
+        compile: impl FnOnce() -> Result<Compiled<Note>>,
+    ) -> Result<Compiled<Note>> {
+        let Some(entry) = self.entry(code, toolchain) else { return compile() };
+        if let Some(found) = fs::read(&entry).ok().and_then(|bytes| decode(&bytes)) {
+            return Ok(found);
+        }
+        let compiled = compile()?;
+        // A header saved during the compilation must not leave its binary under the old key.
+        if self.entry(code, toolchain).as_ref() == Some(&entry) {
+            self.store(entry, &compiled);
+        }
+        Ok(compiled)
+    }
+
+    /// `None` without a folder, and for code whose headers cannot be told from its text.
+    fn entry(&self, code: &Code, toolchain: Toolchain) -> Option<PathBuf> {
+        let folder = self.folder.as_ref()?;
+        let mut key = Xxh3::new();
+        (env!("CARGO_PKG_VERSION"), code, toolchain, headers::of(code)?).hash(&mut key);
+        Some(folder.join(format!("{:032x}.kernel", key.digest128())))
+    }
+
+    fn store(&self, entry: PathBuf, compiled: &Compiled<impl Serialize>) -> Option<()> {
+        let folder = self.folder.as_ref()?;
+        fs::create_dir_all(folder).ok()?;
+        let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
+        file.write_all(&encode(compiled)?).ok()?;
+        file.persist(entry).ok().map(drop)
+    }
+}
+
+fn encode(compiled: &Compiled<impl Serialize>) -> Option<Vec<u8>> {
+    let note = serde_json::to_vec(&compiled.note).ok()?;
+    let body = [&(note.len() as u64).to_le_bytes()[..], &note, &compiled.binary].concat();
+    Some([&xxh3_128(&body).to_le_bytes()[..], &body].concat())
+}
+
+fn decode<Note: DeserializeOwned>(bytes: &[u8]) -> Option<Compiled<Note>> {
+    let (checksum, body) = bytes.split_first_chunk()?;
+    if u128::from_le_bytes(*checksum) != xxh3_128(body) {
+        return None;
+    }
+    let (length, rest) = body.split_first_chunk()?;
+    let (note, binary) = rest.split_at_checked(u64::from_le_bytes(*length) as usize)?;
+    Some(Compiled { binary: binary.to_vec(), note: serde_json::from_slice(note).ok()? })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::kernel::Source;
+
+    fn code(folder: &Path, text: &str) -> Code {
+        let source =
+            Source { text: text.into(), language: None, file: folder.join("k.c"), first_line: 1 };
+        Code { source, entry: "k".into(), defines: Vec::new(), options: Vec::new() }
+    }
+
+    fn is_hit(folder: &Path, code: &Code, toolchain: Toolchain) -> bool {
+        let expected = Compiled { binary: vec![1, 2, 3], note: "name".to_string() };
+        let mut hit = true;
+        let cache = Cache { folder: Some(folder.join("cache")) };
+        let found = cache.get_or_compile(code, toolchain, || {
+            hit = false;
+            Ok(expected.clone())
+        });
+        assert_eq!(found.unwrap(), expected);
+        hit
+    }
+
+    #[test]
+    fn every_part_of_the_key_counts() {
+        let folder = tempfile::tempdir().unwrap();
+        let (folder, plain) = (folder.path(), Toolchain::default());
+        let first = code(folder, "");
+        let variants = [
+            (first.clone(), plain),
+            (Code { options: vec!["-O1".into()], ..first.clone() }, plain),
+            (first.clone(), Toolchain { compiler: "2", ..plain }),
+            (first.clone(), Toolchain { architecture: "2", ..plain }),
+            (first.clone(), Toolchain { prelude: "2", ..plain }),
+        ];
+        for (code, toolchain) in variants {
+            assert!(!is_hit(folder, &code, toolchain) && is_hit(folder, &code, toolchain));
+        }
+    }
+
+    #[test]
+    fn a_change_in_a_header_at_any_depth_is_a_miss() {
+        let folder = tempfile::tempdir().unwrap();
+        let (folder, plain) = (folder.path(), Toolchain::default());
+        let mut code = code(folder, "#include <stdio.h>\n  # include \"a.h\"\n#include CHOSEN");
+        code.options = vec!["-I".into(), folder.join("more").display().to_string()];
+        code.defines = vec![("CHOSEN".into(), "\"d.h\"".into())];
+        fs::create_dir(folder.join("more")).unwrap();
+        for (name, text) in [
+            ("a.h", "#include <b.h>"),
+            ("more/b.h", "#include \"c.h\""),
+            ("more/c.h", "#include \"../a.h\""),
+            ("more/c.h", "int changed;"),
+            ("d.h", ""),
+        ] {
+            fs::write(folder.join(name), text).unwrap();
+            assert!(!is_hit(folder, &code, plain) && is_hit(folder, &code, plain), "{name}");
+        }
+    }
+
+    #[test]
+    fn code_with_a_computed_include_is_never_stored() {
+        let folder = tempfile::tempdir().unwrap();
+        let code = code(folder.path(), "#include NAME(x)");
+        assert!((0..2).all(|_| !is_hit(folder.path(), &code, Toolchain::default())));
+    }
+
+    #[test]
+    fn a_damaged_entry_is_a_miss_and_an_unwritable_cache_is_no_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let (folder, plain) = (folder.path(), Toolchain::default());
+        let code = code(folder, "");
+        is_hit(folder, &code, plain);
+        let entry = fs::read_dir(folder.join("cache")).unwrap().next().unwrap().unwrap().path();
+        let mut bytes = fs::read(&entry).unwrap();
+        *bytes.last_mut().unwrap() ^= 1;
+        for damaged in [&bytes[..], &bytes[..5]] {
+            fs::write(&entry, damaged).unwrap();
+            assert!(!is_hit(folder, &code, plain) && is_hit(folder, &code, plain));
+        }
+        assert!(!is_hit(&entry, &code, plain));
+    }
+}
