@@ -8,6 +8,7 @@ mod ops;
 mod plan;
 mod primitive;
 mod record;
+mod spec;
 mod tensor;
 
 #[doc(hidden)]

@@ -1,5 +1,6 @@
 //! The command line, one file a command.
 
+mod inputs;
 mod output;
 
 use std::process::ExitCode;
