@@ -4,6 +4,7 @@ mod catalogue;
 mod expected;
 mod op;
 mod port;
+mod product;
 
 pub use catalogue::{AnyOp, Entry, find, output_operands, rebuild};
 pub use expected::{Expected, Sink};
