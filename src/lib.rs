@@ -8,6 +8,7 @@ mod ops;
 mod plan;
 mod primitive;
 mod record;
+mod report;
 mod spec;
 mod tensor;
 

@@ -84,6 +84,9 @@ pub struct Time {
     /// In the order taken. Kept for cases, not for steps.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub samples: Vec<f64>,
+    /// Each process's median, under `--rounds`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rounds: Vec<f64>,
 }
 
 /// How far a step's outputs are from the f64 reference.

@@ -2,6 +2,7 @@
 
 mod case;
 mod environment;
+mod file;
 mod status;
 
 pub use case::{
@@ -10,6 +11,7 @@ pub use case::{
 pub use environment::{
     Backend, BackendInfo, Conditions, DeviceId, DeviceInfo, Environment, LibraryInfo,
 };
+pub use file::{Saved, read, read_saved};
 pub use status::Status;
 
 use schemars::JsonSchema;
@@ -34,6 +36,9 @@ pub struct Header {
     pub environment: Environment,
     #[serde(default)]
     pub specs: Vec<SpecRecord>,
+    /// How many cases the whole run has, over all its shards; their indices count from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub planned: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,0 +1,85 @@
+//! Chooses the axis that a table compares, and its baseline.
+
+use crate::record::SpecRecord;
+
+/// An axis's name, and the labels of its values.
+pub type Axis = (String, Vec<String>);
+
+/// Settles `spec.report`. `axes` ends with `device`; `set_axes` are those that `--set` gave;
+/// `compare` and `baseline` are the flags, which override the spec.
+pub fn choose_layout(
+    spec: &mut SpecRecord,
+    axes: &[Axis],
+    set_axes: &[String],
+    compare: Option<&str>,
+    baseline: Option<&str>,
+) -> Result<(), String> {
+    let (name, report) = (&spec.name, &mut spec.report);
+    let find = |wanted: &str| axes.iter().find(|(name, _)| name == wanted);
+    if let Some(compare) = compare {
+        if report.compare.as_deref().is_some_and(|written| written != compare) {
+            report.baseline = None;
+        }
+        report.compare = Some(compare.into());
+    }
+    let wanted = baseline.or(report.baseline.as_deref());
+    let axis = match &report.compare {
+        Some(compare) => Some(find(compare).ok_or_else(|| {
+            let names = choices(axes.iter().map(|(name, _)| name));
+            format!("cannot compare `{compare}`: `{name}` has no such axis; choose from {names}")
+        })?),
+        None => default_axis(axes, set_axes, wanted),
+    };
+    let Some((axis, labels)) = axis else {
+        return baseline.map_or(Ok(()), |baseline| {
+            Err(format!(
+                "no axis of `{name}` has the baseline `{baseline}` among several values; name \
+                 the axis with --compare"
+            ))
+        });
+    };
+    let found = wanted.and_then(|wanted| find_label(labels, wanted));
+    // `--set` may have replaced the values, and the spec's baseline with them.
+    let replaced = baseline.is_none() && (set_axes.contains(axis) || axis == "device");
+    if let (Some(wanted), None, false) = (wanted, found, replaced) {
+        let labels = choices(labels.iter());
+        return Err(format!(
+            "the baseline `{wanted}` is not a value of `{axis}` in `{name}`; choose from {labels}"
+        ));
+    }
+    report.compare = Some(axis.clone());
+    report.baseline = found.cloned();
+    Ok(())
+}
+
+/// With a baseline and no axis named, the axis is the one that has that value.
+fn default_axis<'a>(
+    axes: &'a [Axis],
+    set_axes: &[String],
+    baseline: Option<&str>,
+) -> Option<&'a Axis> {
+    let varying = || axes.iter().filter(|(_, labels)| labels.len() > 1);
+    let mut preferred = ["device", "impl"]
+        .into_iter()
+        .chain(set_axes.iter().rev().map(String::as_str))
+        .filter_map(|wanted| varying().find(|(name, _)| name == wanted));
+    let holder = baseline.and_then(|baseline| {
+        let holds = |(_, labels): &&Axis| find_label(labels, baseline).is_some();
+        preferred.clone().find(holds).or_else(|| varying().rfind(holds))
+    });
+    holder.or_else(|| preferred.next())
+}
+
+/// `cuda` names `cuda:0`, as it does for `--device`.
+fn find_label<'a>(labels: &'a [String], wanted: &str) -> Option<&'a String> {
+    let loosely = |label: &&String| label.trim_end_matches(":0").eq_ignore_ascii_case(wanted);
+    labels.iter().find(|label| *label == wanted).or_else(|| labels.iter().find(loosely))
+}
+
+fn choices<'a>(mut names: impl Iterator<Item = &'a String>) -> String {
+    let shown: Vec<_> = names.by_ref().take(20).map(String::as_str).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
