@@ -1,14 +1,35 @@
 //! The catalogue. An op is one file here and one line in the list below.
 
+mod activation;
+mod arithmetic;
 mod catalogue;
+mod checks;
+mod elementwise;
 mod expected;
+mod gemm;
+mod norm;
 mod op;
+mod permute;
 mod port;
 mod product;
+mod softmax;
 
 pub use catalogue::{AnyOp, Entry, find, output_operands, rebuild};
 pub use expected::{Expected, Sink};
 pub use op::{Definition, Op, OpError};
 pub use port::{Data, Input, Port, Role, Written};
 
-pub static CATALOGUE: &[Entry] = &[];
+pub static CATALOGUE: &[Entry] = &[
+    Entry::of::<gemm::Gemm>(),
+    Entry::of::<arithmetic::Add>(),
+    Entry::of::<arithmetic::Sub>(),
+    Entry::of::<arithmetic::Mul>(),
+    Entry::of::<arithmetic::Div>(),
+    Entry::of::<arithmetic::Min>(),
+    Entry::of::<arithmetic::Max>(),
+    Entry::of::<activation::Activation>(),
+    Entry::of::<softmax::Softmax>(),
+    Entry::of::<norm::LayerNorm>(),
+    Entry::of::<norm::RmsNorm>(),
+    Entry::of::<permute::Permute>(),
+];

@@ -33,6 +33,13 @@ pub enum ActivationKind {
     Identity,
 }
 
+impl ActivationKind {
+    /// Whether whole numbers give whole numbers.
+    pub fn suits_integers(self) -> bool {
+        matches!(self, Self::Relu | Self::Abs | Self::Identity)
+    }
+}
+
 /// Every kind passes NaN on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Activation {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Activation, Operand};
+use crate::tensor::DType;
 
 /// The least precision that an implementation may use for products and their sums.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -21,6 +22,23 @@ pub enum Compute {
     F32Bf16,
     /// Exact sums of integers.
     I32,
+}
+
+impl Compute {
+    /// What a request means for these inputs. One request serves a whole sweep of types, so a
+    /// shortcut that the inputs leave no room for gives way to their usual precision.
+    pub fn for_inputs(requested: Option<Self>, a: DType, b: DType) -> Self {
+        let has = |dtype| a == dtype || b == dtype;
+        match requested {
+            _ if !a.is_float() && !b.is_float() => Self::I32,
+            _ if has(DType::F64) => Self::F64,
+            Some(Self::F64) => Self::F64,
+            Some(shortcut @ (Self::Tf32 | Self::F32F16 | Self::F32Bf16)) if has(DType::F32) => {
+                shortcut
+            }
+            _ => Self::F32,
+        }
+    }
 }
 
 /// out = activation(alpha·(scale_a·a)·(scale_b·b) + beta·c + bias)

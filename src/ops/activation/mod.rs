@@ -1,0 +1,64 @@
+//! out = f(x) for each element, where f is one of [`ActivationKind`].
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, elementwise};
+use crate::kernel::{Kernels, Limits};
+use crate::primitive::{self, ActivationKind, Map, MapFunction, Operand, Primitive};
+use crate::tensor::TensorDesc;
+
+/// An activation function of each element. Every kind passes NaN on.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Activation {
+    /// Of a floating type; `relu`, `abs` and `identity` take integers too.
+    x: Input,
+    /// The function.
+    kind: ActivationKind,
+    /// The parameter of `leaky_relu`, `clipped_relu` and `elu`.
+    alpha: Option<f64>,
+}
+
+impl Activation {
+    fn function(&self) -> primitive::Activation {
+        primitive::Activation::new(self.kind, self.alpha)
+    }
+}
+
+impl Op for Activation {
+    fn ports(&mut self) -> Vec<Port<'_>> {
+        vec![Port::new("x", Role::Elementwise, &mut self.x)]
+    }
+
+    fn outputs(&self) -> Result<Vec<TensorDesc>, OpError> {
+        checks::finite("alpha", self.function().alpha)?;
+        if !self.kind.suits_integers() {
+            checks::floating("x", &self.x)?;
+        }
+        Ok(vec![elementwise::output(&[("x", &self.x)])?])
+    }
+
+    fn flops(&self) -> u64 {
+        self.x.elements() as u64
+    }
+
+    fn reference(&self, _data: &Data, _out: &[Operand], _sink: &dyn Sink) {}
+
+    fn kernels(&self, _out: &[Operand], _limits: &Limits) -> Kernels {
+        Kernels::default()
+    }
+
+    fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
+        Some(Primitive::Map(Map {
+            function: MapFunction::Activation(self.function()),
+            inputs: vec![self.x.operand().clone()],
+            out: out[0].clone(),
+        }))
+    }
+}
+
+impl Definition for Activation {
+    const NAME: &'static str = "activation";
+    const SAMPLES: &'static str = include_str!("samples.yaml");
+}

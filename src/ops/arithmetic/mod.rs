@@ -1,0 +1,130 @@
+//! out = a + b, a − b, a·b, a / b, min(a, b) or max(a, b), broadcasting as NumPy does.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, elementwise};
+use crate::kernel::{Kernels, Limits};
+use crate::primitive::{Map, MapFunction, Operand, Primitive};
+use crate::tensor::{DType, Fill, TensorDesc};
+
+/// The six ops differ in one function, but each needs a struct to carry its documentation.
+macro_rules! arithmetic {
+    ($(#[$doc:meta])* $op:ident, $name:literal) => {
+        $(#[$doc])*
+        #[derive(Serialize, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct $op {
+            /// A tensor or a number.
+            a: Input,
+            /// A number, or a tensor of the same type. The shapes broadcast as in NumPy.
+            b: Input,
+        }
+
+        impl $op {
+            fn pair(&self) -> Pair<'_> {
+                Pair { function: MapFunction::$op, a: &self.a, b: &self.b }
+            }
+        }
+
+        impl Op for $op {
+            fn ports(&mut self) -> Vec<Port<'_>> {
+                let role = Role::Elementwise;
+                vec![Port::new("a", role, &mut self.a), Port::new("b", role, &mut self.b)]
+            }
+
+            fn outputs(&self) -> Result<Vec<TensorDesc>, OpError> {
+                Ok(vec![self.pair().output()?])
+            }
+
+            fn flops(&self) -> u64 {
+                self.pair().output().map_or(0, |out| out.elements() as u64)
+            }
+
+            fn fill(&self, port: &str) -> Option<Fill> {
+                self.pair().fill(port)
+            }
+
+            fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
+                self.pair().reference(data, &out[0], sink);
+            }
+
+            fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
+                self.pair().kernels(&out[0], limits)
+            }
+
+            fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
+                Some(Primitive::Map(self.pair().lowered(&out[0])))
+            }
+        }
+
+        impl Definition for $op {
+            const NAME: &'static str = $name;
+            const SAMPLES: &'static str = include_str!(concat!($name, ".yaml"));
+        }
+    };
+}
+
+arithmetic! {
+    /// The sum of each pair of elements: a + b. Integers wrap.
+    Add, "add"
+}
+arithmetic! {
+    /// The difference of each pair of elements: a − b. Integers wrap.
+    Sub, "sub"
+}
+arithmetic! {
+    /// The product of each pair of elements: a·b. Integers wrap.
+    Mul, "mul"
+}
+arithmetic! {
+    /// The quotient of each pair of elements: a / b.
+    ///
+    /// Integers round toward zero, and give 0 when divided by 0.
+    Div, "div"
+}
+arithmetic! {
+    /// The smaller of each pair of elements, or NaN if either is NaN.
+    Min, "min"
+}
+arithmetic! {
+    /// The larger of each pair of elements, or NaN if either is NaN.
+    Max, "max"
+}
+
+struct Pair<'a> {
+    function: MapFunction,
+    a: &'a Input,
+    b: &'a Input,
+}
+
+impl Pair<'_> {
+    fn output(&self) -> Result<TensorDesc, OpError> {
+        let out = elementwise::output(&[("a", self.a), ("b", self.b)])?;
+        if out.dtype == DType::Bool && !matches!(self.function, MapFunction::Min | MapFunction::Max)
+        {
+            let remedy = "use an integer type, or min for `and` and max for `or`";
+            return Err(OpError::new("a", "there is no arithmetic on bool", remedy));
+        }
+        Ok(out)
+    }
+
+    fn fill(&self, port: &str) -> Option<Fill> {
+        let divisors = match self.b.dtype.is_float() {
+            true => Fill::Uniform([0.5, 1.5]),
+            false => Fill::Integers([1, 4]),
+        };
+        (self.function == MapFunction::Div && port == "b").then_some(divisors)
+    }
+
+    fn lowered(&self, out: &Operand) -> Map {
+        let inputs = [self.a, self.b].map(|input| elementwise::spread(input.operand(), out));
+        Map { function: self.function, inputs: inputs.into(), out: out.clone() }
+    }
+
+    fn reference(&self, _data: &Data, _out: &Operand, _sink: &dyn Sink) {}
+
+    fn kernels(&self, _out: &Operand, _limits: &Limits) -> Kernels {
+        Kernels::default()
+    }
+}

@@ -1,0 +1,49 @@
+//! What ops share that compute each output element from one element of each input.
+
+use super::{Input, OpError, Written};
+use crate::primitive::Operand;
+use crate::tensor::{Layout, TensorDesc, broadcast_shapes};
+
+/// The output of inputs that broadcast and agree in type. Numbers take no part in either type or
+/// layout, which is that of the first tensor with the most elements.
+pub fn output(inputs: &[(&'static str, &Input)]) -> Result<TensorDesc, OpError> {
+    let (first_key, first) =
+        *inputs.iter().find(|(_, input)| !input.is_number()).unwrap_or(&inputs[0]);
+    let mut shape = first.shape.clone();
+    for &(key, input) in inputs {
+        match input.written {
+            Written::Number(number) if !first.dtype.is_float() && number.fract() != 0.0 => {
+                let cause = format!("{key} is {number}, but {first_key} is {}", first.dtype);
+                return Err(OpError::new(
+                    key,
+                    cause,
+                    "give a whole number, or use a floating type",
+                ));
+            }
+            Written::Name(_) if input.dtype != first.dtype => {
+                let cause = format!(
+                    "types differ: {first_key} is {}, {key} is {}",
+                    first.dtype, input.dtype
+                );
+                return Err(OpError::new(key, cause, format!("make it {} too", first.dtype)));
+            }
+            _ => {}
+        }
+        shape = broadcast_shapes(&shape, &input.shape).ok_or_else(|| {
+            let shapes: Vec<_> =
+                inputs.iter().map(|(key, input)| format!("{key} is {:?}", input.shape)).collect();
+            let cause = format!("shapes do not broadcast: {}", shapes.join(", "));
+            OpError::new(key, cause, "counted from the last axis, sizes must be the same or 1")
+        })?;
+    }
+    let of_full_rank =
+        inputs.iter().map(|(_, input)| input).filter(|input| input.rank() == shape.len());
+    let largest = of_full_rank.rev().max_by_key(|input| input.elements());
+    let layout = largest.map_or(Layout::Nchw, |input| input.layout());
+    Ok(TensorDesc::with_layout(first.dtype, &shape, layout))
+}
+
+/// An input viewed with the output's shape.
+pub fn spread(input: &Operand, out: &Operand) -> Operand {
+    input.viewed_as(input.desc.broadcast_to(&out.desc.shape).expect("the shapes were checked"))
+}

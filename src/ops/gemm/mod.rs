@@ -1,0 +1,144 @@
+//! out = activation(alpha·(scale_a·a)·(scale_b·b) + beta·c + bias)
+
+mod shapes;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink};
+use crate::kernel::{Kernels, Limits};
+use crate::primitive::{self, Activation, ActivationKind, Compute, Operand, Primitive};
+use crate::tensor::{DType, Fill, TensorDesc};
+
+/// The matrix product: activation(alpha·(scale_a·a)·(scale_b·b) + beta·c + bias).
+///
+/// Leading axes are batches and broadcast. The inputs may differ in type and have any strides.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Gemm {
+    /// The left matrix, `[…, m, k]`.
+    a: Input,
+    /// The right matrix, `[…, k, n]`.
+    b: Input,
+    /// Added times `beta`; broadcasts to the output's shape.
+    c: Option<Input>,
+    /// Added as it is: `[n]` has one value a column, `[m, 1]` one a row.
+    bias: Option<Input>,
+    /// The factor of the product.
+    #[serde(default = "one")]
+    alpha: f64,
+    /// The factor of `c`: 1 by default where there is a `c`. At 0, `c` is not read.
+    beta: Option<f64>,
+    /// Whether `a` is written `[…, k, m]`.
+    #[serde(default)]
+    trans_a: bool,
+    /// Whether `b` is written `[…, n, k]`.
+    #[serde(default)]
+    trans_b: bool,
+    /// Applied last.
+    #[serde(default)]
+    activation: ActivationKind,
+    /// The parameter of `leaky_relu`, `clipped_relu` and `elu`.
+    activation_alpha: Option<f64>,
+    /// The least precision of the products and sums. By default, and where the choice has no
+    /// meaning for the inputs: f64 for f64, i32 for integers and true f32 for all others.
+    compute: Option<Compute>,
+    /// The output's type. By default that of `a`, or of `b` if only `a` has 8 bits. Two 8-bit
+    /// inputs give f32, or i32 for integers.
+    out_dtype: Option<DType>,
+    /// The output's strides in elements: `[ld, 1]` pads the rows, `[1, ld]` is column-major.
+    out_strides: Option<Vec<usize>>,
+    /// Multiplies `a`: one number, or one for each row of the output, `[m]` or `[…, m, 1]`.
+    scale_a: Option<Input>,
+    /// Multiplies `b`: one number, or one for each column of the output, `[n]` or `[…, 1, n]`.
+    scale_b: Option<Input>,
+}
+
+fn one() -> f64 {
+    1.0
+}
+
+impl Gemm {
+    fn beta(&self) -> f64 {
+        self.c.as_ref().map_or(0.0, |_| self.beta.unwrap_or(1.0))
+    }
+
+    /// The problem with transposes and broadcasts turned into strides.
+    fn lowered(&self, out: &Operand) -> primitive::Gemm {
+        let shape = &out.desc.shape;
+        let [m, n, k] = self.mnk();
+        let spread = |input: &Input, view: &TensorDesc, last: [usize; 2]| {
+            let shape = [&shape[..shape.len() - 2], &last].concat();
+            input.operand().viewed_as(view.broadcast_to(&shape).expect("the shapes were checked"))
+        };
+        let like_out = |input: &Input| spread(input, input, [m, n]);
+        primitive::Gemm {
+            a: spread(&self.a, &self.left(), [m, k]),
+            b: spread(&self.b, &self.right(), [k, n]),
+            c: self.c.as_ref().filter(|_| self.beta() != 0.0).map(like_out),
+            bias: self.bias.as_ref().map(like_out),
+            scale_a: self.scale_a.as_ref().map(|s| spread(s, &shapes::as_column(s), [m, n])),
+            scale_b: self.scale_b.as_ref().map(like_out),
+            out: out.clone(),
+            alpha: self.alpha,
+            beta: self.beta(),
+            activation: Activation::new(self.activation, self.activation_alpha),
+            compute: Compute::for_inputs(self.compute, self.a.dtype, self.b.dtype),
+        }
+    }
+}
+
+impl Op for Gemm {
+    fn ports(&mut self) -> Vec<Port<'_>> {
+        let ports = [
+            Some(Port::new("a", Role::Data, &mut self.a)),
+            Some(Port::new("b", Role::Data, &mut self.b)),
+            Port::optional("c", Role::Data, &mut self.c),
+            Port::optional("bias", Role::Data, &mut self.bias),
+            Port::optional("scale_a", Role::Fixed(DType::F32), &mut self.scale_a),
+            Port::optional("scale_b", Role::Fixed(DType::F32), &mut self.scale_b),
+        ];
+        ports.into_iter().flatten().collect()
+    }
+
+    fn outputs(&self) -> Result<Vec<TensorDesc>, OpError> {
+        Ok(vec![self.output()?])
+    }
+
+    fn flops(&self) -> u64 {
+        let sizes = self.mnk().into_iter().chain([self.batches()]);
+        sizes.fold(2, |flops, size| flops.saturating_mul(size as u64))
+    }
+
+    fn reads(&self, port: &str) -> bool {
+        port != "c" || self.beta() != 0.0
+    }
+
+    fn fill(&self, port: &str) -> Option<Fill> {
+        match port {
+            "b" => Some(Fill::weights(self.b.dtype, self.mnk()[2])),
+            "scale_a" | "scale_b" => Some(Fill::Uniform([0.75, 1.25])),
+            _ => None,
+        }
+    }
+
+    fn sizes(&self) -> Vec<(&'static str, usize)> {
+        let [m, n, k] = self.mnk();
+        vec![("m", m), ("n", n), ("k", k), ("batch", self.batches())]
+    }
+
+    fn reference(&self, _data: &Data, _out: &[Operand], _sink: &dyn Sink) {}
+
+    fn kernels(&self, _out: &[Operand], _limits: &Limits) -> Kernels {
+        Kernels::default()
+    }
+
+    fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
+        Some(Primitive::Gemm(Box::new(self.lowered(&out[0]))))
+    }
+}
+
+impl Definition for Gemm {
+    const NAME: &'static str = "gemm";
+    const SAMPLES: &'static str = include_str!("samples.yaml");
+}

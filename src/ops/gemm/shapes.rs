@@ -1,0 +1,198 @@
+//! The shape and type of a product, and what is said when its inputs do not fit.
+
+use super::Gemm;
+use crate::ops::{Input, OpError, checks};
+use crate::primitive::Compute;
+use crate::tensor::{DType, TensorDesc, broadcast_shapes};
+
+impl Gemm {
+    /// `a` as `[…, m, k]`.
+    pub(super) fn left(&self) -> TensorDesc {
+        transposed_if(self.trans_a, &self.a)
+    }
+
+    /// `b` as `[…, k, n]`.
+    pub(super) fn right(&self) -> TensorDesc {
+        transposed_if(self.trans_b, &self.b)
+    }
+
+    pub(super) fn mnk(&self) -> [usize; 3] {
+        let ([m, k], [_, n]) = (matrix(&self.left()), matrix(&self.right()));
+        [m, n, k]
+    }
+
+    pub(super) fn batches(&self) -> usize {
+        self.batch_shape().unwrap_or_default().into_iter().fold(1, usize::saturating_mul)
+    }
+
+    fn batch_shape(&self) -> Option<Vec<usize>> {
+        broadcast_shapes(&self.a.shape[..self.a.rank() - 2], &self.b.shape[..self.b.rank() - 2])
+    }
+
+    pub(super) fn output(&self) -> Result<TensorDesc, OpError> {
+        check_factor("a", &self.a)?;
+        check_factor("b", &self.b)?;
+        self.check_inner_sizes()?;
+        self.check_parameters()?;
+        let mut shape = self.batch_shape().ok_or_else(|| {
+            let cause = format!("the batches differ: {}", self.both_shapes());
+            OpError::new("b", cause, "each leading size must be the same as a's, or 1")
+        })?;
+        shape.extend(&self.mnk()[..2]);
+        self.check_epilogue(&shape)?;
+        let mut out = TensorDesc::packed(self.out_dtype.unwrap_or(self.usual_dtype()), &shape);
+        if let Some(strides) = &self.out_strides {
+            check_strides(&shape, strides)?;
+            out.strides.clone_from(strides);
+        }
+        Ok(out)
+    }
+
+    fn usual_dtype(&self) -> DType {
+        let inputs = [self.a.dtype, self.b.dtype];
+        let sums =
+            if inputs.iter().any(|dtype| dtype.is_float()) { DType::F32 } else { DType::I32 };
+        inputs.into_iter().find(|dtype| dtype.size() > 1).unwrap_or(sums)
+    }
+
+    fn both_shapes(&self) -> String {
+        let mark = |transposed| if transposed { " transposed" } else { "" };
+        let (a, b) = (&self.a.shape, &self.b.shape);
+        format!("a is {a:?}{}, b is {b:?}{}", mark(self.trans_a), mark(self.trans_b))
+    }
+
+    fn check_inner_sizes(&self) -> Result<(), OpError> {
+        let ([m, k], [depth, n]) = (matrix(&self.left()), matrix(&self.right()));
+        if k == depth {
+            return Ok(());
+        }
+        let mut remedy = format!("needs {k} {}", if self.trans_b { "columns" } else { "rows" });
+        if n == k {
+            remedy += &format!("; did you mean trans_b: {}?", !self.trans_b);
+        } else if m == depth {
+            remedy += &format!("; did you mean trans_a: {}?", !self.trans_a);
+        }
+        Err(OpError::new("b", format!("inner sizes differ: {}", self.both_shapes()), remedy))
+    }
+
+    fn check_parameters(&self) -> Result<(), OpError> {
+        checks::finite("alpha", self.alpha)?;
+        checks::finite("beta", self.beta.unwrap_or(0.0))?;
+        checks::finite("activation_alpha", self.activation_alpha.unwrap_or(0.0))?;
+        if self.c.is_none() && self.beta.is_some_and(|beta| beta != 0.0) {
+            return Err(OpError::new("beta", "beta has no c to multiply", "add c, or remove beta"));
+        }
+        if self.compute == Some(Compute::I32)
+            && (self.a.dtype.is_float() || self.b.dtype.is_float())
+        {
+            let cause =
+                format!("i32 sums need integers: a is {}, b is {}", self.a.dtype, self.b.dtype);
+            return Err(OpError::new("compute", cause, "use compute: f32, or i8 inputs"));
+        }
+        if self.out_dtype == Some(DType::Bool) {
+            return Err(OpError::new(
+                "out_dtype",
+                "a product is not a bool",
+                "choose a type of number",
+            ));
+        }
+        Ok(())
+    }
+
+    fn check_epilogue(&self, shape: &[usize]) -> Result<(), OpError> {
+        let [m, n, _] = self.mnk();
+        if let Some(c) = &self.c {
+            checks::broadcasts("c", c, shape, "the output")?;
+        }
+        if let Some(bias) = &self.bias {
+            checks::broadcasts("bias", bias, shape, "the output").map_err(|error| OpError {
+                remedy: format!("write [{n}] for one value a column, or [{m}, 1] for one a row"),
+                ..error
+            })?;
+        }
+        let batch = &shape[..shape.len() - 2];
+        if let Some(scale) = &self.scale_a {
+            let fits = as_column(scale).broadcast_to(&[batch, &[m, 1]].concat()).is_some();
+            check_scale("scale_a", scale, fits, format!("[{m}] or [{m}, 1] for one a row"))?;
+        }
+        if let Some(scale) = &self.scale_b {
+            let fits = scale.broadcast_to(&[batch, &[1, n]].concat()).is_some();
+            check_scale("scale_b", scale, fits, format!("[{n}] or [1, {n}] for one a column"))?;
+        }
+        Ok(())
+    }
+}
+
+/// A vector of row scales as `[m, 1]`, which is how it broadcasts.
+pub fn as_column(scale: &TensorDesc) -> TensorDesc {
+    let mut column = scale.clone();
+    if column.rank() == 1 {
+        column.shape.push(1);
+        column.strides.push(1);
+    }
+    column
+}
+
+fn matrix(desc: &TensorDesc) -> [usize; 2] {
+    *desc.shape.last_chunk().expect("the rank was checked")
+}
+
+fn transposed_if(transposed: bool, desc: &TensorDesc) -> TensorDesc {
+    let mut axes: Vec<usize> = (0..desc.rank()).collect();
+    if transposed {
+        axes.swap(desc.rank() - 2, desc.rank() - 1);
+    }
+    desc.permuted(&axes)
+}
+
+fn check_factor(key: &'static str, input: &Input) -> Result<(), OpError> {
+    if input.rank() < 2 {
+        let remedy = match input.shape[..] {
+            [size] => format!("write a vector as [1, {size}] or [{size}, 1]"),
+            _ => "to multiply by a number, use mul or alpha".into(),
+        };
+        return Err(OpError::new(key, format!("{key} is {:?}, not a matrix", input.shape), remedy));
+    }
+    if !input.dtype.is_float() && !matches!(input.dtype, DType::I8 | DType::U8) {
+        let cause = format!("{key} is {}, which a product does not take", input.dtype);
+        return Err(OpError::new(key, cause, "use a floating type, i8 or u8"));
+    }
+    Ok(())
+}
+
+fn check_scale(
+    key: &'static str,
+    scale: &Input,
+    fits: bool,
+    shapes: String,
+) -> Result<(), OpError> {
+    if fits {
+        return Ok(());
+    }
+    let cause = format!("{key} is {:?}, which does not fit the output", scale.shape);
+    Err(OpError::new(key, cause, format!("give one number, or {shapes}")))
+}
+
+/// No two elements of an output may share an address.
+fn check_strides(shape: &[usize], strides: &[usize]) -> Result<(), OpError> {
+    if strides.len() != shape.len() {
+        let cause = format!("out_strides is {strides:?}, but the output is {shape:?}");
+        return Err(OpError::new("out_strides", cause, "give one stride for each axis"));
+    }
+    if shape.contains(&0) {
+        return Ok(());
+    }
+    let mut axes: Vec<_> = strides.iter().zip(shape).filter(|(_, size)| **size > 1).collect();
+    axes.sort();
+    let mut extent = 1usize;
+    for (&stride, &size) in axes {
+        if stride < extent {
+            let cause =
+                format!("with strides {strides:?}, elements of the output {shape:?} overlap");
+            let remedy = format!("raise the stride {stride} to at least {extent}");
+            return Err(OpError::new("out_strides", cause, remedy));
+        }
+        extent = extent.saturating_add(stride.saturating_mul(size - 1));
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! out = (x − mean) / sqrt(mean((x − mean)²) + eps) · scale + bias. The RMS norm takes the mean as 0.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use crate::kernel::{Kernels, Limits};
+use crate::primitive::{self, Operand, Primitive};
+use crate::tensor::{Fill, TensorDesc};
+
+pub type LayerNorm = Norm<true>;
+
+pub type RmsNorm = Norm<false>;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(description = description(CENTRED))]
+pub struct Norm<const CENTRED: bool> {
+    /// Of a floating type.
+    x: Input,
+    /// Broadcasts to the normalised axes, and may have another type.
+    scale: Option<Input>,
+    /// Broadcasts to the normalised axes, and may have another type.
+    bias: Option<Input>,
+    /// Keeps the divisor away from zero.
+    #[serde(default = "usual_eps")]
+    eps: f64,
+    /// The first of the normalised axes. Negative axes count from the end.
+    #[serde(default = "checks::last_axis")]
+    axis: i64,
+}
+
+fn description(centred: bool) -> &'static str {
+    match centred {
+        true => "(x − mean) / sqrt(variance + eps) · scale + bias, over the last axes.",
+        false => "x / sqrt(mean(x²) + eps) · scale + bias, over the last axes.",
+    }
+}
+
+fn usual_eps() -> f64 {
+    1e-5
+}
+
+impl<const CENTRED: bool> Norm<CENTRED> {
+    fn axis(&self) -> usize {
+        self.axis.rem_euclid(self.x.rank() as i64) as usize
+    }
+
+    fn lowered(&self, out: &[Operand]) -> primitive::Norm {
+        let along_row = |input: &Input| {
+            let view = input.broadcast_to(&self.x.shape[self.axis()..]);
+            input.operand().viewed_as(view.expect("the shapes were checked"))
+        };
+        primitive::Norm {
+            x: self.x.operand().clone(),
+            scale: self.scale.as_ref().map(along_row),
+            bias: self.bias.as_ref().map(along_row),
+            out: out[0].clone(),
+            axis: self.axis(),
+            eps: self.eps,
+            centred: CENTRED,
+        }
+    }
+}
+
+impl<const CENTRED: bool> Op for Norm<CENTRED> {
+    fn ports(&mut self) -> Vec<Port<'_>> {
+        let ports = [
+            Some(Port::new("x", Role::Data, &mut self.x)),
+            Port::optional("scale", Role::Data, &mut self.scale),
+            Port::optional("bias", Role::Data, &mut self.bias),
+        ];
+        ports.into_iter().flatten().collect()
+    }
+
+    fn outputs(&self) -> Result<Vec<TensorDesc>, OpError> {
+        checks::floating("x", &self.x)?;
+        let axis = checks::axis("axis", self.axis, &self.x)?;
+        checks::finite("eps", self.eps)?;
+        if self.eps < 0.0 {
+            return Err(OpError::new("eps", "eps is negative", "give a small number such as 1e-5"));
+        }
+        for (key, input) in [("scale", &self.scale), ("bias", &self.bias)] {
+            if let Some(input) = input {
+                checks::broadcasts(key, input, &self.x.shape[axis..], "the normalised axes")?;
+            }
+        }
+        Ok(vec![TensorDesc::with_layout(self.x.dtype, &self.x.shape, self.x.layout())])
+    }
+
+    /// A square, a sum and a quotient for each element; a sum and a difference to centre it.
+    fn flops(&self) -> u64 {
+        let affine = u64::from(self.scale.is_some()) + u64::from(self.bias.is_some());
+        (self.x.elements() as u64).saturating_mul(if CENTRED { 5 } else { 3 } + affine)
+    }
+
+    fn fill(&self, port: &str) -> Option<Fill> {
+        (port == "scale").then_some(Fill::Uniform([0.5, 1.5]))
+    }
+
+    fn sizes(&self) -> Vec<(&'static str, usize)> {
+        let (rows, cols) = self.x.shape.split_at(self.axis());
+        vec![("rows", rows.iter().product()), ("cols", cols.iter().product())]
+    }
+
+    fn reference(&self, _data: &Data, _out: &[Operand], _sink: &dyn Sink) {}
+
+    fn kernels(&self, _out: &[Operand], _limits: &Limits) -> Kernels {
+        Kernels::default()
+    }
+
+    fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
+        Some(Primitive::Norm(self.lowered(out)))
+    }
+}
+
+impl Definition for LayerNorm {
+    const NAME: &'static str = "layer_norm";
+    const SAMPLES: &'static str = include_str!("layer_norm.yaml");
+}
+
+impl Definition for RmsNorm {
+    const NAME: &'static str = "rms_norm";
+    const SAMPLES: &'static str = include_str!("rms_norm.yaml");
+}

@@ -1,0 +1,68 @@
+//! out = exp(x − max x) / Σ exp(x − max x) along one axis, or the logarithm of that.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use crate::kernel::{Kernels, Limits};
+use crate::primitive::{self, Operand, Primitive};
+use crate::tensor::TensorDesc;
+
+/// exp(x) / Σ exp(x) along one axis, or its logarithm.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Softmax {
+    /// Of a floating type.
+    x: Input,
+    /// The axis of the sum. Negative axes count from the end.
+    #[serde(default = "checks::last_axis")]
+    axis: i64,
+    /// Whether to give the logarithm.
+    #[serde(default)]
+    log: bool,
+}
+
+impl Softmax {
+    fn axis(&self) -> usize {
+        self.axis.rem_euclid(self.x.rank() as i64) as usize
+    }
+}
+
+impl Op for Softmax {
+    fn ports(&mut self) -> Vec<Port<'_>> {
+        vec![Port::new("x", Role::Data, &mut self.x)]
+    }
+
+    fn outputs(&self) -> Result<Vec<TensorDesc>, OpError> {
+        checks::floating("x", &self.x)?;
+        checks::axis("axis", self.axis, &self.x)?;
+        Ok(vec![TensorDesc::with_layout(self.x.dtype, &self.x.shape, self.x.layout())])
+    }
+
+    /// A comparison, a difference, an exponential, a sum and a quotient for each element.
+    fn flops(&self) -> u64 {
+        (self.x.elements() as u64).saturating_mul(5)
+    }
+
+    fn sizes(&self) -> Vec<(&'static str, usize)> {
+        let mut others = self.x.shape.clone();
+        let cols = others.remove(self.axis());
+        vec![("rows", others.iter().product()), ("cols", cols)]
+    }
+
+    fn reference(&self, _data: &Data, _out: &[Operand], _sink: &dyn Sink) {}
+
+    fn kernels(&self, _out: &[Operand], _limits: &Limits) -> Kernels {
+        Kernels::default()
+    }
+
+    fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
+        let (x, out) = (self.x.operand().clone(), out[0].clone());
+        Some(Primitive::Softmax(primitive::Softmax { x, out, axis: self.axis(), log: self.log }))
+    }
+}
+
+impl Definition for Softmax {
+    const NAME: &'static str = "softmax";
+    const SAMPLES: &'static str = include_str!("samples.yaml");
+}
