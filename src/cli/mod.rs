@@ -2,6 +2,7 @@
 
 mod inputs;
 mod output;
+mod report;
 
 use std::process::ExitCode;
 
@@ -16,7 +17,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Show saved results, merging several files
+    Report(report::Arguments),
+}
 
 /// Bad input or usage: the text follows `error: ` on standard error, and the exit status is 2.
 #[derive(Debug)]
@@ -31,7 +35,9 @@ impl<E: std::fmt::Display> From<E> for Refusal {
 type Outcome = Result<ExitCode, Refusal>;
 
 fn dispatch(command: Command) -> Outcome {
-    match command {}
+    match command {
+        Command::Report(arguments) => report::run(arguments),
+    }
 }
 
 pub fn main() -> ExitCode {

@@ -1,6 +1,11 @@
 //! Chooses the axis that a table compares, and its baseline.
 
-use crate::record::SpecRecord;
+use indexmap::{IndexMap, IndexSet};
+
+use super::{case, text};
+use crate::record::{Results, SpecRecord};
+
+const MOST_CHOICES: usize = 20;
 
 /// An axis's name, and the labels of its values.
 pub type Axis = (String, Vec<String>);
@@ -25,7 +30,7 @@ pub fn choose_layout(
     let wanted = baseline.or(report.baseline.as_deref());
     let axis = match &report.compare {
         Some(compare) => Some(find(compare).ok_or_else(|| {
-            let names = choices(axes.iter().map(|(name, _)| name));
+            let names = text::listed(axes.iter().map(|(name, _)| name), MOST_CHOICES);
             format!("cannot compare `{compare}`: `{name}` has no such axis; choose from {names}")
         })?),
         None => default_axis(axes, set_axes, wanted),
@@ -42,7 +47,7 @@ pub fn choose_layout(
     // `--set` may have replaced the values, and the spec's baseline with them.
     let replaced = baseline.is_none() && (set_axes.contains(axis) || axis == "device");
     if let (Some(wanted), None, false) = (wanted, found, replaced) {
-        let labels = choices(labels.iter());
+        let labels = text::listed(labels, MOST_CHOICES);
         return Err(format!(
             "the baseline `{wanted}` is not a value of `{axis}` in `{name}`; choose from {labels}"
         ));
@@ -76,10 +81,44 @@ fn find_label<'a>(labels: &'a [String], wanted: &str) -> Option<&'a String> {
     labels.iter().find(|label| *label == wanted).or_else(|| labels.iter().find(loosely))
 }
 
-fn choices<'a>(mut names: impl Iterator<Item = &'a String>) -> String {
-    let shown: Vec<_> = names.by_ref().take(20).map(String::as_str).collect();
-    match names.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+/// Settles the layout of every spec in saved results. The flags need suit only one of them.
+pub fn choose_layouts(
+    results: &mut Results,
+    compare: Option<&str>,
+    baseline: Option<&str>,
+) -> Result<(), String> {
+    let mut found: IndexMap<&str, IndexMap<&str, IndexSet<String>>> = IndexMap::new();
+    for case in &results.cases {
+        let axes = found.entry(&case.spec).or_default();
+        for axis in case.params.keys().map(String::as_str).chain(["device"]) {
+            axes.entry(axis).or_default().extend(case::label_on(case, axis));
+        }
     }
+    let saved = std::mem::take(&mut results.header.specs);
+    let mut specs: IndexMap<_, _> =
+        saved.into_iter().map(|spec| (spec.name.clone(), spec)).collect();
+    let mut refusals = Vec::new();
+    for (&name, axes) in &found {
+        let axes: Vec<Axis> = axes
+            .iter()
+            .map(|(&axis, labels)| (axis.into(), labels.iter().cloned().collect()))
+            .collect();
+        // A shard may lack the saved baseline, as if `--set` had replaced the axis.
+        let spec = specs
+            .entry(name.into())
+            .or_insert_with(|| SpecRecord { name: name.into(), ..Default::default() });
+        let replaced = Vec::from_iter(spec.report.compare.clone());
+        let mut chosen = spec.clone();
+        match choose_layout(&mut chosen, &axes, &replaced, compare, baseline) {
+            Ok(()) => *spec = chosen,
+            Err(refusal) => refusals.push(refusal),
+        }
+    }
+    results.header.specs = specs.into_values().collect();
+    let suits_none = refusals.len() == found.len() && compare.or(baseline).is_some();
+    refusals
+        .into_iter()
+        .next()
+        .filter(|_| suits_none)
+        .map_or(Ok(()), |refusal| Err(text::line(&refusal)))
 }

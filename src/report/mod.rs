@@ -1,9 +1,23 @@
 //! Shows results: tables for people, exports for programs, and the comparison of two runs.
 
+mod case;
+mod csv;
+mod document;
+mod json;
 mod layout;
+mod markdown;
+mod merge;
+mod notes;
+mod number;
+mod rate;
+mod section;
 mod style;
+mod summary;
+mod terminal;
+mod text;
 
-pub use layout::choose_layout;
+pub use layout::{choose_layout, choose_layouts};
+pub use merge::merge;
 pub use style::Style;
 
 use std::io::{self, Write};
@@ -24,12 +38,20 @@ pub enum Format {
     Json,
 }
 
+/// How many columns of text a table may span on a page, which is wider than a terminal.
+const PAGE_WIDTH: usize = 150;
+
 pub fn write(
     out: &mut dyn Write,
     results: &Results,
-    _format: Format,
-    _style: &Style,
+    format: Format,
+    style: &Style,
 ) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, results)?;
-    writeln!(out)
+    let page = Style { width: PAGE_WIDTH, ..*style };
+    match format {
+        Format::Table => terminal::write(out, &summary::document(results, style), style),
+        Format::Markdown => markdown::write(out, &summary::document(results, &page)),
+        Format::Csv => csv::write(out, results, style.steps),
+        Format::Json => json::write(out, results),
+    }
 }

@@ -1,0 +1,59 @@
+//! `opseq report`: shows saved results.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::{Outcome, Refusal, output};
+use crate::record::{self, Results};
+use crate::report::{self, Format, Style};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  opseq report results.jsonl --steps
+  opseq report shard-*.jsonl --format markdown
+  opseq report h100.jsonl mi300.jsonl --compare device")]
+pub struct Arguments {
+    /// Files written by `run --out` or `run --format json`; several are merged
+    #[arg(required = true)]
+    results: Vec<PathBuf>,
+    /// What standard output gets
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Add each step's time, share, implementation and error
+    #[arg(long)]
+    steps: bool,
+    /// The axis whose values become columns
+    #[arg(long, value_name = "AXIS")]
+    compare: Option<String>,
+    /// The value that the others are compared with
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    baseline: Option<String>,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let named = |path: &PathBuf| Ok((path.display().to_string(), load(path)?));
+    let files = arguments.results.iter().map(named).collect::<Result<_, Refusal>>()?;
+    let (mut results, warnings) = report::merge(files).ok_or("name a results file")?;
+    report::choose_layouts(
+        &mut results,
+        arguments.compare.as_deref(),
+        arguments.baseline.as_deref(),
+    )?;
+    let style = Style::for_stdout(arguments.steps);
+    output::print(|out| report::write(out, &results, arguments.format, &style))?;
+    warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Reads a results file, warning if its run was cut short.
+pub fn load(path: &Path) -> Result<Results, Refusal> {
+    let saved = record::read_saved(path)?;
+    if let Some(line) = saved.cut_off_line {
+        output::note(format_args!(
+            "warning: {}:{line}: the last line is cut off and is left out; `opseq run --resume` finishes the run",
+            path.display()
+        ));
+    }
+    Ok(saved.results)
+}

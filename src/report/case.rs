@@ -1,0 +1,135 @@
+//! What every format may say of one case.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use crate::record::{Accuracy, CaseRecord, Metric, Status, StepRecord, Time, label};
+
+/// Medians closer than this are the same: where buffers happen to lie moves a time as much.
+const RESOLUTION: f64 = 0.01;
+
+/// A case is no better than its failed steps, whatever its file says.
+pub fn status(case: &CaseRecord) -> Status {
+    let failed_step =
+        || case.steps.iter().map(|step| step.status).find(|status| status.is_failure());
+    if case.status.ran() { failed_step().unwrap_or(case.status) } else { case.status }
+}
+
+/// Only a case that ran has a time, whatever its file says.
+pub fn time(case: &CaseRecord) -> Option<&Time> {
+    let is_sound = |time: &&Time| time.median >= 0.0 && time.median.is_finite();
+    case.time_us.as_ref().filter(is_sound).filter(|_| status(case).ran())
+}
+
+/// How many times as fast `this` is. An empty problem may take no time, and then has no ratio.
+pub fn speed_up(baseline: &Time, this: &Time) -> Option<f64> {
+    Some(baseline.median / this.median).filter(|ratio| ratio.is_normal())
+}
+
+pub fn same(a: &Time, b: &Time) -> bool {
+    let overlap = a.ci95.zip(b.ci95).is_some_and(|(a, b)| a[0] <= b[1] && b[0] <= a[1]);
+    overlap || a.median.max(b.median) <= a.median.min(b.median) * (1.0 + RESOLUTION)
+}
+
+/// FLOPs or bytes a second.
+pub fn rate(amount: u64, microseconds: f64) -> Option<f64> {
+    Some(amount as f64 * 1e6 / microseconds).filter(|rate| rate.is_normal())
+}
+
+pub fn is_product(step: &StepRecord) -> bool {
+    let named = ["gemm", "conv", "attention"].iter().any(|family| step.op.contains(family));
+    named || (step.op == "custom" && step.flops > 0)
+}
+
+pub fn natural_metric(case: &CaseRecord) -> Metric {
+    let has_product = case.steps.iter().any(|step| !step.setup && is_product(step));
+    if has_product || case.flops / 4 > case.bytes { Metric::Flops } else { Metric::Bandwidth }
+}
+
+/// The largest errors of any step, and the least share checked.
+pub fn worst_error<'a>(steps: impl IntoIterator<Item = &'a StepRecord>) -> Option<Accuracy> {
+    steps.into_iter().filter_map(|step| step.error).reduce(|a, b| Accuracy {
+        relative: a.relative.max(b.relative),
+        of_bound: a.of_bound.max(b.of_bound),
+        checked: a.checked.min(b.checked),
+    })
+}
+
+/// The case's message, or else that of its first step that has one.
+pub fn message(case: &CaseRecord) -> Option<String> {
+    case.message.clone().or_else(|| {
+        let step = case.steps.iter().find(|step| step.message.is_some())?;
+        Some(format!("step {}: {}", step.name, step.message.as_ref()?))
+    })
+}
+
+/// The label of the case's value on an axis, `device` included.
+pub fn label_on(case: &CaseRecord, axis: &str) -> Option<String> {
+    match axis {
+        "device" => Some(case.device.clone()),
+        _ => case.params.get(axis).map(label),
+    }
+}
+
+/// The labels of a case's parameters. A record with no name gives each of its fields.
+pub fn coordinates(case: &CaseRecord, except: Option<&str>) -> IndexMap<String, String> {
+    let mut labels = IndexMap::new();
+    for (axis, value) in case.params.iter().filter(|(axis, _)| Some(axis.as_str()) != except) {
+        match value {
+            Value::Object(record) if !record.contains_key("name") => {
+                for (field, value) in record {
+                    let taken = case.params.contains_key(field) || labels.contains_key(field);
+                    let name = match taken || field == "device" {
+                        true => format!("{axis}.{field}"),
+                        false => field.clone(),
+                    };
+                    labels.insert(name, label(value));
+                }
+            }
+            _ => drop(labels.insert(axis.clone(), label(value))),
+        }
+    }
+    labels
+}
+
+/// `tokens=16 dtype=f32`
+pub fn point(case: &CaseRecord) -> String {
+    let pairs = coordinates(case, None).into_iter().map(|(axis, label)| format!("{axis}={label}"));
+    pairs.collect::<Vec<_>>().join(" ")
+}
+
+/// `mlp tokens=16 dtype=f32`
+pub fn title(case: &CaseRecord) -> String {
+    format!("{} {}", case.spec, point(case)).trim_end().into()
+}
+
+/// Equal for cases of one spec name and parameters, in whatever order those are written.
+pub fn identity(case: &CaseRecord) -> (String, String) {
+    let mut params = Value::Object(case.params.clone());
+    params.sort_all_objects();
+    (case.spec.clone(), params.to_string())
+}
+
+/// A mode as specs and results spell it.
+pub fn word(mode: impl serde::Serialize) -> String {
+    serde_json::to_value(mode).as_ref().map(label).unwrap_or_default()
+}
+
+pub fn is_noisy(case: &CaseRecord) -> bool {
+    case.measurement.as_ref().is_some_and(|how| how.noisy)
+}
+
+/// A step's name without the `#2` that marks a repetition.
+pub fn stem(name: &str) -> &str {
+    match name.rsplit_once('#') {
+        Some((stem, number)) if number.parse::<usize>().is_ok() => stem,
+        _ => name,
+    }
+}
+
+/// The case's median less the sum of its steps', if all of those are known.
+pub fn gap(case: &CaseRecord) -> Option<f64> {
+    let timed = case.steps.iter().filter(|step| !step.setup);
+    let sum: Option<f64> = timed.map(|step| Some(step.time_us.as_ref()?.median)).sum();
+    Some(time(case)?.median - sum?)
+}

@@ -1,0 +1,163 @@
+//! Writes CSV that a spreadsheet opens safely: numbers are raw, and text is never a formula.
+
+use std::io::{self, Write};
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
+
+use super::section::{Entry, sections};
+use super::{case, text};
+use crate::record::{CaseRecord, Results, StepRecord, Time, label};
+
+/// A row's fields, each with the name of its column.
+pub type Fields = Vec<(&'static str, String)>;
+
+pub fn text_field(raw: &str) -> String {
+    let safe = text::lines(raw);
+    let is_formula = safe.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { format!("'{safe}") } else { safe }
+}
+
+pub fn number_field(value: Option<f64>) -> String {
+    value.filter(|value| value.is_finite()).map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// Writes each row's index, spec, device and parameters, then its fields, which `titles` names.
+pub fn write_rows<'a>(
+    out: &mut dyn Write,
+    cases: impl Iterator<Item = &'a CaseRecord>,
+    titles: Fields,
+    rows: impl Iterator<Item = (&'a CaseRecord, Fields)>,
+) -> io::Result<()> {
+    let axes: IndexSet<String> = cases.flat_map(|case| parameters(case).into_keys()).collect();
+    let leading = ["index", "spec", "device"];
+    let trailing: Vec<_> = titles.iter().map(|(title, _)| *title).collect();
+    let axis_title = |axis: &String| match leading.contains(&&**axis) || trailing.contains(&&**axis)
+    {
+        true => format!("params.{axis}"),
+        false => text_field(axis),
+    };
+    let mut writer = csv::Writer::from_writer(out);
+    let header = leading.map(String::from).into_iter().chain(axes.iter().map(axis_title));
+    writer.write_record(header.chain(trailing.iter().map(|&title| title.into()))).map_err(cause)?;
+    for (case, fields) in rows {
+        let mut values = parameters(case);
+        let record = [case.index.to_string(), text_field(&case.spec), text_field(&case.device)]
+            .into_iter()
+            .chain(axes.iter().map(|axis| values.swap_remove(axis).unwrap_or_default()))
+            .chain(fields.into_iter().map(|(_, value)| value));
+        writer.write_record(record).map_err(cause)?;
+    }
+    writer.flush()
+}
+
+/// Keeps an error's kind, by which a closed pipe is known.
+fn cause(error: csv::Error) -> io::Error {
+    match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
+    }
+}
+
+/// Each axis, and each field of a record as `axis.field`.
+fn parameters(case: &CaseRecord) -> IndexMap<String, String> {
+    let field = |value: &Value| {
+        if value.is_number() { value.to_string() } else { text_field(&label(value)) }
+    };
+    let mut fields = IndexMap::new();
+    for (axis, value) in &case.params {
+        fields.insert(axis.clone(), field(value));
+        let record = value.as_object().into_iter().flatten().filter(|(name, _)| *name != "name");
+        fields.extend(record.map(|(name, value)| (format!("{axis}.{name}"), field(value))));
+    }
+    fields
+}
+
+/// A row for each case, or with `steps` for each step. A case with no steps keeps a row.
+pub fn write(out: &mut dyn Write, results: &Results, steps: bool) -> io::Result<()> {
+    let sections = sections(results);
+    let entries = sections
+        .iter()
+        .flat_map(|section| section.entries().map(|entry| (section.compared.is_some(), entry)));
+    let rows = entries.flat_map(|(is_compared, entry)| {
+        let own = case_fields(entry.case, entry.speed_up.filter(|_| is_compared));
+        let count = if steps { entry.case.steps.len().max(1) } else { 1 };
+        (0..count).map(move |at| {
+            let mut fields = own.clone();
+            fields.extend(
+                steps
+                    .then(|| step_fields(entry.case.steps.get(at), Some(entry)))
+                    .unwrap_or_default(),
+            );
+            (entry.case, fields)
+        })
+    });
+    let mut titles = case_fields(&CaseRecord::default(), None);
+    titles.extend(steps.then(|| step_fields(None, None)).unwrap_or_default());
+    write_rows(out, results.cases.iter(), titles, rows)
+}
+
+fn case_fields(case: &CaseRecord, speed_up: Option<f64>) -> Fields {
+    let time = case::time(case);
+    let of_time = |part: fn(&Time) -> Option<f64>| number_field(time.and_then(part));
+    let rate = |amount, unit| {
+        number_field(time.and_then(|time| case::rate(amount, time.median)).map(|rate| rate / unit))
+    };
+    let error = case::worst_error(&case.steps);
+    let how = case.measurement.as_ref();
+    let implementations: IndexSet<_> =
+        case.steps.iter().filter_map(|step| step.implementation.as_deref()).collect();
+    vec![
+        ("status", case::status(case).to_string()),
+        ("weight", case.weight.to_string()),
+        ("median_us", of_time(|time| Some(time.median))),
+        ("min_us", of_time(|time| time.min)),
+        ("ci95_low_us", of_time(|time| Some(time.ci95?[0]))),
+        ("ci95_high_us", of_time(|time| Some(time.ci95?[1]))),
+        ("speed_up", number_field(speed_up)),
+        ("flops", case.flops.to_string()),
+        ("bytes", case.bytes.to_string()),
+        ("tflop_per_s", rate(case.flops, 1e12)),
+        ("gb_per_s", rate(case.bytes, 1e9)),
+        ("gap_us", number_field(case::gap(case))),
+        ("error", number_field(error.map(|error| error.relative))),
+        ("checked", number_field(error.map(|error| error.checked))),
+        ("ran", text_field(&Vec::from_iter(implementations).join(" "))),
+        ("timer", how.map(|how| text_field(&how.timer)).unwrap_or_default()),
+        ("cache_used", how.map(|how| case::word(how.cache)).unwrap_or_default()),
+        ("launch_used", how.map(|how| case::word(how.launch)).unwrap_or_default()),
+        ("noisy", how.map(|how| how.noisy.to_string()).unwrap_or_default()),
+        ("message", text_field(&case::message(case).unwrap_or_default())),
+        ("warnings", text_field(&case.warnings.join("; "))),
+    ]
+}
+
+fn step_fields(step: Option<&StepRecord>, entry: Option<&Entry>) -> Fields {
+    let words = |part: fn(&StepRecord) -> Option<String>| {
+        text_field(&step.and_then(part).unwrap_or_default())
+    };
+    let timed = step.filter(|_| entry.is_some_and(|entry| entry.time.is_some()));
+    let error = step.and_then(|step| step.error);
+    vec![
+        ("step", words(|step| Some(step.name.clone()))),
+        ("step_op", words(|step| Some(step.op.clone()))),
+        ("step_impl", words(|step| step.implementation.clone())),
+        ("step_algo", words(|step| step.algo.clone())),
+        ("step_status", words(|step| Some(step.status.to_string()))),
+        ("step_setup", words(|step| Some(step.setup.to_string()))),
+        (
+            "step_median_us",
+            number_field(timed.and_then(|step| Some(step.time_us.as_ref()?.median))),
+        ),
+        (
+            "step_alone_us",
+            number_field(timed.and_then(|step| Some(step.alone_us.as_ref()?.median))),
+        ),
+        ("step_flops", words(|step| Some(step.flops.to_string()))),
+        ("step_bytes", words(|step| Some(step.bytes.to_string()))),
+        ("step_error", number_field(error.map(|error| error.relative))),
+        ("step_of_bound", number_field(error.map(|error| error.of_bound))),
+        ("step_fallback", words(|step| step.fallback.clone())),
+        ("step_kernels", words(|step| Some(step.kernels.join("; ")))),
+    ]
+}

@@ -1,0 +1,112 @@
+//! Joins results files: the shards of one run, or separate runs.
+
+use std::collections::{BTreeSet, HashMap};
+
+use indexmap::map::Entry;
+use indexmap::{IndexMap, IndexSet};
+
+use super::{case, text};
+use crate::record::{CaseRecord, DeviceInfo, Header, Results, SpecRecord};
+
+const MOST_NAMED: usize = 10;
+
+/// The files that hold parts of one run.
+#[derive(Default)]
+struct Run {
+    files: Vec<String>,
+    indices: BTreeSet<usize>,
+}
+
+/// The results of all the named files, and warnings of cases that are doubled or missing.
+/// Of a doubled case the last is kept.
+pub fn merge(files: Vec<(String, Results)>) -> Option<(Results, Vec<String>)> {
+    let mut header = files.first()?.1.header.clone();
+    let mut specs: IndexMap<String, SpecRecord> = IndexMap::new();
+    let mut devices = Vec::new();
+    let mut runs: IndexMap<_, Run> = IndexMap::new();
+    let mut cases = IndexMap::new();
+    let mut doubled = IndexSet::new();
+    for (file, mut results) in files {
+        let entry = runs.entry(run_key(&results.header));
+        let run_number = entry.index();
+        let run = entry.or_default();
+        run.indices.extend(results.cases.iter().map(|case| case.index));
+        adopt_devices(&mut devices, &mut results);
+        run.files.push(file);
+        for spec in results.header.specs {
+            specs.entry(spec.name.clone()).or_insert(spec);
+        }
+        let mut seen: HashMap<_, usize> = HashMap::new();
+        for case in results.cases {
+            let identity = (case::identity(&case), case.device.clone(), case.problem.clone());
+            let occurrence =
+                *seen.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
+            match cases.entry((identity, occurrence)) {
+                Entry::Vacant(slot) => drop(slot.insert(((run_number, case.index), case))),
+                Entry::Occupied(mut slot) => {
+                    doubled.insert(format!("{} ({})", case.index, case::title(&case)));
+                    slot.get_mut().1 = case;
+                }
+            }
+        }
+    }
+    cases.sort_by(|_, (a, _), _, (b, _)| a.cmp(b));
+    let cases: Vec<CaseRecord> = cases.into_values().map(|(_, case)| case).collect();
+    header.planned = header.planned.filter(|_| runs.len() == 1);
+    header.specs = specs.into_values().collect();
+    header.environment.devices = devices;
+
+    let mut warnings: Vec<_> =
+        runs.iter().filter_map(|((planned, ..), run)| missing(run, (*planned)?)).collect();
+    if !doubled.is_empty() {
+        let (count, names) =
+            (text::counted(doubled.len(), "case"), text::listed(&doubled, MOST_NAMED));
+        warnings.push(format!("{count} doubled, and taken from the last file: {names}"));
+    }
+    Some((Results { header, cases }, warnings.iter().map(|warning| text::line(warning)).collect()))
+}
+
+fn run_key(header: &Header) -> (Option<usize>, Vec<String>, Vec<String>) {
+    let specs = header.specs.iter().map(|spec| spec.name.clone());
+    let devices = header.environment.devices.iter().map(|device| device.id.clone());
+    (header.planned, specs.collect(), devices.collect())
+}
+
+/// Another model of device under a known id, as two machines' `cuda:0` are, becomes `cuda:0#2`.
+fn adopt_devices(known: &mut Vec<DeviceInfo>, results: &mut Results) {
+    for device in &results.header.environment.devices {
+        let namesakes = || {
+            known.iter().filter(|other| other.id == device.id || case::stem(&other.id) == device.id)
+        };
+        let id = match namesakes().find(|other| other.name == device.name) {
+            Some(same) => same.id.clone(),
+            None => {
+                let id = match namesakes().count() {
+                    0 => device.id.clone(),
+                    count => format!("{}#{}", device.id, count + 1),
+                };
+                known.push(DeviceInfo { id: id.clone(), ..device.clone() });
+                id
+            }
+        };
+        for case in results.cases.iter_mut().filter(|case| case.device == device.id) {
+            case.device.clone_from(&id);
+        }
+    }
+}
+
+fn missing(run: &Run, planned: usize) -> Option<String> {
+    let mut gaps = Vec::new();
+    let mut next = 0;
+    for present in run.indices.range(..planned).copied().chain([planned]) {
+        match present - next {
+            0 => {}
+            1 => gaps.push(next.to_string()),
+            _ => gaps.push(format!("{next}-{}", present - 1)),
+        }
+        next = present.saturating_add(1);
+    }
+    let count = planned - run.indices.range(..planned).count();
+    let (files, gaps) = (text::listed(&run.files, 3), text::listed(&gaps, 2 * MOST_NAMED));
+    (count > 0).then(|| format!("{count} of {planned} cases missing from {files}: {gaps}"))
+}

@@ -1,0 +1,90 @@
+//! Writes numbers for people.
+
+use crate::record::Time;
+
+/// Stands where a number has no meaning.
+pub const NONE: &str = "–";
+
+/// At least `digits` significant digits, with no exponent unless the value is extreme.
+pub fn significant(value: f64, digits: usize) -> String {
+    if !value.is_finite() {
+        return NONE.into();
+    }
+    let scientific = format!("{value:.*e}", digits - 1);
+    let exponent: i32 = scientific.rsplit('e').next().and_then(|e| e.parse().ok()).unwrap_or(0);
+    match exponent {
+        _ if value == 0.0 => "0".into(),
+        -4..=8 => format!("{value:.*}", (digits as i32 - 1 - exponent).max(0) as usize),
+        _ => scientific,
+    }
+}
+
+/// The unit that suits a time, and how many microseconds it holds.
+pub fn time_unit(microseconds: f64) -> (&'static str, f64) {
+    match microseconds.abs() {
+        999_950.0.. => ("s", 1e6),
+        999.95.. => ("ms", 1e3),
+        size if size >= 0.999_95 || size == 0.0 => ("µs", 1.0),
+        _ => ("ns", 1e-3),
+    }
+}
+
+pub fn duration(microseconds: f64) -> String {
+    let (unit, size) = time_unit(microseconds);
+    let digits = if unit == "ns" { 3 } else { 4 };
+    format!("{} {unit}", significant(microseconds / size, digits))
+}
+
+/// The median, and the farther end of its interval as a share of it.
+pub fn measured(time: &Time) -> String {
+    let reach = time.ci95.map(|[low, high]| (high - time.median).max(time.median - low));
+    match reach.map(|reach| reach / time.median).filter(|share| share.is_finite()) {
+        Some(share) => format!("{} {:>5}", duration(time.median), margin(share)),
+        None => duration(time.median),
+    }
+}
+
+/// Never `±0.0%`, which no measurement earns.
+pub fn margin(share: f64) -> String {
+    format!("±{}", percent(share.max(0.001)))
+}
+
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        value if !value.is_finite() => NONE.into(),
+        value if value.abs() < 0.05 => "0.0%".into(),
+        value if value.abs() < 9.95 => format!("{value:.1}%"),
+        value => format!("{value:.0}%"),
+    }
+}
+
+pub fn ratio(value: f64) -> String {
+    let digits = if (0.1..0.9995).contains(&value) { 2 } else { 3 };
+    format!("{}×", significant(value, digits))
+}
+
+pub fn error(relative: f64) -> String {
+    match relative {
+        0.0 => "0".into(),
+        _ if relative.is_finite() => format!("{relative:.1e}"),
+        _ => NONE.into(),
+    }
+}
+
+pub fn geometric_mean(values: &[f64]) -> Option<f64> {
+    let logarithms: f64 = values.iter().map(|value| value.ln()).sum();
+    Some((logarithms / values.len() as f64).exp()).filter(|mean| mean.is_finite() && *mean > 0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_up_moves_to_the_next_unit() {
+        let shown = [0.25, 9.9996, 999.94, 999.96, 2.5e6, 0.0, -1.5].map(duration);
+        let expected =
+            ["250 ns", "10.00 µs", "999.9 µs", "1.000 ms", "2.500 s", "0 µs", "-1.500 µs"];
+        assert_eq!(shown, expected);
+    }
+}

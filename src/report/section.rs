@@ -1,0 +1,211 @@
+//! Arranges cases as the rows and variants of a comparison.
+
+use std::collections::HashMap;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::case;
+use crate::record::{CaseRecord, Metric, ReportOptions, Results, SpecRecord, Time};
+
+/// This many specs of one row each, one after another, share a table.
+const LEAST_TO_SHARE: usize = 3;
+
+/// The cases of one table: a spec, or a run of specs that have one row each.
+pub struct Section<'a> {
+    pub title: String,
+    pub description: Option<&'a str>,
+    /// The axis whose values are the variants.
+    pub compared: Option<&'a str>,
+    /// With no compared axis there is one, with an empty label.
+    pub variants: Vec<String>,
+    pub baseline: usize,
+    pub metric: Option<Metric>,
+    /// The axes that never vary, with their labels.
+    pub constants: Vec<(String, String)>,
+    /// The axes that tell the rows apart.
+    pub axes: Vec<String>,
+    pub points: Vec<Point<'a>>,
+}
+
+/// One point of the sweep.
+pub struct Point<'a> {
+    /// On each of the section's axes.
+    pub labels: Vec<String>,
+    pub entries: Vec<Entry<'a>>,
+}
+
+pub struct Entry<'a> {
+    pub case: &'a CaseRecord,
+    /// Its place among the section's cases, point by point.
+    pub ordinal: usize,
+    pub variant: usize,
+    pub time: Option<&'a Time>,
+    pub speed_up: Option<f64>,
+    pub same_as_baseline: bool,
+    /// Nothing at this point is clearly faster, and something is clearly slower.
+    pub best: bool,
+}
+
+struct Spec<'a> {
+    name: &'a str,
+    record: Option<&'a SpecRecord>,
+    cases: Vec<&'a CaseRecord>,
+}
+
+pub fn sections(results: &Results) -> Vec<Section<'_>> {
+    let records: HashMap<_, _> =
+        results.header.specs.iter().map(|spec| (&spec.name, spec)).collect();
+    let mut specs: IndexMap<&str, Spec> = IndexMap::new();
+    for case in &results.cases {
+        let record = records.get(&case.spec).copied();
+        let spec = Spec { name: &case.spec, record, cases: Vec::new() };
+        specs.entry(&case.spec).or_insert(spec).cases.push(case);
+    }
+    let specs: Vec<_> = specs.into_values().collect();
+    let can_share =
+        |a: &Spec, b: &Spec| a.options() == b.options() && a.is_one_row() && b.is_one_row();
+    let runs = specs.chunk_by(can_share);
+    runs.flat_map(|run| run.chunks(if run.len() < LEAST_TO_SHARE { 1 } else { run.len() }))
+        .map(Section::new)
+        .collect()
+}
+
+impl<'a> Spec<'a> {
+    fn options(&self) -> Option<&'a ReportOptions> {
+        self.record.map(|record| &record.report)
+    }
+
+    fn compared(&self) -> Option<&'a str> {
+        self.options()?.compare.as_deref()
+    }
+
+    /// Devices aside, since a log is often replayed on several.
+    fn is_one_row(&self) -> bool {
+        let first = case::coordinates(self.cases[0], self.compared());
+        self.cases[1..].iter().all(|other| case::coordinates(other, self.compared()) == first)
+    }
+}
+
+impl<'a> Section<'a> {
+    fn new(specs: &[Spec<'a>]) -> Self {
+        let first = &specs[0];
+        let cases: Vec<_> = specs.iter().flat_map(|spec| spec.cases.iter().copied()).collect();
+        let variant_of =
+            |case| first.compared().and_then(|axis| case::label_on(case, axis)).unwrap_or_default();
+        let variants: IndexSet<_> = cases.iter().map(|case| variant_of(case)).collect();
+        let compared = first.compared().filter(|_| variants.len() > 1);
+        let wanted = first.options().and_then(|options| options.baseline.as_ref());
+        let baseline = wanted.and_then(|label| variants.get_index_of(label)).unwrap_or(0);
+
+        let places: Vec<_> =
+            cases.iter().map(|case| place(case, compared, specs.len() > 1)).collect();
+        let names: IndexSet<_> = places.iter().flat_map(IndexMap::keys).cloned().collect();
+        let varies =
+            |axis: &String| places.iter().any(|place| place.get(axis) != places[0].get(axis));
+        let (axes, constants): (Vec<_>, Vec<_>) = names.into_iter().partition(varies);
+
+        // A sweep may list a value twice; the second case then starts a row of its own.
+        let mut seen: HashMap<(Vec<String>, usize), usize> = HashMap::new();
+        let mut rows: IndexMap<(Vec<String>, usize), Vec<(usize, &CaseRecord)>> = IndexMap::new();
+        for (case, place) in cases.iter().zip(&places) {
+            let labels: Vec<_> =
+                axes.iter().map(|axis| place.get(axis).cloned().unwrap_or_default()).collect();
+            let variant = variants.get_index_of(&variant_of(case)).unwrap_or(0);
+            let occurrence = seen.entry((labels.clone(), variant)).or_default();
+            rows.entry((labels, *occurrence)).or_default().push((variant, case));
+            *occurrence += 1;
+        }
+        let mut points = Vec::new();
+        let mut ordinal = 0;
+        for ((labels, _), members) in rows {
+            let entries = rank(members, baseline, ordinal);
+            ordinal += entries.len();
+            points.push(Point { labels, entries });
+        }
+
+        let is_shared = specs.len() > 1;
+        let constants = constants.into_iter().filter(|axis| axis != "device");
+        Self {
+            title: if is_shared { format!("{} specs", specs.len()) } else { first.name.into() },
+            description: first
+                .record
+                .filter(|_| !is_shared)
+                .and_then(|spec| spec.description.as_deref()),
+            compared,
+            variants: compared.map_or(vec![String::new()], |_| variants.into_iter().collect()),
+            baseline,
+            metric: first.options().and_then(|options| options.metric),
+            constants: constants.map(|axis| (axis.clone(), places[0][&axis].clone())).collect(),
+            axes,
+            points,
+        }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry<'a>> + Clone {
+        self.points.iter().flat_map(|point| &point.entries)
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = &'a CaseRecord> + Clone {
+        self.entries().map(|entry| entry.case)
+    }
+
+    pub fn metric_of(&self, case: &CaseRecord) -> Metric {
+        self.metric.unwrap_or_else(|| case::natural_metric(case))
+    }
+
+    /// `model=gpt2 tokens=16`, or the section's title if it has one point.
+    pub fn point_name(&self, point: &Point) -> String {
+        let pairs = self.axes.iter().zip(&point.labels).filter(|(_, label)| !label.is_empty());
+        let words = pairs.map(|(axis, label)| match axis.as_str() {
+            "spec" => label.clone(),
+            _ => format!("{axis}={label}"),
+        });
+        if self.axes.is_empty() { self.title.clone() } else { words.collect::<Vec<_>>().join(" ") }
+    }
+
+    /// `model=gpt2 tokens=16 dtype=f32`
+    pub fn entry_name(&self, point: &Point, entry: &Entry) -> String {
+        let variant = &self.variants[entry.variant];
+        match self.compared {
+            Some(axis) if self.axes.is_empty() => format!("{axis}={variant}"),
+            Some(axis) => format!("{} {axis}={variant}", self.point_name(point)),
+            None => self.point_name(point),
+        }
+    }
+}
+
+/// A case's label on every axis but the compared one.
+fn place(case: &CaseRecord, compared: Option<&str>, with_spec: bool) -> IndexMap<String, String> {
+    let mut labels = case::coordinates(case, compared);
+    if with_spec {
+        if let Some(own) = labels.shift_remove("spec") {
+            labels.insert("params.spec".into(), own);
+        }
+        labels.shift_insert(0, "spec".into(), case.spec.clone());
+    }
+    if compared != Some("device") {
+        labels.insert("device".into(), case.device.clone());
+    }
+    labels
+}
+
+fn rank(mut members: Vec<(usize, &CaseRecord)>, baseline: usize, first: usize) -> Vec<Entry<'_>> {
+    members.sort_by_key(|(variant, _)| *variant);
+    let base = members.iter().find(|(variant, _)| *variant == baseline);
+    let base = base.and_then(|(_, case)| case::time(case));
+    let times: Vec<_> = members.iter().map(|(_, case)| case::time(case)).collect();
+    let fastest = times.iter().flatten().copied().min_by(|a, b| a.median.total_cmp(&b.median));
+    let ties = |time: &Time| fastest.is_some_and(|fastest| case::same(fastest, time));
+    let has_slower = !times.iter().flatten().all(|time| ties(time));
+    let entries =
+        (first..).zip(members).zip(times).map(|((ordinal, (variant, case)), time)| Entry {
+            case,
+            ordinal,
+            variant,
+            time,
+            speed_up: base.zip(time).and_then(|(base, time)| case::speed_up(base, time)),
+            same_as_baseline: base.zip(time).is_some_and(|(base, time)| case::same(base, time)),
+            best: has_slower && time.is_some_and(ties),
+        });
+    entries.collect()
+}

@@ -1,0 +1,44 @@
+//! What a run's report says, for the formats that people read.
+
+mod closing;
+mod heading;
+mod remarks;
+mod steps;
+mod table;
+mod weights;
+
+pub use closing::tally;
+pub use weights::weighted_totals;
+
+use super::document::Block;
+use super::section::{Section, sections};
+use super::{Style, notes};
+use crate::record::{Environment, Results};
+
+pub fn document(results: &Results, style: &Style) -> Vec<Block> {
+    let sections = sections(results);
+    let mut blocks = Vec::new();
+    for section in &sections {
+        blocks.extend(comparison(section, &results.header.environment, style.width));
+        if style.steps {
+            blocks.extend(steps::blocks(section));
+        }
+    }
+    match blocks.last_mut() {
+        Some(Block::Verdict(lines)) if sections.len() == 1 => lines.insert(0, tally(results)),
+        _ => blocks.push(Block::Verdict(vec![tally(results)])),
+    }
+    blocks.extend(weighted_totals(&sections));
+    blocks
+}
+
+/// A section's heading, table, notes and geometric means.
+pub fn comparison(section: &Section, environment: &Environment, width: usize) -> Vec<Block> {
+    let (citations, notes) = notes::number(remarks::of_each_case(section));
+    let mut blocks = heading::blocks(section, environment);
+    blocks.push(Block::Table(table::build(section, &citations, width)));
+    blocks.extend(closing::legend(section));
+    blocks.extend(notes);
+    blocks.extend(closing::means(section));
+    blocks
+}

@@ -1,0 +1,142 @@
+//! The table of each case's steps.
+
+use indexmap::IndexMap;
+
+use crate::record::{CaseRecord, Status, StepRecord, Time};
+use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
+use crate::report::notes::status_tone;
+use crate::report::rate::RateUnit;
+use crate::report::section::{Entry, Section};
+use crate::report::{case, number};
+
+/// A case with more steps than this has its repetitions folded.
+const MOST_UNFOLDED: usize = 12;
+
+#[derive(Default)]
+struct Line {
+    step: Cell,
+    op: Cell,
+    implementation: Cell,
+    time: Cell,
+    share: Cell,
+    alone: Cell,
+    rate: Cell,
+    error: Cell,
+    status: Cell,
+}
+
+pub fn blocks(section: &Section) -> Vec<Block> {
+    let mut rows = Vec::new();
+    let mut any_folded = false;
+    for point in &section.points {
+        for entry in point.entries.iter().filter(|entry| !entry.case.steps.is_empty()) {
+            let folds = fold(entry.case);
+            any_folded |= folds.len() < entry.case.steps.len();
+            let first = rows.len();
+            let lines = folds.iter().map(|steps| step_line(steps, entry.time));
+            rows.extend(lines.chain(totals(entry)).map(Line::into_row));
+            rows[first].caption = Some(section.entry_name(point, entry));
+        }
+    }
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    let mut columns = Vec::from(["step", "op", "impl"].map(Column::text));
+    columns.extend(["time", "share", "alone", "rate", "error"].map(Column::numbers));
+    columns.push(Column::text(""));
+    let mut legend = vec!["error: ‖got − expected‖ ÷ ‖expected‖".to_owned()];
+    if any_folded {
+        legend.push("×N: the sum of N repetitions, with their worst error".into());
+    }
+    vec![
+        Block::Heading(format!("Steps of {}", section.title)),
+        Block::Table(Table::new(columns, rows)),
+        Block::Aside(vec![legend.join(" · ")]),
+    ]
+}
+
+/// Repetitions that ran alike become one row, at the place of the first. Failures never do.
+fn fold(case: &CaseRecord) -> Vec<Vec<&StepRecord>> {
+    let mut folds: IndexMap<_, Vec<_>> = IndexMap::new();
+    for (at, step) in case.steps.iter().enumerate() {
+        let apart = (case.steps.len() <= MOST_UNFOLDED || step.status.is_failure()).then_some(at);
+        let work = (&step.op, step.flops, step.bytes, step.setup);
+        let how = (&step.implementation, &step.algo, step.status);
+        folds.entry((apart, case::stem(&step.name), work, how)).or_default().push(step);
+    }
+    folds.into_values().collect()
+}
+
+fn step_line(steps: &[&StepRecord], case_time: Option<&Time>) -> Line {
+    let first = steps[0];
+    let sum = |time: fn(&StepRecord) -> &Option<Time>| -> Option<f64> {
+        steps.iter().map(|step| case_time.and(time(step).as_ref()).map(|time| time.median)).sum()
+    };
+    let time = sum(|step| &step.time_us);
+    let implementation = first.implementation.as_deref().unwrap_or(number::NONE);
+    let status = match first.status {
+        Status::Ok if first.setup => Cell::new("setup").toned(Tone::Faint),
+        Status::Ok => Cell::default(),
+        status => Cell::new(status.to_string()).toned(status_tone(status)),
+    };
+    let error = case::worst_error(steps.iter().copied());
+    Line {
+        step: Cell::new(match steps.len() {
+            1 => first.name.clone(),
+            count => format!("{} ×{count}", first.name),
+        }),
+        op: Cell::new(&first.op),
+        implementation: Cell::new(match &first.algo {
+            Some(algo) => format!("{implementation} ({algo})"),
+            None => implementation.into(),
+        }),
+        alone: optional(sum(|step| &step.alone_us), number::duration),
+        rate: time.and_then(|time| rate(first, time / steps.len() as f64)).unwrap_or_default(),
+        error: optional(error.map(|error| error.relative), number::error),
+        status,
+        ..Line::timed(time, case_time)
+    }
+}
+
+fn rate(step: &StepRecord, microseconds: f64) -> Option<Cell> {
+    let unit = match case::is_product(step) {
+        true => RateUnit::arithmetic(case::rate(step.flops, microseconds)?),
+        false => RateUnit::BANDWIDTH,
+    };
+    let rate = unit.rate(step.flops, step.bytes, microseconds)?;
+    Some(Cell::new(format!("{} {:<7}", number::significant(rate, 3), unit.name)))
+}
+
+/// The gap between the steps' sum and the case's time, then that time.
+fn totals(entry: &Entry) -> Vec<Line> {
+    let Some(total) = entry.time else { return Vec::new() };
+    let line = |name: &str, time| Line {
+        step: Cell::new(name).toned(Tone::Faint),
+        ..Line::timed(Some(time), entry.time)
+    };
+    match case::gap(entry.case) {
+        Some(gap) if entry.case.steps.len() == 1 && gap.abs() <= total.median * 0.001 => Vec::new(),
+        Some(gap) => vec![line("(gaps)", gap), line("(total)", total.median)],
+        None => vec![line("(total)", total.median)],
+    }
+}
+
+fn optional(value: Option<f64>, show: fn(f64) -> String) -> Cell {
+    value.map(|value| Cell::number(value, show)).unwrap_or_default()
+}
+
+impl Line {
+    fn timed(time: Option<f64>, whole: Option<&Time>) -> Self {
+        let share = time.zip(whole).map(|(time, whole)| time / whole.median);
+        Self {
+            time: optional(time, number::duration),
+            share: optional(share, number::percent),
+            ..Self::default()
+        }
+    }
+
+    fn into_row(self) -> Row {
+        let Self { step, op, implementation, time, share, alone, rate, error, status } = self;
+        vec![step, op, implementation, time, share, alone, rate, error, status].into()
+    }
+}
