@@ -1,9 +1,11 @@
 //! Devices and their libraries. A back end receives kernels and primitives and knows no op.
 
 mod cache;
+mod cpu;
 mod device;
 mod error;
 mod library;
+mod signature;
 mod timing;
 
 pub use device::{Allocation, Device, Launch, Program, Region};
@@ -11,13 +13,16 @@ pub use error::{Error, Result};
 pub use library::{Library, Prepared, Request};
 pub use timing::{Item, Sample, Sampler};
 
-use crate::record::{BackendInfo, DeviceId};
+use crate::record::{Backend, BackendInfo, DeviceId};
 
 /// What each back end finds on this machine, or why it finds nothing.
 pub fn survey() -> Vec<BackendInfo> {
-    Vec::new()
+    vec![cpu::survey()]
 }
 
 pub fn open(id: DeviceId) -> Result<Box<dyn Device>> {
-    Err(Error::Unavailable(format!("there is no back end for {id}")))
+    match id.backend {
+        Backend::Cpu => cpu::open(),
+        _ => Err(Error::Unavailable(format!("there is no back end for {id}"))),
+    }
 }

@@ -26,6 +26,15 @@ pub struct Source {
     pub first_line: usize,
 }
 
+impl Source {
+    /// The text, numbered so that a compiler's messages point into the source's own file.
+    pub fn with_line_directive(&self) -> String {
+        let file = self.file.to_string_lossy().replace('\\', r"\\").replace('"', "\\\"");
+        let (file, text) = (file.replace('\n', r"\n"), self.text.trim_start_matches('\u{feff}'));
+        format!("#line {} \"{file}\"\n{text}\n", self.first_line.max(1))
+    }
+}
+
 /// All that a compiler needs. Sizes belong in the arguments, so that a sweep seldom recompiles.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Code {

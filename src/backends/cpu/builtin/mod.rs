@@ -1,0 +1,43 @@
+//! The CPU's own library: a threaded, vectorised routine for every primitive.
+
+mod copy;
+mod gemm;
+mod map;
+mod norm;
+mod rows;
+mod softmax;
+#[cfg(test)]
+mod tests;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::threads::Threads;
+use crate::backends::{Library, Prepared, Request, Result};
+use crate::primitive::Primitive;
+
+pub struct Builtin {
+    pub threads: Rc<RefCell<Threads>>,
+}
+
+impl Library for Builtin {
+    fn name(&self) -> &'static str {
+        "builtin"
+    }
+
+    fn implements(&self, _primitive: &Primitive) -> bool {
+        true
+    }
+
+    fn prepare(&self, request: &Request) -> Result<Prepared> {
+        let threads = &self.threads.borrow();
+        let routine = match request.primitive {
+            Primitive::Gemm(gemm) => gemm::prepare(gemm, threads),
+            Primitive::Map(map) => map::prepare(map, threads),
+            Primitive::Softmax(softmax) => softmax::prepare(softmax, threads),
+            Primitive::Norm(norm) => norm::prepare(norm, threads),
+            Primitive::Copy(copy) => copy::prepare(copy, threads),
+        }?;
+        Ok(Prepared { program: Box::new(routine), algo: None, workspace: 0 })
+    }
+}

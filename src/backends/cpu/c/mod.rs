@@ -1,0 +1,95 @@
+//! Users' kernels in C: compiled with the system's compiler, loaded, and called through a trampoline.
+
+mod compiler;
+mod module;
+mod signature;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use self::compiler::Compiler;
+use self::module::Module;
+use super::routine::Task;
+use crate::backends::{Error, Launch, Program, Region, Result};
+use crate::kernel::{Arg, Code, Kernel, Language};
+use crate::record::LibraryInfo;
+
+/// A long sweep over defines must not keep every module loaded.
+const MOST_MODULES: usize = 256;
+
+pub fn compiler_info() -> LibraryInfo {
+    let name = "cc".into();
+    match Compiler::find() {
+        Ok(compiler) => LibraryInfo {
+            name,
+            version: compiler.version(),
+            path: Some(compiler.path()),
+            problem: None,
+        },
+        Err(error) => LibraryInfo { name, problem: Some(error.to_string()), ..Default::default() },
+    }
+}
+
+#[derive(Default)]
+pub struct Modules {
+    compiler: OnceCell<Result<Compiler>>,
+    loaded: RefCell<HashMap<Code, Rc<Module>>>,
+}
+
+impl Modules {
+    /// A kernel that uses OpenMP gets this many threads.
+    pub fn program(&self, kernel: &Kernel, threads: usize) -> Result<Box<dyn Program>> {
+        let suits = match kernel.code.source.language {
+            Some(Language::C) => None,
+            Some(Language::Opencl) => Some("an OpenCL device, such as `--device opencl:0`"),
+            _ => Some("a GPU, such as `--device cuda:0` or `--device hip:0`"),
+        };
+        if let Some(device) = suits {
+            let entry = &kernel.code.entry;
+            return Err(Error::Unsupported(format!(
+                "the CPU runs only C kernels; `{entry}` needs {device}"
+            )));
+        }
+        let module = self.module(&kernel.code)?;
+        crate::backends::signature::check(kernel, &module.parameters)?;
+        Ok(Box::new(Function { module, args: kernel.args.clone(), threads }))
+    }
+
+    fn module(&self, code: &Code) -> Result<Rc<Module>> {
+        let mut loaded = self.loaded.borrow_mut();
+        if let Some(module) = loaded.get(code) {
+            return Ok(module.clone());
+        }
+        let compiler = self.compiler.get_or_init(Compiler::find).as_ref().map_err(Error::clone)?;
+        let built = compiler.build(code)?;
+        let module = Rc::new(Module::load(&built.binary, built.note)?);
+        if loaded.len() >= MOST_MODULES {
+            loaded.clear();
+        }
+        loaded.insert(code.clone(), module.clone());
+        Ok(module)
+    }
+}
+
+struct Function {
+    module: Rc<Module>,
+    args: Vec<Arg>,
+    threads: usize,
+}
+
+impl Program for Function {
+    fn bind(&self, buffers: &[Region]) -> Result<Box<dyn Launch>> {
+        let word = |arg: &Arg| match (arg, arg.bytes().unwrap_or_default()) {
+            (Arg::Buffer(index), _) => buffers[*index].address() as u64,
+            (_, bytes) => {
+                let mut word = [0; 8];
+                word[..bytes.len()].copy_from_slice(bytes);
+                u64::from_ne_bytes(word)
+            }
+        };
+        let words: Vec<u64> = self.args.iter().map(word).collect();
+        let (module, threads) = (self.module.clone(), self.threads);
+        Ok(Task::boxed(move || module.call(&words, threads)))
+    }
+}

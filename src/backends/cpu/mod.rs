@@ -1,0 +1,153 @@
+//! The CPU as a device. It needs nothing installed, and its queue is the calling thread.
+
+mod blocks;
+mod builtin;
+mod c;
+mod evict;
+mod machine;
+mod memory;
+mod routine;
+mod threads;
+mod timer;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::rc::Rc;
+
+use self::builtin::Builtin;
+use self::evict::Sweep;
+use self::memory::{Bound, Pages};
+use self::routine::{Routine, Task};
+use self::threads::Threads;
+use super::{Allocation, Device, Error, Item, Launch, Library, Program, Region, Result, Sampler};
+use crate::kernel::{HostFunction, Kernel, Limits};
+use crate::record::{Backend, BackendInfo, DeviceInfo, LaunchMode};
+
+/// Smaller allocations are not worth asking the system what is free.
+const LARGE: usize = 16 << 20;
+
+pub fn survey() -> BackendInfo {
+    let (devices, libraries) = (vec![machine::describe()], vec![c::compiler_info()]);
+    BackendInfo { backend: Backend::Cpu, devices, problem: None, libraries }
+}
+
+pub fn open() -> Result<Box<dyn Device>> {
+    let info = machine::describe();
+    let all = Threads::new(info.processors)?;
+    let threads = Rc::new(RefCell::new(all.clone()));
+    Ok(Box::new(Cpu {
+        libraries: vec![Rc::new(Builtin { threads: threads.clone() })],
+        pools: RefCell::new(HashMap::from([(info.processors, all)])),
+        threads,
+        modules: c::Modules::default(),
+        sweep: RefCell::default(),
+        info,
+    }))
+}
+
+struct Cpu {
+    info: DeviceInfo,
+    /// Those that work prepared from now on will keep.
+    threads: Rc<RefCell<Threads>>,
+    pools: RefCell<HashMap<usize, Threads>>,
+    libraries: Vec<Rc<dyn Library>>,
+    modules: c::Modules,
+    sweep: RefCell<Option<Rc<Sweep>>>,
+}
+
+impl Cpu {
+    fn pool(&self, count: Option<usize>) -> Result<Threads> {
+        let count = count.unwrap_or(self.info.processors);
+        Ok(match self.pools.borrow_mut().entry(count) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(Threads::new(count)?).clone(),
+        })
+    }
+}
+
+impl Device for Cpu {
+    fn info(&self) -> DeviceInfo {
+        self.info.clone()
+    }
+
+    fn limits(&self) -> Option<Limits> {
+        None
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        Ok(machine::free_memory())
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
+        // The system would grant more than it has, and kill the process when that is touched.
+        if let Some(free) = (bytes >= LARGE).then(machine::free_memory).filter(|free| bytes > *free)
+        {
+            let (needed, free) = (bytes >> 20, free >> 20);
+            let message =
+                format!("{needed} MiB are needed and {free} MiB are free; use smaller sizes");
+            return Err(Error::OutOfMemory(message));
+        }
+        Ok(Box::new(Pages::new(bytes)?))
+    }
+
+    fn write(&self, to: Region, bytes: &[u8]) -> Result<()> {
+        let to = Bound::new(&[to.part(0, bytes.len())], 0)?;
+        to.lend(|mut buffers| buffers.output(0).copy_from_slice(bytes));
+        Ok(())
+    }
+
+    fn read(&self, from: Region, bytes: &mut [u8]) -> Result<()> {
+        let from = Bound::new(&[from.part(0, bytes.len())], 1)?;
+        from.lend(|buffers| bytes.copy_from_slice(buffers.input(0)));
+        Ok(())
+    }
+
+    fn fill(&self, region: Region, byte: u8) -> Result<()> {
+        Bound::new(&[region], 0)?.lend(|mut buffers| buffers.output(0).fill(byte));
+        Ok(())
+    }
+
+    fn copy(&self, from: Region, to: Region) -> Result<Box<dyn Launch>> {
+        Routine::new(1, |mut buffers| buffers.output(1).copy_from_slice(buffers.input(0)))
+            .bind(&[from, to])
+    }
+
+    fn compile(&self, kernel: &Kernel) -> Result<Box<dyn Program>> {
+        self.modules.program(kernel, self.threads.borrow().count())
+    }
+
+    fn adopt(&self, function: HostFunction, inputs: usize) -> Result<Box<dyn Program>> {
+        Ok(Box::new(Routine::adopting(function, inputs, self.threads.borrow().clone())))
+    }
+
+    fn libraries(&self) -> &[Rc<dyn Library>] {
+        &self.libraries
+    }
+
+    fn set_threads(&self, threads: Option<usize>) -> Result<()> {
+        self.threads.replace(self.pool(threads)?);
+        Ok(())
+    }
+
+    fn evict_data(&self) -> Result<Box<dyn Launch>> {
+        let sweep = match self.sweep.take() {
+            Some(sweep) => sweep,
+            None => Rc::new(Sweep::new(self.info.cache_bytes, self.pool(None)?)?),
+        };
+        self.sweep.replace(Some(sweep.clone()));
+        Ok(Task::boxed(move || sweep.run()))
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn sampler<'a>(
+        &'a self,
+        passes: Vec<Vec<Item<'a>>>,
+        _mode: LaunchMode,
+    ) -> Result<Box<dyn Sampler + 'a>> {
+        Ok(Box::new(timer::HostTimer::new(passes)))
+    }
+}

@@ -1,0 +1,78 @@
+//! Rust code as a program: the built-in library's routines, and ops' host functions.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::memory::Bound;
+use super::threads::Threads;
+use crate::backends::{Launch, Program, Region, Result};
+use crate::kernel::HostFunction;
+
+/// Below this many bytes a host function is not worth a change of thread.
+const TINY: usize = 16 << 10;
+
+/// A step's buffers during one launch, by the numbers that its operands give them.
+pub struct Buffers<'a> {
+    pub inputs: Vec<&'a [u8]>,
+    pub outputs: Vec<&'a mut [u8]>,
+}
+
+impl<'a> Buffers<'a> {
+    pub fn input(&self, buffer: usize) -> &'a [u8] {
+        self.inputs[buffer]
+    }
+
+    /// Each output can be had once.
+    pub fn output(&mut self, buffer: usize) -> &'a mut [u8] {
+        std::mem::take(&mut self.outputs[buffer - self.inputs.len()])
+    }
+}
+
+/// Its bindings share one closure, and so the scratch that the closure owns.
+pub struct Routine {
+    first_output: usize,
+    body: Rc<RefCell<dyn FnMut(Buffers)>>,
+}
+
+impl Routine {
+    /// `body` may write the buffers from `first_output` on, and read those before it.
+    pub fn new(first_output: usize, body: impl FnMut(Buffers) + 'static) -> Self {
+        Self { first_output, body: Rc::new(RefCell::new(body)) }
+    }
+
+    /// Where the function uses rayon, it gets these threads.
+    pub fn adopting(function: HostFunction, inputs: usize, threads: Threads) -> Self {
+        Self::new(inputs, move |Buffers { inputs, mut outputs }| {
+            let read: usize = inputs.iter().map(|bytes| bytes.len()).sum();
+            let written: usize = outputs.iter().map(|bytes| bytes.len()).sum();
+            if read + written < TINY {
+                function(&inputs, &mut outputs);
+            } else {
+                threads.pool().install(|| function(&inputs, &mut outputs));
+            }
+        })
+    }
+}
+
+impl Program for Routine {
+    fn bind(&self, buffers: &[Region]) -> Result<Box<dyn Launch>> {
+        let (bound, body) = (Bound::new(buffers, self.first_output)?, self.body.clone());
+        Ok(Task::boxed(move || bound.lend(|buffers| body.borrow_mut()(buffers))))
+    }
+}
+
+/// A launch on the CPU has finished when `enqueue` returns.
+pub struct Task<F>(F);
+
+impl<F: Fn() + 'static> Task<F> {
+    pub fn boxed(work: F) -> Box<dyn Launch> {
+        Box::new(Self(work))
+    }
+}
+
+impl<F: Fn()> Launch for Task<F> {
+    fn enqueue(&self) -> Result<()> {
+        self.0();
+        Ok(())
+    }
+}
