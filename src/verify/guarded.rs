@@ -1,0 +1,95 @@
+//! Device buffers between guard bands, and the poison that shows what was never written.
+
+use crate::backends::{Allocation, Device, Region, Result};
+use crate::tensor::{Bytes, DType, HostTensor, random_bits};
+
+/// The size of each band, and so the alignment of the data.
+pub const GUARD_BYTES: usize = 4096;
+
+pub struct Guarded {
+    allocation: Box<dyn Allocation>,
+    len: usize,
+    seed: u64,
+}
+
+impl Guarded {
+    /// `seed` must differ between buffers, or copying one's band into another's would go unseen.
+    pub fn new(device: &dyn Device, len: usize, seed: u64) -> Result<Self> {
+        let buffer = Self { allocation: device.allocate(len + 2 * GUARD_BYTES)?, len, seed };
+        let pattern = buffer.pattern();
+        for band in buffer.bands() {
+            device.write(band, &pattern)?;
+        }
+        Ok(buffer)
+    }
+
+    pub fn data(&self) -> Region {
+        self.allocation.region().part(GUARD_BYTES, self.len)
+    }
+
+    /// Says where the bands were written to, if they were, and mends them for the next step.
+    pub fn stray_write(&self, device: &dyn Device) -> Result<Option<String>> {
+        let (pattern, mut found, mut place) = (self.pattern(), [0; GUARD_BYTES], None);
+        for (band, is_after) in self.bands().into_iter().zip([false, true]) {
+            device.read(band, &mut found)?;
+            if found[..] == pattern[..] {
+                continue;
+            }
+            let changed = || (0..GUARD_BYTES).filter(|&byte| found[byte] != pattern[byte]);
+            place = Some(match is_after {
+                true => format!("up to {} bytes past the end", changed().max().unwrap_or(0) + 1),
+                false => format!(
+                    "up to {} bytes before the start",
+                    GUARD_BYTES - changed().min().unwrap_or(0)
+                ),
+            });
+            device.write(band, &pattern)?;
+        }
+        Ok(place)
+    }
+
+    fn bands(&self) -> [Region; 2] {
+        [0, GUARD_BYTES + self.len].map(|offset| self.allocation.region().part(offset, GUARD_BYTES))
+    }
+
+    /// NaNs in every type of 16 bits or more, so that a stray read spoils the result too.
+    fn pattern(&self) -> Vec<u8> {
+        let word = |index| random_bits(self.seed, index) | 0x7ff0_7ff0_7ff0_7ff0;
+        (0..GUARD_BYTES as u64 / 8).flat_map(|index| word(index).to_le_bytes()).collect()
+    }
+}
+
+/// Integers have no NaN, so the two checks poison them differently: no value can match both.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Poison {
+    First,
+    Second,
+}
+
+impl Poison {
+    pub fn byte(self, dtype: DType) -> u8 {
+        match (dtype, self) {
+            (DType::F8E4M3Fnuz | DType::F8E5M2Fnuz, _) => 0x80,
+            _ if dtype.is_float() => 0xff,
+            (_, Self::First) => 0xa5,
+            (_, Self::Second) => 0x5a,
+        }
+    }
+}
+
+/// Whether the gaps that an output's strides leave still hold the poison.
+pub fn gaps_intact(output: &HostTensor, poison: Poison) -> bool {
+    let desc = &output.desc;
+    if desc.storage_bytes() == desc.data_bytes() {
+        return true;
+    }
+    let mut elements = Bytes::zeroed(desc.data_bytes());
+    elements.fill(1);
+    let (is_element, byte) =
+        (HostTensor::from_packed(desc.clone(), elements), poison.byte(desc.dtype));
+    is_element
+        .bytes
+        .iter()
+        .zip(output.bytes.iter())
+        .all(|(&is_element, &found)| is_element == 1 || found == byte)
+}
