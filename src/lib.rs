@@ -4,13 +4,19 @@
 mod backends;
 mod cli;
 mod kernel;
+mod measure;
 mod ops;
 mod plan;
 mod primitive;
+mod process;
+mod protocol;
 mod record;
 mod report;
 mod spec;
+mod supervisor;
 mod tensor;
+mod verify;
+mod worker;
 
 #[doc(hidden)]
 pub use cli::main;

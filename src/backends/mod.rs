@@ -26,3 +26,8 @@ pub fn open(id: DeviceId) -> Result<Box<dyn Device>> {
         _ => Err(Error::Unavailable(format!("there is no back end for {id}"))),
     }
 }
+
+/// The devices that exist, found without opening any.
+pub fn present() -> Vec<DeviceId> {
+    vec![DeviceId::CPU]
+}

@@ -2,7 +2,10 @@
 
 mod inputs;
 mod output;
+mod progress;
 mod report;
+mod rerun;
+mod run;
 
 use std::process::ExitCode;
 
@@ -18,8 +21,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Expand, check, time and compare
+    Run(Box<run::Arguments>),
     /// Show saved results, merging several files
     Report(report::Arguments),
+    #[command(name = crate::protocol::WORKER_COMMAND, hide = true)]
+    Worker { device: crate::record::DeviceId },
 }
 
 /// Bad input or usage: the text follows `error: ` on standard error, and the exit status is 2.
@@ -36,6 +43,8 @@ type Outcome = Result<ExitCode, Refusal>;
 
 fn dispatch(command: Command) -> Outcome {
     match command {
+        Command::Run(arguments) => run::run(*arguments),
+        Command::Worker { device } => Ok(crate::worker::serve(device)?),
         Command::Report(arguments) => report::run(arguments),
     }
 }

@@ -1,0 +1,233 @@
+//! `opseq run`
+
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, SystemTime};
+
+use super::inputs::Inputs;
+use super::progress::Progress;
+use super::{Outcome, Refusal, output, rerun};
+use crate::plan::Plan;
+use crate::protocol::{Mode, RunOptions};
+use crate::record::{self, Backend, DeviceId, Environment, Header, SpecRecord};
+use crate::report::{self, Format, Style};
+use crate::supervisor::{Finished, IfExisting, Run, Shard, Stop};
+use crate::{backends, process};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// cpu, cuda:N, hip:N, opencl:N or all [default: the first CUDA or HIP device, else cpu]
+    #[arg(long, value_name = "DEVICES", value_delimiter = ',')]
+    device: Vec<String>,
+    /// Runs only the case with this number
+    #[arg(long, value_name = "N", conflicts_with = "shard")]
+    case: Option<usize>,
+    /// Runs this share of the cases, I from 0
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+
+    /// The axis whose values become columns
+    #[arg(long, value_name = "AXIS", help_heading = "Output")]
+    compare: Option<String>,
+    /// The value that the others are compared with
+    #[arg(long, value_name = "VALUE", help_heading = "Output", allow_negative_numbers = true)]
+    baseline: Option<String>,
+    /// What standard output gets
+    #[arg(long, value_enum, default_value = "table", help_heading = "Output")]
+    format: Format,
+    /// Adds each step's time, share, implementation and error
+    #[arg(long, help_heading = "Output")]
+    steps: bool,
+    /// Saves each case as it ends, as JSON Lines
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    out: Option<PathBuf>,
+    /// Skips the cases that the --out file already holds
+    #[arg(long, requires = "out", help_heading = "Output")]
+    resume: bool,
+    /// Replaces an existing --out file
+    #[arg(long, requires = "out", conflicts_with = "resume", help_heading = "Output")]
+    overwrite: bool,
+    /// Writes every named tensor of a single case as DIR/NAME.npy
+    #[arg(long, value_name = "DIR", help_heading = "Output")]
+    dump: Option<PathBuf>,
+
+    /// Checks and does not time
+    #[arg(long, conflicts_with_all = ["no_verify", "once"], help_heading = "Measuring")]
+    check_only: bool,
+    /// Times and does not check; the results are marked unverified
+    #[arg(long, help_heading = "Measuring")]
+    no_verify: bool,
+    /// Runs one pass with no timer attached, for ncu, nsys, rocprof, VTune or perf
+    #[arg(long, help_heading = "Measuring")]
+    once: bool,
+    /// Also times each step by itself; implies --steps
+    #[arg(long, conflicts_with_all = ["check_only", "once"], help_heading = "Measuring")]
+    alone: bool,
+    /// Measures in N fresh processes, so that the drift between them is known
+    #[arg(long, value_name = "N", conflicts_with_all = ["check_only", "once"], help_heading = "Measuring")]
+    rounds: Option<NonZeroUsize>,
+    /// The deadline for one compile or launch [default: 60s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, help_heading = "Measuring")]
+    timeout: Option<Duration>,
+}
+
+pub fn run(args: Arguments) -> Outcome {
+    let plan = args.inputs.plan()?;
+    let devices = devices(&args.device)?;
+    args.check_selection(plan.len() * devices.len())?;
+    let header = Header {
+        version: record::VERSION,
+        environment: environment(),
+        specs: args.specs(&plan, &devices)?,
+        planned: None,
+    };
+    let is_table = matches!(args.format, Format::Table | Format::Markdown);
+    let progress = Progress::new(is_table, std::io::stdout().is_terminal());
+    let stop = Stop::on_signals()?;
+    process::survive_file_size_limit();
+    let run = Run {
+        plan: &plan,
+        devices: &devices,
+        rerun: rerun::command(&header.environment.command),
+        header,
+        options: args.options()?,
+        only_case: args.case,
+        shard: args.shard,
+        rounds: args.rounds.map_or(1, NonZeroUsize::get),
+        out: args.out.clone().map(|path| (path, args.if_existing())),
+        keep_samples: !is_table,
+        stop: &stop,
+        observer: &progress,
+    };
+    let finished = run.execute();
+    progress.clear();
+    let Finished { results, error } = finished?;
+    let style = Style::for_stdout(args.steps || args.alone);
+    output::print(|out| report::write(out, &results, args.format, &style))?;
+    if let Some(error) = error {
+        return Err(error.into());
+    }
+    if let Some(signal) = stop.signal() {
+        let advice = if args.out.is_some() {
+            "add `--resume` to go on"
+        } else {
+            "with `--out`, a run can be resumed"
+        };
+        output::note(format_args!("interrupted after {} cases; {advice}", results.cases.len()));
+        return Ok(ExitCode::from(128 + signal));
+    }
+    let statuses = || results.cases.iter().map(|case| case.status);
+    let none_ran = !results.cases.is_empty() && !statuses().any(|status| status.ran());
+    Ok(ExitCode::from(u8::from(none_ran || statuses().any(|status| status.is_failure()))))
+}
+
+impl Arguments {
+    fn check_selection(&self, cases: usize) -> Result<(), Refusal> {
+        match self.case {
+            Some(case) if case >= cases => Err(format!("there is no case {case}: this run's are 0 to {}", cases - 1).into()),
+            None if self.dump.is_some() && cases > 1 => {
+                Err(format!("`--dump` takes one case and this run has {cases}; choose one with `--case N` or `--set`").into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn options(&self) -> Result<RunOptions, Refusal> {
+        if let Some(folder) = &self.dump {
+            std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map_err(
+                |error| {
+                    format!(
+                        "cannot write to {}: {error}; choose another `--dump`",
+                        folder.display()
+                    )
+                },
+            )?;
+        }
+        let mode = match (self.check_only, self.once) {
+            (true, _) => Mode::CheckOnly,
+            (_, true) => Mode::Once,
+            _ => Mode::Time,
+        };
+        Ok(RunOptions {
+            mode,
+            no_verify: self.no_verify,
+            alone: self.alone,
+            timeout: self.timeout,
+            dump: self.dump.clone(),
+        })
+    }
+
+    fn if_existing(&self) -> IfExisting {
+        match (self.resume, self.overwrite) {
+            (true, _) => IfExisting::Resume,
+            (_, true) => IfExisting::Overwrite,
+            _ => IfExisting::Refuse,
+        }
+    }
+
+    /// Each spec with the layout of its table. Of several, one that lacks the flags' axis keeps its own.
+    fn specs(&self, plan: &Plan, devices: &[DeviceId]) -> Result<Vec<SpecRecord>, Refusal> {
+        let (mut specs, mut objections) = (Vec::new(), Vec::new());
+        for planned in plan.specs() {
+            let labelled = planned
+                .axes
+                .iter()
+                .map(|(name, values)| (name.clone(), values.iter().map(record::label).collect()));
+            let axes: Vec<_> = labelled
+                .chain([("device".into(), devices.iter().map(ToString::to_string).collect())])
+                .collect();
+            let lay_out = |compare, baseline| {
+                let mut spec = planned.record.clone();
+                report::choose_layout(&mut spec, &axes, &planned.set_axes, compare, baseline)
+                    .map(|()| spec)
+            };
+            specs.push(lay_out(self.compare.as_deref(), self.baseline.as_deref()).or_else(
+                |objection| {
+                    objections.push(objection);
+                    lay_out(None, None)
+                },
+            )?);
+        }
+        if objections.len() == specs.len() {
+            Err(objections.swap_remove(0).into())
+        } else {
+            Ok(specs)
+        }
+    }
+}
+
+fn devices(names: &[String]) -> Result<Vec<DeviceId>, Refusal> {
+    if names.is_empty() {
+        let is_gpu = |device: &DeviceId| matches!(device.backend, Backend::Cuda | Backend::Hip);
+        return Ok(vec![backends::present().into_iter().find(is_gpu).unwrap_or(DeviceId::CPU)]);
+    }
+    let mut devices = indexmap::IndexSet::new();
+    for name in names {
+        match name.trim() {
+            "all" => devices.extend(backends::present()),
+            name => drop(devices.insert(name.parse()?)),
+        }
+    }
+    Ok(devices.into_iter().collect())
+}
+
+fn environment() -> Environment {
+    Environment {
+        opseq: env!("CARGO_PKG_VERSION").into(),
+        command: std::env::args_os().map(|word| word.to_string_lossy().into()).collect(),
+        started: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()),
+        os: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
+        devices: Vec::new(),
+    }
+}
+
+fn parse_duration(text: &str) -> Result<Duration, String> {
+    text.strip_suffix('s')
+        .and_then(|seconds| seconds.parse().ok())
+        .map(Duration::from_secs_f64)
+        .ok_or("write a time such as 60s".into())
+}

@@ -1,0 +1,31 @@
+//! The few process calls that the standard library lacks.
+
+use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd};
+
+/// Kills every process in the group that `leader` leads. Does nothing if it leads none.
+pub fn kill_group(leader: u32) {
+    // SAFETY: the call takes no pointers.
+    unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+}
+
+/// Makes a standard stream refer to `target`.
+pub fn redirect(stream: BorrowedFd, target: BorrowedFd) -> io::Result<()> {
+    // SAFETY: both descriptors are open, and the stream's stays open and keeps its owner.
+    match unsafe { libc::dup2(target.as_raw_fd(), stream.as_raw_fd()) } {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(()),
+    }
+}
+
+/// Makes a write past the limit on file size an error, as on a full disk, and not the end.
+pub fn survive_file_size_limit() {
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
+/// Lets a process outside the terminal's foreground group write to it, as a kernel's `printf` does.
+pub fn write_from_background() {
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(libc::SIGTTOU, libc::SIG_IGN) };
+}

@@ -1,0 +1,134 @@
+//! The messages between the supervisor and a worker. MessagePack carries them, since a case may
+//! hold NaN and JSON cannot.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::plan::Case;
+use crate::record::{CaseRecord, DeviceId, DeviceInfo, Status, StepRecord};
+
+/// The hidden command that makes the binary a worker.
+pub const WORKER_COMMAND: &str = "worker";
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Run the variants of one comparison.
+    Run(Vec<Job>, RunOptions),
+    Quit,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Job {
+    /// The case's number in the run.
+    pub index: usize,
+    pub case: Case,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunOptions {
+    pub mode: Mode,
+    pub no_verify: bool,
+    /// Also time each step by itself.
+    pub alone: bool,
+    /// Overrides the specs' own.
+    pub timeout: Option<Duration>,
+    /// The folder to write the case's tensors to.
+    pub dump: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Mode {
+    #[default]
+    Time,
+    CheckOnly,
+    /// One pass with nothing between its steps, for an outside profiler.
+    Once,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    /// The first reply: the device, or why it cannot be opened.
+    Opened(Result<DeviceInfo, String>),
+    /// Sent before anything that may crash or hang, so that the supervisor knows whom to blame.
+    Working(Activity),
+    /// What is known of a case so far, in case it crashes.
+    Draft(CaseRecord),
+    Finished(CaseRecord),
+    /// The last activity left the device unusable, and the worker is leaving.
+    Fault(String),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Activity {
+    pub index: usize,
+    pub step: Option<usize>,
+    pub phase: Phase,
+    /// How long it may take before the next reply.
+    pub limit: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Phase {
+    Compiling,
+    Filling,
+    Running,
+    Checking,
+    Timing,
+}
+
+impl Job {
+    /// The case's record before anything has run.
+    pub fn blank_record(&self, device: DeviceId) -> CaseRecord {
+        let case = &self.case;
+        let steps = case.steps().map(|step| StepRecord {
+            name: step.name.clone(),
+            op: step.work.op_name().into(),
+            setup: step.setup,
+            flops: step.flops,
+            bytes: step.bytes,
+            ..StepRecord::default()
+        });
+        CaseRecord {
+            index: self.index,
+            spec: case.spec.clone(),
+            problem: case.problem.clone(),
+            device: device.to_string(),
+            weight: case.weight,
+            params: case.params.clone(),
+            warnings: case.warnings.clone(),
+            flops: case.flops(),
+            bytes: case.bytes(),
+            steps: steps.collect(),
+            ..CaseRecord::default()
+        }
+    }
+}
+
+/// Ends a case's chance of a time. The worst cause, and among equals the first, is its message.
+pub fn condemn(record: &mut CaseRecord, step: Option<usize>, status: Status, cause: &str) {
+    let mut message = cause.to_owned();
+    if let Some(step) = step.and_then(|step| record.steps.get_mut(step)) {
+        message = format!("step `{}`: {cause}", step.name);
+        (step.status, step.message) = (status, Some(cause.into()));
+    }
+    if status > record.status {
+        (record.status, record.message) = (status, Some(message));
+    }
+    (record.time_us, record.measurement) = (None, None);
+    for step in &mut record.steps {
+        (step.time_us, step.alone_us) = (None, None);
+    }
+}
+
+pub fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    pipe.write_all(&rmp_serde::to_vec_named(message).map_err(io::Error::other)?)
+}
+
+/// `None` once the other side has gone.
+pub fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> Option<T> {
+    rmp_serde::from_read(pipe).ok()
+}

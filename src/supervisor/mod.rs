@@ -1,0 +1,184 @@
+//! Runs a plan through worker processes, so that a crash or a hang costs one case and no more.
+
+mod child;
+mod collector;
+mod lane;
+mod ledger;
+mod resume;
+mod rounds;
+mod schedule;
+mod stop;
+
+pub use schedule::Shard;
+pub use stop::Stop;
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use crate::plan::Plan;
+use crate::protocol::{Job, RunOptions};
+use crate::record::{self, Backend, CaseRecord, DeviceId, Header, Results};
+use collector::Collector;
+use lane::Lane;
+use ledger::Ledger;
+use schedule::Numbering;
+
+pub struct Run<'a> {
+    pub plan: &'a Plan,
+    pub devices: &'a [DeviceId],
+    /// The devices' descriptions are added once they are open.
+    pub header: Header,
+    pub options: RunOptions,
+    pub only_case: Option<usize>,
+    pub shard: Option<Shard>,
+    /// How many fresh processes measure each case.
+    pub rounds: usize,
+    pub out: Option<(PathBuf, IfExisting)>,
+    /// Whether the returned cases keep their samples. The results file always does.
+    pub keep_samples: bool,
+    /// The command to which `--case N` is added.
+    pub rerun: String,
+    pub stop: &'a Stop,
+    pub observer: &'a dyn Observer,
+}
+
+/// What to do when the results file already holds something.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IfExisting {
+    Refuse,
+    Resume,
+    Overwrite,
+}
+
+/// Hears how a run is going. Progress is counted in rounds of cases.
+pub trait Observer: Sync {
+    fn started(&self, work: usize, resumed: usize);
+    fn advance(&self, work: usize);
+    fn finished(&self, case: &CaseRecord);
+}
+
+pub struct Finished {
+    pub results: Results,
+    /// Why some cases were not run, unless a signal is why.
+    pub error: Option<String>,
+}
+
+impl Run<'_> {
+    /// An error means that no case was run.
+    pub fn execute(&self) -> Result<Finished, String> {
+        let saved = self.saved_results()?;
+        let mut header = Header { planned: Some(self.planned()), ..self.header.clone() };
+        let mut lanes = Vec::new();
+        for &device in self.devices {
+            let (lane, info) = Lane::open(device, self.stop)?;
+            lanes.push(lane);
+            header.environment.devices.push(info);
+        }
+        let mut file_header = header.clone();
+        let resumed = saved
+            .map(|saved| resume::sort_saved(self, saved, &mut file_header))
+            .transpose()?
+            .unwrap_or_default();
+        let create = |(path, _): &(PathBuf, _)| {
+            Ledger::create(path, &file_header, resumed.done.iter().chain(&resumed.foreign))
+        };
+        let mut collector = Collector::new(self, self.out.as_ref().map(create).transpose()?);
+
+        let rows = schedule::rows(self.plan, &header.specs, self.shard);
+        let mut selected = vec![false; self.planned()];
+        for (&planned, device) in rows
+            .iter()
+            .flatten()
+            .flat_map(|case| (0..lanes.len()).map(move |device| (case, device)))
+        {
+            let index = self.numbering().index(planned, device);
+            selected[index] = self.only_case.is_none_or(|only| only == index);
+        }
+        for case in resumed.done {
+            if std::mem::take(&mut selected[case.index]) {
+                collector.keep(case);
+            }
+        }
+        self.observer.started(
+            selected.iter().filter(|&&wanted| wanted).count() * self.rounds,
+            collector.cases.len(),
+        );
+
+        let work = Work { run: self, rows, selected, collector: Mutex::new(collector) };
+        work.spread_over(lanes);
+        let collector = work.collector.into_inner().expect("no lane panicked");
+        Ok(Finished {
+            results: Results { header, cases: collector.cases.into_values().collect() },
+            error: collector.error,
+        })
+    }
+
+    fn saved_results(&self) -> Result<Option<Results>, String> {
+        match self.out.as_ref().filter(|(path, _)| Ledger::holds_data(path)) {
+            None | Some((_, IfExisting::Overwrite)) => Ok(None),
+            Some((path, IfExisting::Resume)) => record::read(path).map(Some),
+            Some((path, IfExisting::Refuse)) => Err(format!(
+                "{} exists; add `--resume` to go on with it or `--overwrite` to replace it",
+                path.display()
+            )),
+        }
+    }
+
+    fn numbering(&self) -> Numbering {
+        Numbering { devices: self.devices.len() }
+    }
+
+    fn planned(&self) -> usize {
+        self.plan.len() * self.devices.len()
+    }
+}
+
+struct Work<'a> {
+    run: &'a Run<'a>,
+    rows: Vec<Vec<usize>>,
+    /// By the cases' numbers in the run.
+    selected: Vec<bool>,
+    collector: Mutex<Collector<'a>>,
+}
+
+impl Work<'_> {
+    /// GPUs work at the same time. Then the CPU works alone, and so does each OpenCL device, which
+    /// may be the CPU or one of those GPUs under another name.
+    fn spread_over(&self, lanes: Vec<Lane>) {
+        let is_gpu =
+            |(_, lane): &(usize, Lane)| matches!(lane.device.backend, Backend::Cuda | Backend::Hip);
+        let (gpus, others): (Vec<_>, Vec<_>) = lanes.into_iter().enumerate().partition(is_gpu);
+        std::thread::scope(|scope| {
+            for (position, lane) in gpus {
+                scope.spawn(move || self.drive(position, lane));
+            }
+        });
+        others.into_iter().for_each(|(position, lane)| self.drive(position, lane));
+    }
+
+    fn drive(&self, position: usize, mut lane: Lane) {
+        let collector = || self.collector.lock().expect("no lane panicked");
+        for _ in 0..self.run.rounds {
+            for row in self.rows.iter().take_while(|_| !self.run.stop.is_requested()) {
+                let numbered = row
+                    .iter()
+                    .map(|&planned| (planned, self.run.numbering().index(planned, position)));
+                let open = numbered.filter(|(_, index)| {
+                    self.selected[*index] && !collector().cases.contains_key(index)
+                });
+                match open
+                    .map(|(planned, index)| {
+                        self.run.plan.case(planned).map(|case| Job { index, case })
+                    })
+                    .collect()
+                {
+                    Ok(jobs) => {
+                        lane.run(jobs, &self.run.options, &mut |record| collector().receive(record))
+                    }
+                    Err(error) => collector().fail(error.to_string()),
+                }
+            }
+            lane.retire_worker();
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Decides which saved cases a resumed run can keep.
+
+use std::collections::HashMap;
+
+use super::Run;
+use crate::protocol::Mode;
+use crate::record::{CaseRecord, Header, Params, Results, Status};
+
+#[derive(Default)]
+pub struct Resumed {
+    /// Cases of this run, with its numbers.
+    pub done: Vec<CaseRecord>,
+    /// Cases that this run does not have. They stay in the file, numbered after the run's own.
+    pub foreign: Vec<CaseRecord>,
+}
+
+/// Cases are matched by what they are and not by number, so a sweep may grow between runs.
+pub fn sort_saved(run: &Run, saved: Results, header: &mut Header) -> Result<Resumed, String> {
+    let key = |spec: &str, params: &Params, device: &str| {
+        let mut params = params.clone();
+        params.sort_keys();
+        serde_json::json!([spec, params, device]).to_string()
+    };
+    let was_unchecked = saved.header.environment.command.iter().any(|word| word == "--no-verify");
+    let mut by_key = HashMap::<String, Vec<CaseRecord>>::new();
+    for case in saved.cases.into_iter().rev() {
+        by_key.entry(key(&case.spec, &case.params, &case.device)).or_default().push(case);
+    }
+    let mut resumed = Resumed::default();
+    for (spec, planned) in
+        run.plan.specs().iter().flat_map(|spec| spec.cases.clone().map(move |case| (spec, case)))
+    {
+        for (position, device) in run.devices.iter().enumerate() {
+            let found = by_key.get_mut(&key(
+                &spec.record.name,
+                &run.plan.params(planned),
+                &device.to_string(),
+            ));
+            let Some(case) = found.and_then(Vec::pop) else { continue };
+            let problem = run.plan.case(planned).map_err(|error| error.to_string())?.problem;
+            let lacks_time =
+                run.options.mode == Mode::Time && case.status.ran() && case.time_us.is_none();
+            let lacks_check =
+                was_unchecked && !run.options.no_verify && case.status == Status::Unverified;
+            if case.problem == problem && !lacks_time && !lacks_check {
+                resumed
+                    .done
+                    .push(CaseRecord { index: run.numbering().index(planned, position), ..case });
+            }
+        }
+    }
+    resumed.foreign = by_key.into_values().flatten().collect();
+    resumed.foreign.sort_by_key(|case| case.index);
+    resumed.foreign.iter_mut().zip(run.planned()..).for_each(|(case, index)| case.index = index);
+    keep_descriptions(&resumed.foreign, saved.header, header);
+    Ok(resumed)
+}
+
+/// Carries over what the old header says of the foreign cases' specs and devices.
+fn keep_descriptions(foreign: &[CaseRecord], old: Header, new: &mut Header) {
+    for spec in old.specs {
+        if foreign.iter().any(|case| case.spec == spec.name)
+            && new.specs.iter().all(|known| known.name != spec.name)
+        {
+            new.specs.push(spec);
+        }
+    }
+    let devices = &mut new.environment.devices;
+    for device in old.environment.devices {
+        if foreign.iter().any(|case| case.device == device.id)
+            && devices.iter().all(|known| known.id != device.id)
+        {
+            devices.push(device);
+        }
+    }
+}

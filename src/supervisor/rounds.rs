@@ -1,0 +1,72 @@
+//! Joins the measurements that several processes made of one case.
+
+use crate::measure::median;
+use crate::record::{CaseRecord, Time};
+
+/// `last` takes in the `earlier` rounds. A failure in any round is the case's result as it stands.
+pub fn merge(earlier: &[CaseRecord], mut last: CaseRecord) -> CaseRecord {
+    if earlier.is_empty() || last.time_us.is_none() {
+        return last;
+    }
+    let rounds: Vec<&CaseRecord> = earlier.iter().chain([&last]).collect();
+    let totals: Vec<&Time> = rounds.iter().filter_map(|round| round.time_us.as_ref()).collect();
+    let total = Time { rounds: totals.iter().map(|time| time.median).collect(), ..join(&totals) };
+    let step = |index: usize| {
+        let times: Vec<&Time> =
+            rounds.iter().filter_map(|round| round.steps[index].time_us.as_ref()).collect();
+        (!times.is_empty()).then(|| join(&times))
+    };
+    let steps: Vec<_> = (0..last.steps.len()).map(step).collect();
+    for warning in earlier.iter().flat_map(|round| &round.warnings) {
+        if !last.warnings.contains(warning) {
+            last.warnings.push(warning.clone());
+        }
+    }
+    if let Some(measurement) = &mut last.measurement {
+        measurement.noisy |=
+            earlier.iter().filter_map(|round| round.measurement.as_ref()).any(|round| round.noisy);
+        measurement.gap_us =
+            total.median - steps.iter().flatten().map(|time| time.median).sum::<f64>();
+    }
+    last.steps.iter_mut().zip(steps).for_each(|(step, time)| step.time_us = time);
+    CaseRecord { time_us: Some(total), ..last }
+}
+
+/// Each process counts once, however many samples it took, and the interval covers all of theirs.
+fn join(times: &[&Time]) -> Time {
+    let intervals = times.iter().filter_map(|time| time.ci95);
+    Time {
+        median: median(&times.iter().map(|time| time.median).collect::<Vec<_>>()),
+        min: times.iter().filter_map(|time| time.min).reduce(f64::min),
+        ci95: intervals.reduce(|[low, high], [other_low, other_high]| {
+            [low.min(other_low), high.max(other_high)]
+        }),
+        samples: times.iter().flat_map(|time| &time.samples).copied().collect(),
+        rounds: Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn round(median: f64) -> CaseRecord {
+        let time = Time {
+            median,
+            ci95: Some([median - 0.5, median + 0.5]),
+            samples: vec![median],
+            ..Time::default()
+        };
+        CaseRecord { time_us: Some(time), ..CaseRecord::default() }
+    }
+
+    #[test]
+    fn the_interval_covers_the_drift_between_processes() {
+        let time = merge(&[round(10.0), round(14.0)], round(11.0)).time_us.unwrap();
+        assert_eq!(
+            (time.median, time.ci95, time.rounds),
+            (11.0, Some([9.5, 14.5]), vec![10.0, 14.0, 11.0])
+        );
+        assert!(merge(&[round(10.0)], CaseRecord::default()).time_us.is_none());
+    }
+}

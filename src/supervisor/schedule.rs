@@ -1,0 +1,60 @@
+//! Which cases a run takes, and which of them are timed together.
+
+use std::str::FromStr;
+
+use indexmap::IndexMap;
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::plan::Plan;
+use crate::record::SpecRecord;
+
+/// One of `count` equal shares of a run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+/// Numbers the cases of a run: the device is the last axis, so it varies fastest.
+#[derive(Clone, Copy)]
+pub struct Numbering {
+    pub devices: usize,
+}
+
+impl Numbering {
+    pub fn index(self, planned: usize, device: usize) -> usize {
+        planned * self.devices + device
+    }
+}
+
+/// The plan's cases, grouped into those that differ only in their spec's compared axis.
+pub fn rows(plan: &Plan, specs: &[SpecRecord], shard: Option<Shard>) -> Vec<Vec<usize>> {
+    let mut rows = Vec::new();
+    for (planned, spec) in plan.specs().iter().zip(specs) {
+        let mut by_point = IndexMap::<u128, Vec<usize>>::new();
+        for index in planned.cases.clone() {
+            let mut params = plan.params(index);
+            params.retain(|axis, _| spec.report.compare.as_ref() != Some(axis));
+            let point = serde_json::Value::Object(params).to_string();
+            by_point.entry(xxh3_128(point.as_bytes())).or_default().push(index);
+        }
+        rows.extend(by_point.into_values());
+    }
+    // Dealt out in turn, since sizes usually grow along a sweep.
+    let Shard { index, count } = shard.unwrap_or(Shard { index: 0, count: 1 });
+    rows.into_iter().skip(index).step_by(count).collect()
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers = text
+            .split_once('/')
+            .and_then(|(i, n)| Some((i.trim().parse().ok()?, n.trim().parse().ok()?)));
+        match numbers {
+            Some((index, count)) if index < count => Ok(Self { index, count }),
+            _ => Err("write I/N with I from 0 to N-1, such as 0/4".into()),
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! Decides what runs a step, and compiles or plans it.
+
+use std::sync::Arc;
+
+use crate::backends::{Device, Error, Library, Program, Request, Result};
+use crate::kernel::HostFunction;
+use crate::ops::{self, AnyOp};
+use crate::plan::{Buffer, Implementation, Step, UserKernel, Work};
+use crate::primitive::{Operand, Primitive};
+use crate::tensor::{HostTensor, TensorDesc};
+use crate::verify;
+
+const BUILTIN: &str = "builtin";
+pub const REFERENCE: &str = "reference";
+
+#[derive(Default)]
+pub struct Choice {
+    /// Run in order; none for a step whose outputs are empty.
+    pub programs: Vec<Box<dyn Program>>,
+    /// The size of each scratch buffer.
+    pub scratch: Vec<usize>,
+    pub implementation: String,
+    pub algo: Option<String>,
+    pub workspace: Option<usize>,
+    /// Why a library that has this op does not run it.
+    pub fallback: Option<String>,
+    /// The input that must be copied to the first output before each launch.
+    pub inout: Option<usize>,
+    /// The step asked for a library through the variable `impl`, and none here has its op.
+    pub passed_over: Option<String>,
+}
+
+/// A step with its op bound to its tensors.
+pub struct Problem {
+    /// `None` for a custom step.
+    pub op: Option<Arc<dyn AnyOp>>,
+    pub inputs: Vec<TensorDesc>,
+    pub out: Vec<Operand>,
+}
+
+impl Problem {
+    pub fn of(step: &Step, buffers: &[Buffer]) -> Result<Self> {
+        let descs =
+            |ids: &[usize]| ids.iter().map(|&id| buffers[id].desc.clone()).collect::<Vec<_>>();
+        let inputs = descs(&step.inputs);
+        let op = match &step.work {
+            Work::Op { name, keys } => {
+                Some(ops::rebuild(name, keys, &inputs).map_err(Error::Compile)?.into())
+            }
+            Work::Custom { .. } => None,
+        };
+        Ok(Self { op, out: ops::output_operands(inputs.len(), descs(&step.outputs)), inputs })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.out.iter().all(|out| out.desc.elements() == 0)
+    }
+}
+
+pub struct Chooser<'a> {
+    device: &'a dyn Device,
+    problem: &'a Problem,
+    primitive: Option<Primitive>,
+    workspace: usize,
+}
+
+/// Why no library took a primitive.
+#[derive(Default)]
+struct Refusals {
+    declined: Vec<String>,
+    missing: Vec<String>,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(device: &'a dyn Device, problem: &'a Problem, workspace: usize) -> Self {
+        let primitive = problem.op.as_ref().and_then(|op| op.primitive(&problem.out));
+        Self { device, problem, primitive, workspace }
+    }
+
+    pub fn choose(&self, step: &Step) -> Result<Choice> {
+        match &step.implementation {
+            Implementation::Auto => self.auto(),
+            Implementation::Builtin => self.builtin(),
+            Implementation::Library { name, from_variable } => {
+                self.library(step, name.as_deref(), *from_variable)
+            }
+            Implementation::Kernel(kernel) => self.user_kernel(kernel),
+            Implementation::Declined(reason) => Err(Error::Unsupported(reason.clone())),
+        }
+    }
+
+    fn auto(&self) -> Result<Choice> {
+        if self.problem.is_empty() {
+            return self.builtin();
+        }
+        let Refusals { mut declined, missing } = match self.ask(is_vendors)? {
+            Ok(choice) => return Ok(choice),
+            Err(refusals) => refusals,
+        };
+        // A CPU with no library installed is the usual case, but a GPU without one is worth a word.
+        if self.device.limits().is_some() && declined.is_empty() {
+            declined = missing;
+        }
+        Ok(Choice {
+            fallback: (!declined.is_empty()).then(|| declined.join("; ")),
+            ..self.builtin()?
+        })
+    }
+
+    fn library(&self, step: &Step, name: Option<&str>, from_variable: bool) -> Result<Choice> {
+        let wanted =
+            |library: &dyn Library| name.map_or(is_vendors(library), |name| library.name() == name);
+        let Refusals { declined, missing } = match self.ask(wanted)? {
+            Ok(choice) => return Ok(choice),
+            Err(refusals) => refusals,
+        };
+        if !declined.is_empty() {
+            return Err(Error::Unsupported(declined.join("; ")));
+        }
+        let op = step.work.op_name();
+        let reason = match name {
+            _ if !missing.is_empty() => missing.join("; "),
+            Some(name) if self.device.libraries().iter().any(|library| library.name() == name) => {
+                format!("{name} has no {op}")
+            }
+            Some(name) => format!("{name} does not run on this device"),
+            None => format!("no vendor library of this device has {op}"),
+        };
+        match from_variable {
+            true => Ok(Choice { passed_over: Some(reason), ..self.auto()? }),
+            false => Err(Error::Unsupported(reason)),
+        }
+    }
+
+    /// Offers the primitive to each wanted library in turn.
+    fn ask(&self, wanted: impl Fn(&dyn Library) -> bool) -> Result<Result<Choice, Refusals>> {
+        let mut refusals = Refusals::default();
+        let Some(primitive) = &self.primitive else { return Ok(Err(refusals)) };
+        for library in
+            self.device.libraries().iter().filter(|l| wanted(&***l) && l.implements(primitive))
+        {
+            match library.prepare(&Request { primitive, workspace: self.workspace }) {
+                Ok(prepared) => {
+                    return Ok(Ok(Choice {
+                        algo: prepared.algo,
+                        workspace: is_vendors(&**library).then_some(prepared.workspace),
+                        ..Choice::of(library.name(), vec![prepared.program])
+                    }));
+                }
+                Err(Error::Unsupported(reason)) => {
+                    refusals.declined.push(format!("{}: {reason}", library.name()))
+                }
+                Err(Error::Unavailable(reason)) => refusals.missing.push(reason),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Err(refusals))
+    }
+
+    fn builtin(&self) -> Result<Choice> {
+        let Problem { op, inputs, out } = self.problem;
+        let op = op
+            .as_ref()
+            .ok_or_else(|| Error::Unsupported("a custom step needs its own kernel".into()))?;
+        if self.problem.is_empty() {
+            return Ok(Choice::of(BUILTIN, Vec::new()));
+        }
+        if let Some(limits) = self.device.limits() {
+            let kernels = op.kernels(out, &limits);
+            let programs = kernels.kernels.iter().map(|kernel| self.device.compile(kernel));
+            return Ok(Choice {
+                scratch: kernels.scratch,
+                ..Choice::of(BUILTIN, programs.collect::<Result<_>>()?)
+            });
+        }
+        if let Ok(choice) = self.ask(|library| !is_vendors(library))? {
+            return Ok(choice);
+        }
+        let (name, function) = match op.host_function(out) {
+            Some(function) => (BUILTIN, function),
+            None => (REFERENCE, reference_as_function(op.clone(), self.problem)),
+        };
+        Ok(Choice::of(name, vec![self.device.adopt(function, inputs.len())?]))
+    }
+
+    fn user_kernel(&self, kernel: &UserKernel) -> Result<Choice> {
+        if let Some(input) = kernel.inout {
+            let (from, to) = (&self.problem.inputs[input], &self.problem.out[0].desc);
+            if from != to
+                && !(from.is_packed()
+                    && to.is_packed()
+                    && from.shape == to.shape
+                    && from.dtype == to.dtype)
+            {
+                return Err(Error::Unsupported(
+                    "an `inout` input needs the output's shape, type and strides".into(),
+                ));
+            }
+        }
+        Ok(Choice {
+            inout: kernel.inout,
+            ..Choice::of(&kernel.name, vec![self.device.compile(&kernel.kernel)?])
+        })
+    }
+}
+
+impl Choice {
+    fn of(implementation: &str, programs: Vec<Box<dyn Program>>) -> Self {
+        Self { implementation: implementation.into(), programs, ..Self::default() }
+    }
+}
+
+fn is_vendors(library: &dyn Library) -> bool {
+    library.name() != BUILTIN
+}
+
+/// The last resort on the CPU.
+fn reference_as_function(op: Arc<dyn AnyOp>, problem: &Problem) -> HostFunction {
+    let input_descs = problem.inputs.clone();
+    let output_descs: Vec<_> = problem.out.iter().map(|out| out.desc.clone()).collect();
+    Arc::new(move |inputs, outputs| {
+        let copy = |(desc, bytes): (&TensorDesc, &&[u8])| {
+            let mut tensor = HostTensor::zeroed(desc.clone());
+            tensor.bytes.copy_from_slice(bytes);
+            tensor
+        };
+        let tensors: Vec<_> = input_descs.iter().zip(inputs).map(copy).collect();
+        let results = verify::evaluate(&*op, &tensors.iter().collect::<Vec<_>>(), &output_descs);
+        for ((bytes, desc), expected) in outputs.iter_mut().zip(&output_descs).zip(results) {
+            let values: Vec<f64> = expected.iter().map(|element| element.value).collect();
+            bytes.copy_from_slice(&HostTensor::from_values(desc.clone(), &values).bytes);
+        }
+    })
+}

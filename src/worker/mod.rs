@@ -1,0 +1,56 @@
+//! The process that does the device's work: it checks and times the cases that it is sent.
+
+mod check;
+mod choose;
+mod dump;
+mod link;
+mod passes;
+mod row;
+mod tensors;
+mod timing;
+mod trial;
+
+use std::process::ExitCode;
+
+use crate::backends::{self, Device};
+use crate::protocol::{Reply, RunOptions};
+use crate::record::{DeviceId, DeviceInfo};
+use link::Link;
+
+/// What all the cases of a row work with.
+#[derive(Clone, Copy)]
+struct Bench<'a> {
+    id: DeviceId,
+    device: &'a dyn Device,
+    /// The CPU, which knows how much host memory is free.
+    host: &'a dyn Device,
+    info: &'a DeviceInfo,
+    link: &'a Link,
+    options: &'a RunOptions,
+}
+
+pub fn serve(id: DeviceId) -> std::io::Result<ExitCode> {
+    let link = Link::take_over_standard_streams()?;
+    let (device, host) =
+        match backends::open(id).and_then(|device| Ok((device, backends::open(DeviceId::CPU)?))) {
+            Ok(devices) => devices,
+            Err(error) => {
+                link.send(&Reply::Opened(Err(error.to_string())));
+                return Ok(ExitCode::FAILURE);
+            }
+        };
+    let info = device.info();
+    link.send(&Reply::Opened(Ok(info.clone())));
+    while let Some((jobs, options)) = link.next_row() {
+        let bench = Bench {
+            id,
+            device: &*device,
+            host: &*host,
+            info: &info,
+            link: &link,
+            options: &options,
+        };
+        row::run(bench, &jobs);
+    }
+    Ok(ExitCode::SUCCESS)
+}

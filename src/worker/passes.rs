@@ -1,0 +1,179 @@
+//! Lays a checked case out for timing under its cache mode.
+
+use std::collections::BTreeSet;
+
+use super::trial::{Bound, Trial};
+use crate::backends::{Allocation, Item, Launch, Result};
+use crate::measure::{Rotation, plan_rotation};
+use crate::plan::Action;
+use crate::protocol::Phase;
+use crate::record::CacheMode;
+use crate::verify::GUARD_BYTES;
+
+/// What timing needs beyond the case's own buffers and launches.
+pub struct Passes {
+    /// The mode in effect, which is not always the one asked for.
+    pub cache: CacheMode,
+    /// For each further copy of the buffers, each step; `None` for a setup step.
+    copies: Vec<Vec<Option<Bound>>>,
+    evict_data: Option<Box<dyn Launch>>,
+    evict_instructions: Option<Box<dyn Launch>>,
+    copies_memory: Option<Box<dyn Allocation>>,
+}
+
+impl Passes {
+    pub fn new(trial: &mut Trial) -> Result<Self> {
+        let (device, actions) = (trial.bench.device, &trial.case.actions);
+        trial.announce(None, Phase::Filling);
+        let mut passes = Self {
+            cache: trial.case.measure.cache,
+            copies: Vec::new(),
+            evict_data: None,
+            evict_instructions: None,
+            copies_memory: None,
+        };
+        if passes.cache == CacheMode::Rotate {
+            passes.rotate(trial)?;
+        }
+        if passes.cache == CacheMode::Flush
+            || actions.iter().any(|action| matches!(action, Action::FlushData))
+        {
+            passes.evict_data = Some(device.evict_data()?);
+        }
+        if actions.iter().any(|action| matches!(action, Action::FlushInstructions)) {
+            passes.evict_instructions = device.evict_instructions()?;
+            if passes.evict_instructions.is_none() {
+                trial.warn(
+                    "this device has no instruction-cache flush, so that step does nothing".into(),
+                );
+            }
+        }
+        // A first launch may load code, which must not happen behind a timer's gate.
+        passes
+            .evict_data
+            .iter()
+            .chain(&passes.evict_instructions)
+            .try_for_each(|launch| launch.enqueue())?;
+        for copy in &passes.copies {
+            trial.announce(None, Phase::Running);
+            for bound in copy.iter().flatten() {
+                bound.preparation.iter().try_for_each(|copy| copy.enqueue())?;
+                bound.enqueue()?;
+            }
+            device.synchronize()?;
+        }
+        device.synchronize()?;
+        Ok(passes)
+    }
+
+    fn rotate(&mut self, trial: &mut Trial) -> Result<()> {
+        let (device, case) = (trial.bench.device, trial.case);
+        let timed = || case.steps().filter(|step| !step.setup);
+        let used: BTreeSet<usize> =
+            timed().flat_map(|step| step.inputs.iter().chain(&step.outputs)).copied().collect();
+        let spacing = |id: &usize| {
+            case.buffers[*id].desc.storage_bytes().max(1).next_multiple_of(GUARD_BYTES)
+        };
+        let copy_bytes: usize = used.iter().map(spacing).sum();
+        // A step's cost leaves out what it never reads, such as `c` when beta is 0.
+        let touched = used
+            .iter()
+            .map(|&id| case.buffers[id].desc.data_bytes())
+            .sum::<usize>()
+            .min(case.bytes() as usize);
+        let (cache, asked) = (trial.bench.info.cache_bytes, case.measure.rotate_size);
+        let copies = match plan_rotation(
+            touched,
+            copy_bytes,
+            timed().count(),
+            cache,
+            asked,
+            device.free_memory()?,
+        ) {
+            Rotation::Cold(copies) => copies,
+            Rotation::Lukewarm(copies) => {
+                trial.warn(format!("the rotated copies fit in the {} MiB cache, so this is not cold; raise `rotate_size`", cache >> 20));
+                copies
+            }
+            Rotation::Impossible(reason) => {
+                trial.warn(format!("the cache was flushed in place of rotating: {reason}"));
+                self.cache = CacheMode::Flush;
+                return Ok(());
+            }
+        };
+        let memory =
+            self.copies_memory.insert(device.allocate((copies - 1) * copy_bytes)?).region();
+        let (originals, mut offset) = (trial.tensors.regions(), 0);
+        for _ in 1..copies {
+            let mut regions = originals.clone();
+            for id in &used {
+                regions[*id] = memory.part(offset, originals[*id].len);
+                offset += spacing(id);
+                device.copy(originals[*id], regions[*id])?.enqueue()?;
+            }
+            let bind = |index: usize| {
+                (!trial.steps[index].step.setup)
+                    .then(|| trial.bind(index, |id| regions[id]))
+                    .transpose()
+            };
+            self.copies.push((0..trial.steps.len()).map(bind).collect::<Result<_>>()?);
+        }
+        Ok(())
+    }
+
+    pub fn copies(&self) -> usize {
+        self.copies.len() + 1
+    }
+
+    /// A pass for each copy: over the whole case, or over one step alone.
+    pub fn items<'a>(&'a self, trial: &'a Trial, only: Option<usize>) -> Vec<Vec<Item<'a>>> {
+        let own: Vec<_> = trial
+            .steps
+            .iter()
+            .map(|ready| ready.bound.as_ref().filter(|_| !ready.step.setup))
+            .collect();
+        let others = self.copies.iter().map(|copy| copy.iter().map(Option::as_ref).collect());
+        let pass = |steps: Vec<Option<&'a Bound>>| match only {
+            Some(index) => self.pass(steps[index].map(Entry::Step)),
+            None => {
+                let mut steps = steps.into_iter();
+                self.pass(trial.case.actions.iter().filter_map(|action| match action {
+                    Action::Step(_) => steps.next().flatten().map(Entry::Step),
+                    Action::FlushData => self.evict_data.as_deref().map(Entry::Flush),
+                    Action::FlushInstructions => {
+                        self.evict_instructions.as_deref().map(Entry::Flush)
+                    }
+                }))
+            }
+        };
+        std::iter::once(own).chain(others).map(pass).collect()
+    }
+
+    fn pass<'a>(&'a self, entries: impl IntoIterator<Item = Entry<'a>>) -> Vec<Item<'a>> {
+        let mut first_flush = self.evict_data.as_deref().filter(|_| self.cache == CacheMode::Flush);
+        let mut items = Vec::new();
+        for entry in entries {
+            match entry {
+                Entry::Flush(launch) => items.push(Item::Untimed(launch)),
+                Entry::Step(bound) => {
+                    // The flush follows the first step's `inout` copy, which would warm its output.
+                    items.extend(
+                        bound
+                            .preparation
+                            .as_deref()
+                            .into_iter()
+                            .chain(first_flush.take())
+                            .map(Item::Untimed),
+                    );
+                    items.push(Item::Timed(bound));
+                }
+            }
+        }
+        items
+    }
+}
+
+enum Entry<'a> {
+    Step(&'a Bound),
+    Flush(&'a dyn Launch),
+}

@@ -1,0 +1,132 @@
+//! Takes the variants of one comparison through memory planning, checking and timing.
+
+use std::time::Duration;
+
+use super::trial::Trial;
+use super::{Bench, dump, tensors, timing};
+use crate::backends::{Error, Result};
+use crate::protocol::{Job, Mode, Phase, Reply};
+use crate::record::Backend;
+use crate::verify::Poison;
+
+/// Left free for libraries' workspaces, scratch buffers and the flush.
+const HEADROOM: f64 = 0.05;
+
+/// Sends a `Finished` reply for every job.
+pub fn run(bench: Bench, jobs: &[Job]) {
+    let groups = groups_that_fit(bench, jobs);
+    let in_turn = groups.len() > 1 && bench.options.mode == Mode::Time;
+    for group in groups {
+        let mut trials: Vec<Trial> =
+            group.into_iter().filter_map(|job| check(bench, job)).collect();
+        if trials.is_empty() {
+            continue;
+        }
+        timing::time_together(bench, &mut trials);
+        for mut trial in trials {
+            if trial.record.status.ran() {
+                trial.check(Poison::Second);
+            }
+            if in_turn {
+                trial.warn("the variants do not fit in memory together, so they were timed one after another".into());
+            }
+            trial.finish();
+        }
+    }
+}
+
+/// Returns the case if it is to be timed, and finishes it otherwise.
+fn check<'a>(bench: Bench<'a>, job: &'a Job) -> Option<Trial<'a>> {
+    let mut trial = Trial::prepare(bench, job)?;
+    if bench.options.mode != Mode::Once {
+        trial.check(Poison::First);
+    } else if let Err(error) = trial.run_once() {
+        trial.condemn(None, error);
+    }
+    if let Some(Err(error)) =
+        bench.options.dump.as_ref().map(|folder| dump::write_tensors(&mut trial, folder))
+    {
+        trial.condemn(None, error);
+    }
+    let has_timed_step = job.case.steps().any(|step| !step.setup);
+    if bench.options.mode == Mode::Time && trial.record.status.ran() && has_timed_step {
+        bench.link.send(&Reply::Draft(trial.record.clone()));
+        return Some(trial);
+    }
+    trial.finish();
+    None
+}
+
+#[derive(Clone, Copy, Default)]
+struct Memory {
+    device: usize,
+    host: usize,
+}
+
+/// Splits a row into runs of cases that fit in memory together, and fails those too large alone.
+fn groups_that_fit<'a>(bench: Bench, jobs: &'a [Job]) -> Vec<Vec<&'a Job>> {
+    let (mut groups, mut used) = (Vec::<Vec<&Job>>::new(), Memory::default());
+    let mut free = None;
+    for job in jobs {
+        bench.announce(job.index, &job.case, None, Phase::Filling, Duration::ZERO);
+        let needed = Memory::needed(bench, job);
+        let room = free.get_or_insert_with(|| Memory::free(bench)).clone();
+        match room.and_then(|room| needed.fits_in(room).map(|()| room)) {
+            Ok(room) => {
+                used =
+                    Memory { device: used.device + needed.device, host: used.host + needed.host };
+                match groups.last_mut() {
+                    Some(group) if used.fits_in(room).is_ok() => group.push(job),
+                    _ => {
+                        groups.push(vec![job]);
+                        used = needed;
+                    }
+                }
+            }
+            Err(error) => {
+                let mut record = job.blank_record(bench.id);
+                bench.condemn(&mut record, None, error);
+                bench.link.send(&Reply::Finished(record));
+            }
+        }
+    }
+    groups
+}
+
+impl Memory {
+    fn needed(bench: Bench, job: &Job) -> Self {
+        let device = tensors::footprint(&job.case.buffers);
+        // Checking keeps a copy of every tensor; otherwise they pass through the host one at a time.
+        let largest = job.case.buffers.iter().map(|buffer| buffer.desc.storage_bytes()).max();
+        let copies = if bench.rule(&job.case).is_some() { device } else { largest.unwrap_or(0) };
+        let shares_host_memory = bench.id.backend == Backend::Cpu;
+        Self {
+            device,
+            host: if shares_host_memory { copies.saturating_add(device) } else { copies },
+        }
+    }
+
+    fn free(bench: Bench) -> Result<Self> {
+        let usable = |bytes: usize| (bytes as f64 * (1.0 - HEADROOM)) as usize;
+        Ok(Self {
+            device: usable(bench.device.free_memory()?),
+            host: usable(bench.host.free_memory()?),
+        })
+    }
+
+    fn fits_in(self, room: Self) -> Result<()> {
+        let gib = |bytes: usize| bytes as f64 / f64::from(1 << 30);
+        let (needed, free, of_what) = if self.device > room.device {
+            (self.device, room.device, "of the device's memory")
+        } else if self.host > room.host {
+            (self.host, room.host, "of host memory, with the copies for filling and checking")
+        } else {
+            return Ok(());
+        };
+        Err(Error::OutOfMemory(format!(
+            "the tensors need {:.2} GiB {of_what}, and {:.2} GiB is free",
+            gib(needed),
+            gib(free)
+        )))
+    }
+}

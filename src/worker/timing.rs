@@ -1,0 +1,213 @@
+//! Times the checked cases of a row together and writes the figures into their records.
+
+use std::time::{Duration, Instant};
+
+use super::Bench;
+use super::passes::Passes;
+use super::trial::Trial;
+use crate::backends::{Error, Result, Sampler};
+use crate::measure::{self, Budget, Series, Subject};
+use crate::plan::{MeasureOptions, Warmup};
+use crate::protocol::Phase;
+use crate::record::{Backend, CaseRecord, Conditions, DeviceInfo, LaunchMode, Measurement, Time};
+
+const DEFAULT_MAX_TIME: Duration = Duration::from_millis(500);
+
+struct Timed {
+    series: Series,
+    timer: &'static str,
+    launch: LaunchMode,
+    kernel_names: Vec<Vec<String>>,
+}
+
+pub fn time_together(bench: Bench, trials: &mut [Trial]) {
+    let mut entrants: Vec<(&mut Trial, Passes)> = Vec::new();
+    for trial in trials {
+        match Passes::new(trial) {
+            Ok(passes) => entrants.push((trial, passes)),
+            Err(error) => trial.condemn(None, error),
+        }
+    }
+    let start = Instant::now();
+    let results = sample(
+        bench,
+        &entrants.iter().map(|(trial, passes)| (&**trial, passes)).collect::<Vec<_>>(),
+        None,
+    );
+    let (load, conditions) = (start.elapsed(), bench.device.conditions());
+    for ((trial, passes), result) in entrants.iter_mut().zip(results) {
+        let noted = result.and_then(|timed| {
+            note_times(trial, passes, timed, load, conditions.clone());
+            warn_of_doubts(trial);
+            if bench.options.alone { time_alone(trial, passes) } else { Ok(()) }
+        });
+        if let Err(error) = noted {
+            trial.condemn(None, error);
+        }
+    }
+}
+
+fn sample(bench: Bench, entrants: &[(&Trial, &Passes)], only: Option<usize>) -> Vec<Result<Timed>> {
+    let mut samplers: Vec<Result<Box<dyn Sampler>>> = Vec::new();
+    for (trial, passes) in entrants {
+        bench.announce(trial.record.index, trial.case, only, Phase::Timing, 4 * trial.pass_time);
+        match bench.device.sampler(passes.items(trial, only), trial.case.measure.launch) {
+            Err(Error::Fault(fault)) => bench.link.abandon(fault),
+            sampler => samplers.push(sampler),
+        }
+    }
+    let subjects = entrants.iter().zip(&mut samplers).map(|((trial, _), sampler)| Subject {
+        budget: budget(bench, &trial.case.measure),
+        sample: Box::new(move |count, expected| {
+            bench.announce(
+                trial.record.index,
+                trial.case,
+                only,
+                Phase::Timing,
+                4 * expected.max(trial.pass_time),
+            );
+            sampler.as_mut().map_err(|error| error.clone())?.sample(count)
+        }),
+    });
+    let origin = Instant::now();
+    let series = measure::measure(subjects.collect(), &|| origin.elapsed())
+        .unwrap_or_else(|fault| bench.link.abandon(fault.to_string()));
+    let results =
+        series.into_iter().zip(samplers).zip(entrants).map(|((series, sampler), (trial, _))| {
+            let sampler = sampler?;
+            let launch = sampler.launch_mode().unwrap_or(trial.case.measure.launch);
+            Ok(Timed {
+                series: series?,
+                timer: sampler.timer(),
+                launch,
+                kernel_names: sampler.kernel_names(),
+            })
+        });
+    results.collect()
+}
+
+fn budget(bench: Bench, options: &MeasureOptions) -> Budget {
+    let (warmup_passes, warmup_time) = match options.warmup {
+        Some(Warmup::Passes(passes)) => (Some(passes), None),
+        Some(Warmup::Time(time)) => (None, Some(time)),
+        None => (None, None),
+    };
+    let asked_for_more = options.max_time.is_some() || options.max_noise.is_some();
+    Budget {
+        warmup_passes,
+        warmup_time,
+        samples: options.samples,
+        // Every sample is kept, so by default a long sweep's results must stay small.
+        most_samples: if asked_for_more { 100_000 } else { 400 },
+        max_time: options.max_time.unwrap_or(DEFAULT_MAX_TIME),
+        // A CPU is shared with the system, and seldom as steady as a GPU.
+        max_noise: options.max_noise.unwrap_or(if bench.id.backend == Backend::Cpu {
+            0.03
+        } else {
+            0.01
+        }),
+    }
+}
+
+fn note_times(
+    trial: &mut Trial,
+    passes: &Passes,
+    timed: Timed,
+    load: Duration,
+    conditions: Option<Conditions>,
+) {
+    let total = timed.series.total();
+    let mut names = timed.kernel_names.into_iter();
+    let mut gap_us = total.median;
+    for (step, time) in
+        trial.record.steps.iter_mut().filter(|step| !step.setup).zip(timed.series.steps())
+    {
+        gap_us -= time.median;
+        (step.time_us, step.kernels) = (Some(time), names.next().unwrap_or_default());
+    }
+    if timed.launch != trial.case.measure.launch {
+        trial.warn("this device has no graphs, so the steps were launched one by one".into());
+    }
+    trial.record.time_us = Some(total);
+    trial.record.measurement = Some(Measurement {
+        timer: timed.timer.into(),
+        cache: passes.cache,
+        launch: timed.launch,
+        copies: passes.copies(),
+        noisy: !timed.series.is_tight(budget(trial.bench, &trial.case.measure).max_noise),
+        load_ms: load.as_secs_f64() * 1e3,
+        gap_us,
+        conditions,
+    });
+}
+
+fn time_alone(trial: &mut Trial, passes: &Passes) -> Result<()> {
+    for index in 0..trial.steps.len() {
+        if !trial.steps[index].step.setup {
+            let timed = sample(trial.bench, &[(trial, passes)], Some(index)).remove(0)?;
+            trial.record.steps[index].alone_us =
+                Some(Time { samples: Vec::new(), ..timed.series.total() });
+        }
+    }
+    Ok(())
+}
+
+fn warn_of_doubts(trial: &mut Trial) {
+    for doubt in doubts(&trial.record, trial.bench.info) {
+        trial.warn(doubt);
+    }
+}
+
+/// Reasons not to believe a time.
+fn doubts(record: &CaseRecord, device: &DeviceInfo) -> Vec<String> {
+    let mut doubts = Vec::new();
+    let conditions =
+        record.measurement.as_ref().and_then(|measurement| measurement.conditions.as_ref());
+    if conditions.is_some_and(|conditions| conditions.other_processes > 0) {
+        doubts.push("another process was using the GPU; stop it and measure again".into());
+    }
+    for step in &record.steps {
+        let Some(seconds) = step.time_us.as_ref().map(|time| time.median / 1e6) else { continue };
+        // Up to a cache's worth may be found there at the start, and as much left there at the end.
+        let from_memory = step.bytes as f64 - 2.0 * device.cache_bytes as f64;
+        let exceeds =
+            |amount: f64, peak: Option<f64>| peak.is_some_and(|peak| amount > peak * seconds);
+        if exceeds(step.flops as f64, device.peak_flops)
+            || exceeds(from_memory, device.peak_bandwidth)
+        {
+            doubts.push(format!("step `{}` is faster than this device can be; does it do all the work that its cost counts?", step.name));
+        }
+    }
+    doubts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::StepRecord;
+
+    fn doubts_at(flops: u64, bytes: u64, other_processes: usize) -> Vec<String> {
+        let device = DeviceInfo {
+            cache_bytes: 1000,
+            peak_flops: Some(1e12),
+            peak_bandwidth: Some(1e9),
+            ..DeviceInfo::default()
+        };
+        let time_us = Some(Time { median: 1.0, ..Time::default() });
+        let conditions = Some(Conditions { other_processes, ..Conditions::default() });
+        let record = CaseRecord {
+            steps: vec![StepRecord { flops, bytes, time_us, ..StepRecord::default() }],
+            measurement: Some(Measurement { conditions, ..Measurement::default() }),
+            ..CaseRecord::default()
+        };
+        doubts(&record, &device)
+    }
+
+    #[test]
+    fn impossible_rates_and_other_users_are_doubted_but_a_warm_cache_is_not() {
+        assert!(doubts_at(900_000, 2900, 0).is_empty());
+        assert!(doubts_at(1_100_000, 0, 0)[0].contains("faster than this device"));
+        assert!(doubts_at(0, 3100, 0)[0].contains("faster than this device"));
+        assert!(doubts_at(0, 0, 1)[0].contains("another process"));
+    }
+}
