@@ -1,5 +1,10 @@
 //! What a reference tells the checker.
 
+use rayon::prelude::*;
+
+/// Elements that a reference computes at a time: enough to hide a task's cost, and within L2.
+pub const CHUNK: usize = 1 << 13;
+
 /// One element of an output.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Expected {
@@ -29,4 +34,18 @@ pub trait Sink: Sync {
     fn share(&self) -> f64 {
         1.0
     }
+}
+
+/// Gives all `count` elements of an output, on all cores. `compute(start, chunk)` fills one chunk.
+pub fn stream(
+    sink: &dyn Sink,
+    output: usize,
+    count: usize,
+    compute: impl Fn(usize, &mut [Expected]) + Sync,
+) {
+    (0..count).into_par_iter().step_by(CHUNK).for_each_init(Vec::new, |chunk, start| {
+        chunk.resize(CHUNK.min(count - start), Expected::default());
+        compute(start, chunk);
+        sink.emit(output, start, chunk);
+    });
 }

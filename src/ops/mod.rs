@@ -4,6 +4,7 @@ mod activation;
 mod arithmetic;
 mod catalogue;
 mod checks;
+mod copy;
 mod elementwise;
 mod expected;
 mod gemm;
@@ -11,11 +12,14 @@ mod norm;
 mod op;
 mod permute;
 mod port;
+mod portable;
 mod product;
+mod rows;
 mod softmax;
+mod summation;
 
 pub use catalogue::{AnyOp, Entry, find, output_operands, rebuild};
-pub use expected::{Expected, Sink};
+pub use expected::{Expected, Sink, stream};
 pub use op::{Definition, Op, OpError};
 pub use port::{Data, Input, Port, Role, Written};
 

@@ -91,7 +91,18 @@ pub struct Data<'a>(pub &'a [&'a HostTensor]);
 
 impl Data<'_> {
     pub fn of(&self, input: &Input) -> &HostTensor {
-        self.0[input.operand.buffer]
+        self.tensor(&input.operand)
+    }
+
+    pub fn tensor(&self, operand: &Operand) -> &HostTensor {
+        self.0[operand.buffer]
+    }
+
+    /// `count` elements of an operand's view, from row-major position `start` on.
+    pub fn values(&self, operand: &Operand, start: usize, count: usize) -> Vec<f64> {
+        let mut values = vec![0.0; count];
+        self.tensor(operand).read_as(&operand.desc, start, &mut values);
+        values
     }
 }
 

@@ -1,9 +1,16 @@
 //! out = f(x) for each element, where f is one of [`ActivationKind`].
 
+mod reference;
+
+pub use reference::activated;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, elementwise};
+use super::portable::{ACTIVATIONS, source};
+use super::{
+    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise,
+};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, ActivationKind, Map, MapFunction, Operand, Primitive};
 use crate::tensor::TensorDesc;
@@ -43,10 +50,19 @@ impl Op for Activation {
         self.x.elements() as u64
     }
 
-    fn reference(&self, _data: &Data, _out: &[Operand], _sink: &dyn Sink) {}
+    fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
+        let (dtype, function) = (self.x.dtype, self.function());
+        elementwise::reference(data, [self.x.operand()], &out[0], sink, |[x]| {
+            let result = activated(Expected::exact(x), function, dtype.working(), dtype);
+            if dtype.is_float() { result } else { elementwise::wrapped(dtype, result.value as i64) }
+        });
+    }
 
-    fn kernels(&self, _out: &[Operand], _limits: &Limits) -> Kernels {
-        Kernels::default()
+    fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
+        let files = [ACTIVATIONS, source!("activation.c")];
+        let builder = elementwise::builder(&files, self.x.dtype).activation(self.kind);
+        let alpha = self.function().alpha;
+        elementwise::kernel(builder, &[self.x.operand()], &out[0], &[alpha], limits).into()
     }
 
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, elementwise};
+use super::portable::source;
+use super::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, elementwise};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{Map, MapFunction, Operand, Primitive};
 use crate::tensor::{DType, Fill, TensorDesc};
@@ -122,9 +123,47 @@ impl Pair<'_> {
         Map { function: self.function, inputs: inputs.into(), out: out.clone() }
     }
 
-    fn reference(&self, _data: &Data, _out: &Operand, _sink: &dyn Sink) {}
+    fn operands(&self) -> [&Operand; 2] {
+        [self.a.operand(), self.b.operand()]
+    }
 
-    fn kernels(&self, _out: &Operand, _limits: &Limits) -> Kernels {
-        Kernels::default()
+    fn reference(&self, data: &Data, out: &Operand, sink: &dyn Sink) {
+        let dtype = out.desc.dtype;
+        elementwise::reference(data, self.operands(), out, sink, |[a, b]| match self.function {
+            MapFunction::Min | MapFunction::Max if a.is_nan() || b.is_nan() => {
+                Expected::exact(f64::NAN)
+            }
+            MapFunction::Min => Expected::exact(a.min(b)),
+            MapFunction::Max => Expected::exact(a.max(b)),
+            _ if dtype.is_float() => self.of_reals(a, b, dtype.working().roundoff()),
+            _ => elementwise::wrapped(dtype, self.of_integers(a as i64, b as i64)),
+        });
+    }
+
+    fn of_reals(&self, a: f64, b: f64, roundoff: f64) -> Expected {
+        let (value, roundings) = match self.function {
+            MapFunction::Add => (a + b, 1.0),
+            MapFunction::Sub => (a - b, 1.0),
+            MapFunction::Mul => (a * b, 1.0),
+            // A quotient may be a product with a reciprocal.
+            _ => (a / b, 3.0),
+        };
+        Expected { value, noise: roundings * roundoff * value.abs() }
+    }
+
+    fn of_integers(&self, a: i64, b: i64) -> i64 {
+        match self.function {
+            MapFunction::Add => a.wrapping_add(b),
+            MapFunction::Sub => a.wrapping_sub(b),
+            MapFunction::Mul => a.wrapping_mul(b),
+            _ if b == 0 => 0,
+            _ => a.wrapping_div(b),
+        }
+    }
+
+    fn kernels(&self, out: &Operand, limits: &Limits) -> Kernels {
+        let builder = elementwise::builder(&[source!("arithmetic.c")], out.desc.dtype)
+            .define("OPERATION", format_args!("{:?}", self.function));
+        elementwise::kernel(builder, &self.operands(), out, &[], limits).into()
     }
 }

@@ -1,8 +1,12 @@
 //! What ops share that compute each output element from one element of each input.
 
-use super::{Input, OpError, Written};
+mod kernel;
+
+pub use kernel::{builder, kernel};
+
+use super::{Data, Expected, Input, OpError, Sink, Written, stream};
 use crate::primitive::Operand;
-use crate::tensor::{Layout, TensorDesc, broadcast_shapes};
+use crate::tensor::{DType, Layout, TensorDesc, broadcast_shapes};
 
 /// The output of inputs that broadcast and agree in type. Numbers take no part in either type or
 /// layout, which is that of the first tensor with the most elements.
@@ -46,4 +50,28 @@ pub fn output(inputs: &[(&'static str, &Input)]) -> Result<TensorDesc, OpError> 
 /// An input viewed with the output's shape.
 pub fn spread(input: &Operand, out: &Operand) -> Operand {
     input.viewed_as(input.desc.broadcast_to(&out.desc.shape).expect("the shapes were checked"))
+}
+
+/// Gives the first output as a `function` of one element of each input.
+pub fn reference<const N: usize>(
+    data: &Data,
+    inputs: [&Operand; N],
+    out: &Operand,
+    sink: &dyn Sink,
+    function: impl Fn([f64; N]) -> Expected + Sync,
+) {
+    let inputs = inputs.map(|input| spread(input, out));
+    stream(sink, 0, out.desc.elements(), |start, expected| {
+        let values = inputs.each_ref().map(|input| data.values(input, start, expected.len()));
+        for (i, expected) in expected.iter_mut().enumerate() {
+            *expected = function(std::array::from_fn(|input| values[input][i]));
+        }
+    });
+}
+
+/// What is left of a whole number in an integer type that wraps.
+pub fn wrapped(dtype: DType, number: i64) -> Expected {
+    let mut value = [0.0];
+    dtype.decode(&number.to_le_bytes()[..dtype.size()], &mut value);
+    Expected::exact(value[0])
 }

@@ -1,6 +1,9 @@
 //! out = activation(alpha·(scale_a·a)·(scale_b·b) + beta·c + bias)
 
+mod kernel;
+mod reference;
 mod shapes;
+pub mod tiles;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -88,6 +91,20 @@ impl Gemm {
     }
 }
 
+/// The type that the epilogue works in. Whole sums stay exact if all that they meet is whole.
+fn epilogue_dtype(problem: &primitive::Gemm) -> DType {
+    let primitive::Gemm { c, bias, scale_a, scale_b, .. } = problem;
+    let mut operands = [c, bias, scale_a, scale_b].into_iter().flatten().chain([&problem.out]);
+    let whole = operands.all(|operand| !operand.desc.dtype.is_float())
+        && [problem.alpha, problem.beta].iter().all(|factor| factor.fract() == 0.0)
+        && problem.activation.kind.suits_integers();
+    match problem.compute {
+        Compute::F64 => DType::F64,
+        Compute::I32 if whole => DType::I64,
+        _ => DType::F32,
+    }
+}
+
 impl Op for Gemm {
     fn ports(&mut self) -> Vec<Port<'_>> {
         let ports = [
@@ -127,10 +144,12 @@ impl Op for Gemm {
         vec![("m", m), ("n", n), ("k", k), ("batch", self.batches())]
     }
 
-    fn reference(&self, _data: &Data, _out: &[Operand], _sink: &dyn Sink) {}
+    fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
+        reference::reference(&self.lowered(&out[0]), data, sink);
+    }
 
-    fn kernels(&self, _out: &[Operand], _limits: &Limits) -> Kernels {
-        Kernels::default()
+    fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
+        kernel::kernel(&self.lowered(&out[0]), limits).into()
     }
 
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {

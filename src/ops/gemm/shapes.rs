@@ -137,7 +137,7 @@ fn matrix(desc: &TensorDesc) -> [usize; 2] {
     *desc.shape.last_chunk().expect("the rank was checked")
 }
 
-fn transposed_if(transposed: bool, desc: &TensorDesc) -> TensorDesc {
+pub fn transposed_if(transposed: bool, desc: &TensorDesc) -> TensorDesc {
     let mut axes: Vec<usize> = (0..desc.rank()).collect();
     if transposed {
         axes.swap(desc.rank() - 2, desc.rank() - 1);

@@ -1,8 +1,12 @@
 //! out = (x − mean) / sqrt(mean((x − mean)²) + eps) · scale + bias. The RMS norm takes the mean as 0.
 
+mod reference;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::portable::source;
+use super::rows::Geometry;
 use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Operand, Primitive};
@@ -103,10 +107,23 @@ impl<const CENTRED: bool> Op for Norm<CENTRED> {
         vec![("rows", rows.iter().product()), ("cols", cols.iter().product())]
     }
 
-    fn reference(&self, _data: &Data, _out: &[Operand], _sink: &dyn Sink) {}
+    fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
+        reference::reference(&self.lowered(out), data, sink);
+    }
 
-    fn kernels(&self, _out: &[Operand], _limits: &Limits) -> Kernels {
-        Kernels::default()
+    fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
+        let primitive::Norm { x, scale, bias, axis, .. } = self.lowered(out);
+        let others: Vec<&Operand> = scale.iter().chain(&bias).collect();
+        let geometry = Geometry::new(&x, &out[0], axis, &others);
+        let builder = geometry
+            .builder("normalise", source!("norm.c"), limits)
+            .flag("CENTRED", CENTRED)
+            .optional("SCALE", scale.as_ref())
+            .strides(geometry.strides_of(scale.as_ref()))
+            .optional("BIAS", bias.as_ref())
+            .strides(geometry.strides_of(bias.as_ref()))
+            .number(self.eps);
+        geometry.kernels(builder, out[0].buffer + out.len(), limits)
     }
 
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {

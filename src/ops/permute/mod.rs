@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use super::{
+    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, copy, elementwise,
+};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{Operand, Primitive, StridedCopy};
 use crate::tensor::TensorDesc;
@@ -51,10 +53,13 @@ impl Op for Permute {
         0
     }
 
-    fn reference(&self, _data: &Data, _out: &[Operand], _sink: &dyn Sink) {}
+    fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
+        let from = self.lowered(out).from;
+        elementwise::reference(data, [&from], &out[0], sink, |[x]| Expected::exact(x));
+    }
 
-    fn kernels(&self, _out: &[Operand], _limits: &Limits) -> Kernels {
-        Kernels::default()
+    fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
+        copy::kernel(&self.lowered(out), limits).into()
     }
 
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {

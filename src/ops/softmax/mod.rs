@@ -1,8 +1,12 @@
 //! out = exp(x − max x) / Σ exp(x − max x) along one axis, or the logarithm of that.
 
+mod reference;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::portable::source;
+use super::rows::Geometry;
 use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Operand, Primitive};
@@ -26,6 +30,18 @@ impl Softmax {
     fn axis(&self) -> usize {
         self.axis.rem_euclid(self.x.rank() as i64) as usize
     }
+
+    fn lowered(&self, out: &[Operand]) -> primitive::Softmax {
+        let (x, out) = (self.x.operand().clone(), out[0].clone());
+        primitive::Softmax { x, out, axis: self.axis(), log: self.log }
+    }
+}
+
+/// The view whose rows lie along `axis`.
+pub fn axis_last(operand: &Operand, axis: usize) -> Operand {
+    let mut axes: Vec<usize> = (0..operand.desc.rank()).collect();
+    axes[axis..].rotate_left(1);
+    operand.viewed_as(operand.desc.permuted(&axes))
 }
 
 impl Op for Softmax {
@@ -50,15 +66,19 @@ impl Op for Softmax {
         vec![("rows", others.iter().product()), ("cols", cols)]
     }
 
-    fn reference(&self, _data: &Data, _out: &[Operand], _sink: &dyn Sink) {}
+    fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
+        reference::reference(&self.lowered(out), data, sink);
+    }
 
-    fn kernels(&self, _out: &[Operand], _limits: &Limits) -> Kernels {
-        Kernels::default()
+    fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
+        let [x, to] = [self.x.operand(), &out[0]].map(|operand| axis_last(operand, self.axis()));
+        let geometry = Geometry::new(&x, &to, self.x.rank() - 1, &[]);
+        let builder = geometry.builder("softmax", source!("softmax.c"), limits);
+        geometry.kernels(builder.flag("LOGARITHM", self.log), to.buffer + 1, limits)
     }
 
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
-        let (x, out) = (self.x.operand().clone(), out[0].clone());
-        Some(Primitive::Softmax(primitive::Softmax { x, out, axis: self.axis(), log: self.log }))
+        Some(Primitive::Softmax(self.lowered(out)))
     }
 }
 

@@ -1,0 +1,63 @@
+// The layer norm of each row, or without CENTRED its RMS norm. The variance is taken about the mean
+// in a second pass over the registers: mean(x^2) - mean(x)^2 would cancel.
+
+typedef struct {
+    work_t mean;
+    // Of (x - mean)^2.
+    work_t squares;
+} Summary;
+
+FUNCTION work_t length_of_part(Rows rows, i64 part) { return (work_t)min(rows.length - part * PART, (i64)PART); }
+
+KERNEL void normalise(Rows rows, Axes row_shape, Axes column_shape,
+                      GLOBAL const STORED(X)* RESTRICT x, Axes x_rows, Axes x_columns,
+                      GLOBAL STORED(OUT)* RESTRICT out, Axes out_rows, Axes out_columns,
+                      GLOBAL const STORED(SCALE)* RESTRICT scale, Axes scale_columns,
+                      GLOBAL const STORED(BIAS)* RESTRICT bias, Axes bias_columns,
+                      work_t eps, GLOBAL Summary* summaries) {
+    SHARED work_t scratch[THREADS];
+    Share share = own_share(rows);
+    GLOBAL Summary* parts = summaries + share.row * rows.parts;
+    work_t values[HELD];
+    LOAD_HELD(X, values, share, x + offset_of(row_shape, x_rows, share.row), column_shape, x_columns);
+    work_t length = STAGE == SUMMARISE_PARTS ? length_of_part(rows, share.part) : (work_t)rows.length;
+
+    work_t mean = 0, squares = 0;
+    if (CENTRED) {
+        if (STAGE == FINISH_PARTS) {
+            EACH_PART(part, rows) mean += parts[part].mean * length_of_part(rows, part);
+        } else {
+            EACH_HELD(i, share) mean += values[i];
+        }
+        mean = sum_across(mean, LANES, scratch) / length;
+        EACH_HELD(i, share) values[i] -= mean;
+    }
+    if (STAGE == FINISH_PARTS) {
+        EACH_PART(part, rows) {
+            work_t apart = parts[part].mean - mean;
+            squares += parts[part].squares + apart * apart * length_of_part(rows, part);
+        }
+    } else {
+        EACH_HELD(i, share) squares += values[i] * values[i];
+    }
+    squares = sum_across(squares, LANES, scratch);
+
+    if (STAGE == SUMMARISE_PARTS) {
+        Summary summary = {mean, squares};
+        if (thread_index() == 0 && share.remaining > 0) parts[share.part] = summary;
+        return;
+    }
+    work_t inverse_deviation = rsqrt(squares * quick_reciprocal(length) + eps);
+    out += offset_of(row_shape, out_rows, share.row);
+    EACH_CHUNK(chunk, share) {
+        work_t scales[VECTOR], biases[VECTOR], results[VECTOR];
+        if (HAS_SCALE) LOAD_VECTOR(SCALE, VECTOR, scales, scale + chunk_offset(share, chunk, column_shape, scale_columns));
+        if (HAS_BIAS) LOAD_VECTOR(BIAS, VECTOR, biases, bias + chunk_offset(share, chunk, column_shape, bias_columns));
+        UNROLL for (i32 lane = 0; lane < VECTOR; lane++) {
+            results[lane] = values[chunk * VECTOR + lane] * inverse_deviation;
+            if (HAS_SCALE) results[lane] *= scales[lane];
+            if (HAS_BIAS) results[lane] += biases[lane];
+        }
+        STORE_VECTOR(OUT, VECTOR, out + chunk_offset(share, chunk, column_shape, out_columns), results);
+    }
+}

@@ -1,0 +1,65 @@
+//! The norms in f64.
+
+use crate::ops::rows::{self, Row};
+use crate::ops::summation::Sum;
+use crate::ops::{Data, Expected, Sink, elementwise, stream};
+use crate::primitive::{Norm, Operand};
+use crate::tensor::DType;
+
+/// What normalises one row, with the errors that a stable method makes in it.
+#[derive(Clone, Copy)]
+pub struct Moments {
+    pub mean: Expected,
+    pub inverse_deviation: Expected,
+    roundoff: f64,
+}
+
+impl Moments {
+    pub fn of(row: &Row, dtype: DType, eps: f64, centred: bool) -> Self {
+        let (length, roundoff) = (row.length() as f64, dtype.working().roundoff());
+        let (mut sum, mut squares) = (Sum::new(dtype), Sum::new(dtype));
+        if centred {
+            row.for_each(|value| sum.add(value));
+        }
+        let sum = sum.finish();
+        let noise = (sum.noise + 2.0 * roundoff * sum.value.abs()) / length;
+        let mean = Expected { value: sum.value / length, noise };
+        row.for_each(|value| squares.add((value - mean.value).powi(2)));
+        let squares = squares.finish();
+        let variance = squares.value / length;
+        // An error in the mean reaches a running variance in proportion to the deviation. One in
+        // proportion to the mean's square is the mark of mean(x²) − mean(x)², and is not allowed.
+        let noise = squares.noise / length + mean.noise * (mean.noise + variance.sqrt());
+        let value = (variance + eps).sqrt().recip();
+        let noise = value * (noise / (variance + eps) / 2.0 + 4.0 * roundoff);
+        Self { mean, inverse_deviation: Expected { value, noise }, roundoff }
+    }
+
+    pub fn normalise(&self, x: f64, scale: f64, bias: f64) -> Expected {
+        let Self { mean, inverse_deviation: inverse, roundoff } = self;
+        let centred = x - mean.value;
+        let value = centred * inverse.value * scale + bias;
+        let noise =
+            inverse.value * (mean.noise + roundoff * x.abs()) + inverse.noise * centred.abs();
+        Expected { value, noise: noise * scale.abs() + 2.0 * roundoff * (value.abs() + bias.abs()) }
+    }
+}
+
+pub fn reference(problem: &Norm, data: &Data, sink: &dyn Sink) {
+    let Norm { x, out, .. } = problem;
+    let length = x.desc.shape[problem.axis..].iter().product();
+    let moments = rows::summaries(data.tensor(x), &x.desc, length, |row| {
+        Moments::of(row, x.desc.dtype, problem.eps, problem.centred)
+    });
+    stream(sink, 0, x.desc.elements(), |start, expected| {
+        let count = expected.len();
+        let read = |operand: &Option<Operand>, absent: f64| match operand {
+            Some(operand) => data.values(&elementwise::spread(operand, out), start, count),
+            None => vec![absent; count],
+        };
+        let (scale, bias) = (read(&problem.scale, 1.0), read(&problem.bias, 0.0));
+        for (i, value) in data.values(x, start, count).into_iter().enumerate() {
+            expected[i] = moments[(start + i) / length].normalise(value, scale[i], bias[i]);
+        }
+    });
+}

@@ -1,0 +1,48 @@
+//! Softmax in f64.
+
+use crate::ops::summation::Sum;
+use crate::ops::{Data, Expected, Sink, rows, stream};
+use crate::primitive::Softmax;
+
+struct Summary {
+    largest: f64,
+    /// Of Σ exp(x − largest).
+    log_sum: f64,
+    /// The relative error that all the elements of the row share.
+    noise: f64,
+}
+
+pub fn reference(problem: &Softmax, data: &Data, sink: &dyn Sink) {
+    let Softmax { x, axis, log, .. } = problem;
+    let (length, roundoff) = (x.desc.shape[*axis], x.desc.dtype.working().roundoff());
+    let view = super::axis_last(x, *axis);
+    let summaries = rows::summaries(data.tensor(x), &view.desc, length, |row| {
+        let (mut largest, mut sum) = (f64::NEG_INFINITY, Sum::new(x.desc.dtype));
+        row.for_each(|value| largest = largest.max(value));
+        row.for_each(|value| sum.add((value - largest).exp()));
+        let sum = sum.finish();
+        // Folding the largest value into a fused multiply-add costs one rounding of it.
+        let noise = sum.noise / sum.value + roundoff * (4.0 + largest.abs());
+        Summary { largest, log_sum: sum.value.ln(), noise }
+    });
+
+    let inner: usize = x.desc.shape[axis + 1..].iter().product();
+    stream(sink, 0, x.desc.elements(), |start, expected| {
+        let values = data.values(x, start, expected.len());
+        for ((expected, value), position) in expected.iter_mut().zip(values).zip(start..) {
+            let row = &summaries[position / (length * inner) * inner + position % inner];
+            let logarithm = value - row.largest - row.log_sum;
+            // A fast exponential rounds its argument, so its error grows with that.
+            let noise = row.noise + 2.0 * roundoff * logarithm.abs();
+            *expected = match log {
+                true if logarithm.is_finite() => Expected { value: logarithm, noise },
+                true => Expected::exact(logarithm),
+                false if logarithm.is_finite() => {
+                    let value = logarithm.exp();
+                    Expected { value, noise: value * noise }
+                }
+                false => Expected::exact(logarithm.exp()),
+            };
+        }
+    });
+}
