@@ -1,5 +1,6 @@
 //! How device work fails.
 
+use crate::kernel::Language;
 use crate::record::Status;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -26,6 +27,26 @@ pub enum Error {
 }
 
 impl Error {
+    pub fn lacking(needed_bytes: usize, free_bytes: usize) -> Self {
+        let (needed, free) = (needed_bytes.div_ceil(1 << 20), free_bytes >> 20);
+        Self::OutOfMemory(format!(
+            "{needed} MiB are needed and {free} MiB are free; use smaller sizes"
+        ))
+    }
+
+    /// For a kernel whose language does not suit the device.
+    pub fn foreign_kernel(entry: &str, language: Language) -> Self {
+        let (name, devices) = match language {
+            Language::Cuda => ("CUDA C++", "cuda and hip devices"),
+            Language::Hip => ("HIP", "hip and cuda devices"),
+            Language::Opencl => ("OpenCL C", "opencl devices"),
+            Language::C => ("C", "the cpu"),
+        };
+        Self::Unsupported(format!(
+            "the kernel {entry} is written in {name}, which runs on {devices}"
+        ))
+    }
+
     pub fn status(&self) -> Status {
         match self {
             Self::Unavailable(_) | Self::Unsupported(_) => Status::Unsupported,

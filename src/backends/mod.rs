@@ -5,6 +5,7 @@ mod cpu;
 mod device;
 mod error;
 mod library;
+mod opencl;
 mod signature;
 mod timing;
 
@@ -17,12 +18,13 @@ use crate::record::{Backend, BackendInfo, DeviceId};
 
 /// What each back end finds on this machine, or why it finds nothing.
 pub fn survey() -> Vec<BackendInfo> {
-    vec![cpu::survey()]
+    vec![cpu::survey(), opencl::survey()]
 }
 
 pub fn open(id: DeviceId) -> Result<Box<dyn Device>> {
     match id.backend {
         Backend::Cpu => cpu::open(),
+        Backend::Opencl => opencl::open(id.ordinal),
         _ => Err(Error::Unavailable(format!("there is no back end for {id}"))),
     }
 }

@@ -43,7 +43,7 @@ pub fn check(kernel: &Kernel, parameters: &[Parameter]) -> Result<()> {
 }
 
 impl Parameter {
-    fn of(argument: &Arg) -> Self {
+    pub fn of(argument: &Arg) -> Self {
         let kind = match argument {
             Arg::Buffer(_) => Kind::Pointer,
             Arg::I32(_) | Arg::I64(_) | Arg::U32(_) | Arg::U64(_) => Kind::Integer,

@@ -8,6 +8,7 @@ mod headers;
 use std::hash::Hash;
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::SystemTime;
 use std::{env, fs};
 
 use serde::Serialize;
@@ -80,6 +81,13 @@ impl Cache {
         file.write_all(&encode(compiled)?).ok()?;
         file.persist(entry).ok().map(drop)
     }
+}
+
+/// A number that changes whenever one of the code's headers may have.
+pub fn fingerprint_of_headers(code: &Code) -> u128 {
+    let mut fingerprint = Xxh3::new();
+    headers::of(code).ok_or_else(SystemTime::now).hash(&mut fingerprint);
+    fingerprint.digest128()
 }
 
 fn encode(compiled: &Compiled<impl Serialize>) -> Option<Vec<u8>> {

@@ -83,10 +83,7 @@ impl Device for Cpu {
         // The system would grant more than it has, and kill the process when that is touched.
         if let Some(free) = (bytes >= LARGE).then(machine::free_memory).filter(|free| bytes > *free)
         {
-            let (needed, free) = (bytes >> 20, free >> 20);
-            let message =
-                format!("{needed} MiB are needed and {free} MiB are free; use smaller sizes");
-            return Err(Error::OutOfMemory(message));
+            return Err(Error::lacking(bytes, free));
         }
         Ok(Box::new(Pages::new(bytes)?))
     }

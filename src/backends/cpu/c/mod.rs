@@ -40,16 +40,10 @@ pub struct Modules {
 impl Modules {
     /// A kernel that uses OpenMP gets this many threads.
     pub fn program(&self, kernel: &Kernel, threads: usize) -> Result<Box<dyn Program>> {
-        let suits = match kernel.code.source.language {
-            Some(Language::C) => None,
-            Some(Language::Opencl) => Some("an OpenCL device, such as `--device opencl:0`"),
-            _ => Some("a GPU, such as `--device cuda:0` or `--device hip:0`"),
-        };
-        if let Some(device) = suits {
-            let entry = &kernel.code.entry;
-            return Err(Error::Unsupported(format!(
-                "the CPU runs only C kernels; `{entry}` needs {device}"
-            )));
+        match kernel.code.source.language {
+            Some(Language::C) => {}
+            Some(language) => return Err(Error::foreign_kernel(&kernel.code.entry, language)),
+            None => return Err(Error::Unsupported("the CPU runs no portable kernels".into())),
         }
         let module = self.module(&kernel.code)?;
         crate::backends::signature::check(kernel, &module.parameters)?;

@@ -1,0 +1,157 @@
+//! Builds programs, and keeps them in memory and as binaries in the compile cache.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use opencl3::kernel::{CL_KERNEL_ARG_ADDRESS_LOCAL, CL_KERNEL_ARG_ADDRESS_PRIVATE, Kernel};
+use opencl3::program::Program;
+use serde::{Deserialize, Serialize};
+
+use super::error::{Held, refused};
+use super::queue::Queue;
+use crate::backends::cache::{self, Cache, Compiled, Toolchain};
+use crate::backends::signature::{Kind, Parameter};
+use crate::backends::{Error, Result};
+use crate::kernel::{Code, Language};
+use crate::record::DeviceInfo;
+
+const PRELUDE: &str = include_str!("prelude.cl");
+/// A long sweep over defines must not keep every program.
+const MOST_PROGRAMS: usize = 256;
+
+/// A parameter as the driver tells it. It tells only for a program that it built from source.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Declared {
+    Known(Parameter),
+    /// A value whose type has a name that says nothing: a struct or a typedef.
+    Named(String),
+    /// A pointer to `__local` memory.
+    Local,
+}
+
+pub struct Built {
+    pub program: Held<Program>,
+    pub parameters: Vec<Declared>,
+}
+
+pub struct Programs {
+    queue: Rc<Queue>,
+    device: String,
+    driver: String,
+    built: RefCell<HashMap<Code, Rc<Built>>>,
+}
+
+impl Programs {
+    pub fn new(queue: Rc<Queue>, info: &DeviceInfo) -> Self {
+        let driver = format!("{:?}", info.libraries);
+        Self { queue, device: info.name.clone(), driver, built: RefCell::default() }
+    }
+
+    pub fn get(&self, code: &Code) -> Result<Rc<Built>> {
+        let mut known = self.built.borrow_mut();
+        if let Some(built) = known.get(code) {
+            return Ok(built.clone());
+        }
+        let built = Rc::new(self.load_or_build(code)?);
+        if known.len() >= MOST_PROGRAMS {
+            known.clear();
+        }
+        known.insert(code.clone(), built.clone());
+        Ok(built)
+    }
+
+    fn load_or_build(&self, code: &Code) -> Result<Built> {
+        let prelude = match code.source.language {
+            None => PRELUDE,
+            Some(Language::Opencl) => "",
+            Some(language) => return Err(Error::foreign_kernel(&code.entry, language)),
+        };
+        let toolchain = Toolchain { compiler: &self.driver, architecture: &self.device, prelude };
+        let mut fresh = None;
+        let Compiled { binary, note } = Cache::of_user().get_or_compile(code, toolchain, || {
+            let built = fresh.insert(self.build(code, prelude)?);
+            let binary = built.program.get_binaries().ok().and_then(|mut all| all.pop());
+            Ok(Compiled { binary: binary.unwrap_or_default(), note: built.parameters.clone() })
+        })?;
+        let load = || {
+            let options = code.options.join(" ");
+            let program =
+                Program::create_and_build_from_binary(&self.queue.context, &[&binary], &options);
+            Some(Built { program: program.ok()?.into(), parameters: note })
+        };
+        // A driver may refuse a binary that it made itself.
+        fresh.or_else(load).map_or_else(|| self.build(code, prelude), Ok)
+    }
+
+    fn build(&self, code: &Code, prelude: &str) -> Result<Built> {
+        let (context, file) = (&self.queue.context, code.source.file.display());
+        let (text, options) = (text(code, prelude), options(code));
+        if text.contains('\0') || options.contains('\0') {
+            return Err(Error::Compile(format!(
+                "{file} or its options hold a NUL byte; save it as UTF-8"
+            )));
+        }
+        let mut program = Program::create_from_source(context, &text).map_err(refused)?;
+        if let Err(error) = program.build(context.devices(), &options) {
+            let log = program.get_build_log(context.default_device()).unwrap_or_default();
+            return Err(Error::Compile(match log.trim() {
+                "" => format!("{file} does not build with the options `{options}`: {error}"),
+                log => log.into(),
+            }));
+        }
+        let kernel = Kernel::create(&program, &code.entry.replace('\0', "")).map_err(|_| {
+            let remedy = match program.kernel_names().trim_end_matches(';') {
+                "" => "define it as a `__kernel void` function".into(),
+                names => format!("set `entry` to `{}`", names.replace(';', "` or `")),
+            };
+            Error::Compile(format!("{file} defines no kernel `{}`; {remedy}", code.entry))
+        })?;
+        let indices = 0..kernel.num_args().map_err(refused)?;
+        let parameters: opencl3::Result<_> =
+            indices.map(|index| declared(&kernel, index)).collect();
+        Ok(Built { program: program.into(), parameters: parameters.map_err(refused)? })
+    }
+}
+
+/// Defines go in the text, since drivers split their options at every space.
+fn text(code: &Code, prelude: &str) -> String {
+    // NVIDIA's driver has a cache of its own, which looks at this text and not at its headers.
+    let mut text = format!("// {:x}\n#line 1 \"<defines>\"\n", cache::fingerprint_of_headers(code));
+    for (name, value) in &code.defines {
+        text += &format!("#define {name} {}\n", value.replace('\n', " "));
+    }
+    text + "#line 1 \"<prelude>\"\n" + prelude + "\n" + &code.source.with_line_directive()
+}
+
+fn options(code: &Code) -> String {
+    let mut options = vec!["-cl-kernel-arg-info".to_string()];
+    if code.source.language.is_some() {
+        let beside = code.source.file.parent().filter(|folder| *folder != Path::new(""));
+        options.extend(["-I".into(), beside.unwrap_or(Path::new(".")).display().to_string()]);
+    }
+    options.extend(code.options.iter().cloned());
+    let is_spaced_path = |word: &str| word.contains(' ') && !word.starts_with('-');
+    let quoted = |word: String| if is_spaced_path(&word) { format!("\"{word}\"") } else { word };
+    options.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+}
+
+fn declared(kernel: &Kernel, index: u32) -> opencl3::Result<Declared> {
+    let name = kernel.get_arg_type_name(index)?;
+    let (kind, bytes) = match (kernel.get_arg_address_qualifier(index)?, name.as_str()) {
+        (CL_KERNEL_ARG_ADDRESS_LOCAL, _) => return Ok(Declared::Local),
+        (CL_KERNEL_ARG_ADDRESS_PRIVATE, name) => match name {
+            "char" | "uchar" => (Kind::Integer, 1),
+            "short" | "ushort" => (Kind::Integer, 2),
+            "int" | "uint" => (Kind::Integer, 4),
+            "long" | "ulong" => (Kind::Integer, 8),
+            "float" => (Kind::Float, 4),
+            "double" => (Kind::Float, 8),
+            _ => return Ok(Declared::Named(name.into())),
+        },
+        _ if name.starts_with("image") && !name.ends_with('*') => return Ok(Declared::Named(name)),
+        _ => (Kind::Pointer, size_of::<usize>()),
+    };
+    Ok(Declared::Known(Parameter { kind, bytes }))
+}
