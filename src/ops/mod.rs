@@ -7,6 +7,8 @@ mod checks;
 mod copy;
 mod elementwise;
 mod expected;
+#[cfg(test)]
+mod fixtures;
 mod gemm;
 mod norm;
 mod op;

@@ -15,7 +15,7 @@ typedef unsigned long long u64;
 #else
 #define KERNEL extern "C" __global__ __launch_bounds__(THREADS)
 #endif
-#define FUNCTION static __device__ inline __attribute__((always_inline))
+#define FUNCTION __device__ inline __attribute__((always_inline))
 #define GLOBAL
 #define LOCAL
 #define SHARED __shared__
@@ -48,6 +48,15 @@ FUNCTION u16 half_of_float(float value) { return __builtin_bit_cast(u16, (_Float
 #else
 
 #define SHUFFLE_XOR(value, distance) __shfl_xor_sync(0xffffffffu, value, distance)
+
+// Left to itself, the compiler splits some of these into four stores.
+#define HAS_WIDE_STORE 1
+FUNCTION void store_wide(uint4* to, uint4 four) {
+    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};"
+                 :
+                 : "l"(__cvta_generic_to_global(to)), "r"(four.x), "r"(four.y), "r"(four.z), "r"(four.w)
+                 : "memory");
+}
 
 FUNCTION float quick_expf(float x) {
     float result;

@@ -1,5 +1,10 @@
 // What portable kernels need of OpenCL. The CUDA and HIP prelude defines the same names.
 
+// Code that serves every type has tests and branches that are idle for some.
+#pragma clang diagnostic ignored "-Wtautological-compare"
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
+#pragma clang diagnostic ignored "-Warray-bounds"
+
 typedef char i8;
 typedef uchar u8;
 typedef short i16;

@@ -1,0 +1,17 @@
+name: div-sizes
+sweep:
+  dtype: [f32, f16]
+  rows: [0, 1, 13]
+tensors: {a: [rows, 7], b: [rows, 1]}
+steps:
+  - div: {a: a, b: b}
+    out: y
+---
+name: div-integers
+vars: {dtype: i32}
+tensors:
+  a: {shape: [5], values: [7, -7, 7, -2147483648, 0]}
+  b: {shape: [5], values: [2, 2, 0, -1, 3]}
+steps:
+  - div: {a: a, b: b}
+    out: y

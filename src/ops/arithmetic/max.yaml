@@ -1,0 +1,17 @@
+name: max-sizes
+sweep:
+  dtype: [bf16, bool]
+  rows: [0, 1, 13]
+tensors: {a: [rows, 7], b: [7]}
+steps:
+  - max: {a: a, b: b}
+    out: y
+---
+name: max-nan
+vars: {dtype: bf16}
+tensors:
+  a: {shape: [5], values: [.nan, 1, .inf, -.inf, 2]}
+  b: {shape: [5], values: [1, .nan, 1, 1, 3]}
+steps:
+  - max: {a: a, b: b}
+    out: y

@@ -1,0 +1,90 @@
+name: gemm-sizes
+sweep:
+  dtype: [f32, bf16]
+  size:
+    - {m: 1, n: 1, k: 1}
+    - {m: 67, n: 131, k: 37}
+    - {m: 0, n: 5, k: 3}
+    - {m: 3, n: 0, k: 5}
+    - {m: 3, n: 5, k: 0}
+    - {m: 2, n: 3, k: 2053}
+tensors: {a: [size.m, size.k], b: [size.k, size.n], c: [size.m, size.n]}
+steps:
+  - gemm: {a: a, b: b, c: c, alpha: 0.5, beta: 2}
+    out: y
+---
+name: gemm-large-tiles
+description: Enough batches that even a large device chooses its largest tiles.
+tensors: {a: [26, 132, 20], b: [20, 136]}
+steps:
+  - gemm: {a: a, b: b}
+    out: y
+---
+name: gemm-transposes
+sweep:
+  form:
+    - {dtype: f16, trans_a: true, trans_b: true}
+    - {dtype: f64, trans_a: true, trans_b: false}
+vars: {dtype: "{{ form.dtype }}"}
+tensors:
+  a: "{{ [24, 72] if form.trans_a else [72, 24] }}"
+  b: "{{ [40, 24] if form.trans_b else [24, 40] }}"
+  bias: [40]
+steps:
+  - gemm: {a: a, b: b, bias: bias, trans_a: form.trans_a, trans_b: form.trans_b, activation: gelu_tanh}
+    out: y
+---
+name: gemm-strides
+description: Batches that broadcast, gaps, a bias for each row and a padded column-major result.
+tensors:
+  a: {shape: [2, 1, 7, 11], strides: [200, 1, 23, 2]}
+  b: {shape: [3, 11, 5], strides: [70, 1, 13]}
+  c: {shape: [3, 7, 5], dtype: f16}
+  bias: [7, 1]
+steps:
+  - gemm: {a: a, b: b, c: c, bias: bias, activation: relu, out_strides: [150, 47, 1, 9]}
+    out: y
+---
+name: gemm-unread-c
+sweep: {compute: [f32, tf32]}
+tensors:
+  a: [16, 64]
+  b: [64, 32]
+  c: {shape: [16, 32], fill: {constant: .nan}}
+steps:
+  - gemm: {a: a, b: b, c: c, beta: 0}
+    out: y
+---
+name: gemm-f8
+sweep:
+  types:
+    - {a: f8e4m3, b: f8e5m2, out: bf16}
+    - {a: f8e4m3fnuz, b: f8e5m2fnuz, out: f8e4m3}
+tensors:
+  a: {shape: [32, 48], dtype: "{{ types.a }}"}
+  b: {shape: [16, 48], dtype: "{{ types.b }}"}
+  one: []
+  rows: [32]
+  columns: [16]
+steps:
+  - gemm: {a: a, b: b, trans_b: true, scale_a: one, scale_b: 0.25, out_dtype: "{{ types.out }}"}
+    out: whole
+  - gemm: {a: a, b: b, trans_b: true, scale_a: rows, scale_b: columns, out_dtype: "{{ types.out }}"}
+    out: by_line
+---
+name: gemm-integers
+sweep: {out: [i32, i8]}
+tensors:
+  a: {shape: [20, 64], dtype: i8}
+  b: {shape: [12, 64], dtype: i8}
+steps:
+  - gemm: {a: a, b: b, trans_b: true, out_dtype: "{{ out }}", alpha: "1 if out == 'i32' else 0.13"}
+    out: y
+---
+name: gemm-mixed
+tensors:
+  a: {shape: [5, 19], dtype: f16}
+  b: {shape: [19, 7], dtype: i8}
+steps:
+  - gemm: {a: a, b: b, scale_b: 0.05}
+    out: y

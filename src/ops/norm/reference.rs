@@ -63,3 +63,31 @@ pub fn reference(problem: &Norm, data: &Data, sink: &dyn Sink) {
         }
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::ops::fixtures::reference_of;
+    use crate::tensor::{HostTensor, TensorDesc};
+
+    #[test]
+    fn a_mean_far_above_the_spread_admits_two_passes_but_not_the_difference_of_squares() {
+        let values: Vec<f64> = (0..16).map(|i| 100.0 + f64::from(i) / 1000.0).collect();
+        let x = HostTensor::from_values(TensorDesc::packed(DType::F32, &[16]), &values);
+        let (_, expected) =
+            reference_of("layer_norm", &json!({"x": "x"}), &[("x".into(), x)].into(), 1).remove(0);
+        let Expected { value, noise } = expected[0];
+        assert!((value + 1.34).abs() < 0.01, "{value}");
+
+        let mean_of =
+            |term: &dyn Fn(f32) -> f32| values.iter().map(|&x| term(x as f32)).sum::<f32>() / 16.0;
+        let mean = mean_of(&|x| x);
+        let within = |variance: f32, allowed: f64| {
+            (f64::from((100.0 - mean) / (variance.max(0.0) + 1e-5).sqrt()) - value).abs() < allowed
+        };
+        assert!(within(mean_of(&|x| (x - mean).powi(2)), noise));
+        assert!(!within(mean_of(&|x| x * x) - mean * mean, 8.0 * noise));
+    }
+}

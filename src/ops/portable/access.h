@@ -45,6 +45,10 @@ FUNCTION void read_bytes(u32* words, GLOBAL const void* from, i32 bytes) {
     }
 }
 
+#if !HAS_WIDE_STORE
+FUNCTION void store_wide(GLOBAL uint4* to, uint4 four) { *to = four; }
+#endif
+
 FUNCTION void write_bytes(GLOBAL void* to, const u32* words, i32 bytes) {
     if (bytes == 1) *(GLOBAL u8*)to = (u8)words[0];
     if (bytes == 2) *(GLOBAL u16*)to = (u16)words[0];
@@ -58,7 +62,7 @@ FUNCTION void write_bytes(GLOBAL void* to, const u32* words, i32 bytes) {
         if (i >= bytes / 16) break;
         uint4 four;
         four.x = words[4 * i], four.y = words[4 * i + 1], four.z = words[4 * i + 2], four.w = words[4 * i + 3];
-        ((GLOBAL uint4*)to)[i] = four;
+        store_wide((GLOBAL uint4*)to + i, four);
     }
 }
 

@@ -46,3 +46,25 @@ pub fn reference(problem: &Softmax, data: &Data, sink: &dyn Sink) {
         }
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::ops::fixtures::reference_of;
+    use crate::tensor::{DType, Fill, TensorDesc};
+
+    #[test]
+    fn a_long_row_admits_a_serial_f32_sum_but_not_an_error_of_a_tenth() {
+        let x =
+            Fill::default_for(DType::F32).generate(TensorDesc::packed(DType::F32, &[393_216]), 1);
+        let powers: Vec<f32> = x.values().iter().map(|&x| (x as f32).exp()).collect();
+        let sum: f32 = powers.iter().sum();
+        let (_, expected) =
+            reference_of("softmax", &json!({"x": "x"}), &[("x".into(), x)].into(), 1).remove(0);
+        for (power, expected) in powers.iter().zip(expected) {
+            assert!((f64::from(power / sum) - expected.value).abs() < expected.noise);
+            assert!(8.0 * expected.noise < expected.value / 10.0);
+        }
+    }
+}
