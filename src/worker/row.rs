@@ -96,9 +96,11 @@ fn groups_that_fit<'a>(bench: Bench, jobs: &'a [Job]) -> Vec<Vec<&'a Job>> {
 impl Memory {
     fn needed(bench: Bench, job: &Job) -> Self {
         let device = tensors::footprint(&job.case.buffers);
-        // Checking keeps a copy of every tensor; otherwise they pass through the host one at a time.
-        let largest = job.case.buffers.iter().map(|buffer| buffer.desc.storage_bytes()).max();
-        let copies = if bench.rule(&job.case).is_some() { device } else { largest.unwrap_or(0) };
+        // Checking keeps a copy of every tensor; otherwise inputs pass through the host one at a time.
+        let inputs = job.case.buffers.iter().filter(|buffer| buffer.contents.is_some());
+        let largest = inputs.map(|buffer| buffer.desc.storage_bytes()).max();
+        let keeps_all = bench.rule(&job.case).is_some() || bench.options.dump.is_some();
+        let copies = if keeps_all { device } else { largest.unwrap_or(0) };
         let shares_host_memory = bench.id.backend == Backend::Cpu;
         Self {
             device,

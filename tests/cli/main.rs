@@ -1,3 +1,10 @@
 //! Tests of the built binary, in one executable so that they link once.
 
+mod architecture;
+mod checking;
+mod planted;
+mod random_products;
+mod run;
 mod support;
+mod survival;
+mod timing;

@@ -68,6 +68,12 @@ impl Folder {
         std::fs::read_to_string(self.path().join(name)).unwrap()
     }
 
+    /// The elements of an f32 `.npy` file.
+    pub fn npy(&self, name: &str) -> Vec<f32> {
+        let bytes = std::fs::read(self.path().join(name)).unwrap();
+        npyz::NpyFile::new(&bytes[..]).unwrap().into_vec().unwrap()
+    }
+
     /// opseq with these arguments, split as a shell would, and a compile cache of its own.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(binary());
