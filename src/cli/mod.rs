@@ -1,5 +1,6 @@
 //! The command line, one file a command.
 
+mod compare;
 mod inputs;
 mod output;
 mod progress;
@@ -25,6 +26,8 @@ enum Command {
     Run(Box<run::Arguments>),
     /// Show saved results, merging several files
     Report(report::Arguments),
+    /// Compare two results files, and exit with 3 on a regression
+    Compare(compare::Arguments),
     #[command(name = crate::protocol::WORKER_COMMAND, hide = true)]
     Worker { device: crate::record::DeviceId },
 }
@@ -46,6 +49,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Run(arguments) => run::run(*arguments),
         Command::Worker { device } => Ok(crate::worker::serve(device)?),
         Command::Report(arguments) => report::run(arguments),
+        Command::Compare(arguments) => compare::run(arguments),
     }
 }
 

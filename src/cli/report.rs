@@ -1,5 +1,7 @@
 //! `opseq report`: shows saved results.
 
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -29,6 +31,9 @@ pub struct Arguments {
     /// The value that the others are compared with
     #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
     baseline: Option<String>,
+    /// Also write the timeline of each case's steps and kernels, for ui.perfetto.dev
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -40,6 +45,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         arguments.compare.as_deref(),
         arguments.baseline.as_deref(),
     )?;
+    if let Some(path) = &arguments.trace {
+        save_trace(path, &results)?;
+    }
     let style = Style::for_stdout(arguments.steps);
     output::print(|out| report::write(out, &results, arguments.format, &style))?;
     warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
@@ -56,4 +64,17 @@ pub fn load(path: &Path) -> Result<Results, Refusal> {
         ));
     }
     Ok(saved.results)
+}
+
+/// Writes the file of `--trace`. It never takes the place of results.
+pub fn save_trace(path: &Path, results: &Results) -> Result<(), Refusal> {
+    let name = path.display();
+    if path.is_file() && record::read(path).is_ok() {
+        return Err(format!("{name} holds results; give --trace another name").into());
+    }
+    let written = File::create(path).map(BufWriter::new).and_then(|mut file| {
+        report::write_trace(&mut file, results)?;
+        file.flush()
+    });
+    Ok(written.map_err(|error| format!("cannot write {name}: {error}"))?)
 }

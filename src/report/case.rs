@@ -33,7 +33,7 @@ pub fn same(a: &Time, b: &Time) -> bool {
 
 /// FLOPs or bytes a second.
 pub fn rate(amount: u64, microseconds: f64) -> Option<f64> {
-    Some(amount as f64 * 1e6 / microseconds).filter(|rate| rate.is_normal())
+    Some(amount as f64 * 1e6 / microseconds).filter(|rate| rate.is_normal() && *rate > 0.0)
 }
 
 pub fn is_product(step: &StepRecord) -> bool {

@@ -22,7 +22,9 @@ pub fn choose_layout(
     let (name, report) = (&spec.name, &mut spec.report);
     let find = |wanted: &str| axes.iter().find(|(name, _)| name == wanted);
     if let Some(compare) = compare {
-        if report.compare.as_deref().is_some_and(|written| written != compare) {
+        let implied = || default_axis(axes, set_axes, report.baseline.as_deref());
+        let before = report.compare.as_ref().or_else(|| implied().map(|(name, _)| name));
+        if before.is_none_or(|before| before != compare) {
             report.baseline = None;
         }
         report.compare = Some(compare.into());

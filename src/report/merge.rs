@@ -8,8 +8,6 @@ use indexmap::{IndexMap, IndexSet};
 use super::{case, text};
 use crate::record::{CaseRecord, DeviceInfo, Header, Results, SpecRecord};
 
-const MOST_NAMED: usize = 10;
-
 /// The files that hold parts of one run.
 #[derive(Default)]
 struct Run {
@@ -44,7 +42,7 @@ pub fn merge(files: Vec<(String, Results)>) -> Option<(Results, Vec<String>)> {
             match cases.entry((identity, occurrence)) {
                 Entry::Vacant(slot) => drop(slot.insert(((run_number, case.index), case))),
                 Entry::Occupied(mut slot) => {
-                    doubled.insert(format!("{} ({})", case.index, case::title(&case)));
+                    doubled.insert(format!("case {} ({})", case.index, case::title(&case)));
                     slot.get_mut().1 = case;
                 }
             }
@@ -59,8 +57,7 @@ pub fn merge(files: Vec<(String, Results)>) -> Option<(Results, Vec<String>)> {
     let mut warnings: Vec<_> =
         runs.iter().filter_map(|((planned, ..), run)| missing(run, (*planned)?)).collect();
     if !doubled.is_empty() {
-        let (count, names) =
-            (text::counted(doubled.len(), "case"), text::listed(&doubled, MOST_NAMED));
+        let (count, names) = (text::counted(doubled.len(), "case"), text::listed(&doubled, 3));
         warnings.push(format!("{count} doubled, and taken from the last file: {names}"));
     }
     Some((Results { header, cases }, warnings.iter().map(|warning| text::line(warning)).collect()))
@@ -107,6 +104,6 @@ fn missing(run: &Run, planned: usize) -> Option<String> {
         next = present.saturating_add(1);
     }
     let count = planned - run.indices.range(..planned).count();
-    let (files, gaps) = (text::listed(&run.files, 3), text::listed(&gaps, 2 * MOST_NAMED));
+    let (files, gaps) = (text::listed(&run.files, 3), text::listed(&gaps, 20));
     (count > 0).then(|| format!("{count} of {planned} cases missing from {files}: {gaps}"))
 }

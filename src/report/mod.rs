@@ -1,9 +1,12 @@
 //! Shows results: tables for people, exports for programs, and the comparison of two runs.
 
 mod case;
+mod compare;
 mod csv;
 mod document;
+mod html;
 mod json;
+mod junit;
 mod layout;
 mod markdown;
 mod merge;
@@ -15,10 +18,14 @@ mod style;
 mod summary;
 mod terminal;
 mod text;
+mod timeline;
+mod trace;
 
+pub use compare::{Comparison, Run};
 pub use layout::{choose_layout, choose_layouts};
 pub use merge::merge;
 pub use style::Style;
+pub use trace::write as write_trace;
 
 use std::io::{self, Write};
 
@@ -36,6 +43,10 @@ pub enum Format {
     Csv,
     /// Everything, as one object
     Json,
+    /// XML for the test report of a CI system
+    Junit,
+    /// One page with charts, which works offline
+    Html,
 }
 
 /// How many columns of text a table may span on a page, which is wider than a terminal.
@@ -53,5 +64,23 @@ pub fn write(
         Format::Markdown => markdown::write(out, &summary::document(results, &page)),
         Format::Csv => csv::write(out, results, style.steps),
         Format::Json => json::write(out, results),
+        Format::Junit => junit::write(out, results.cases.iter().map(junit::Test::of_case)),
+        Format::Html => html::write_results(out, results, PAGE_WIDTH),
+    }
+}
+
+pub fn write_comparison(
+    out: &mut dyn Write,
+    comparison: &Comparison,
+    format: Format,
+    style: &Style,
+) -> io::Result<()> {
+    match format {
+        Format::Table => terminal::write(out, &compare::document(comparison), style),
+        Format::Markdown => markdown::write(out, &compare::document(comparison)),
+        Format::Csv => compare::write_csv(out, comparison),
+        Format::Json => json::write_value(out, &compare::to_json(comparison)),
+        Format::Junit => junit::write(out, compare::tests(comparison)),
+        Format::Html => html::write_comparison(out, comparison),
     }
 }

@@ -58,6 +58,12 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// New ÷ old as a signed percentage.
+pub fn change(ratio: f64) -> String {
+    let size = percent(ratio - 1.0);
+    if ratio > 1.0 && size != "0.0%" { format!("+{size}") } else { size }
+}
+
 pub fn ratio(value: f64) -> String {
     let digits = if (0.1..0.9995).contains(&value) { 2 } else { 3 };
     format!("{}×", significant(value, digits))

@@ -13,7 +13,7 @@ pub fn legend(section: &Section) -> Option<Block> {
     let timed = || section.entries().filter(|entry| entry.time.is_some());
     let compared = || timed().filter(|entry| entry.variant != section.baseline);
     let ratio =
-        format!("speed-up ratio: time of {} ÷ this time", section.variants[section.baseline]);
+        format!("speed-up ratio: time of {} ÷ this time", section.variant_name(section.baseline));
     let has_errors = section.cases().any(|case| case::worst_error(&case.steps).is_some());
     let parts = [
         (timed().next().is_some(), "median ± 95% interval"),
@@ -35,12 +35,13 @@ pub fn legend(section: &Section) -> Option<Block> {
     (!lines.is_empty()).then_some(Block::Aside(lines))
 }
 
-pub fn means(section: &Section) -> Option<Block> {
+/// The geometric mean of each variant's speed-ups, or with nothing compared of the times.
+pub fn means(section: &Section) -> Option<Vec<Cell>> {
     let lines = match section.compared {
         Some(_) => mean_speed_ups(section),
         None => mean_time(section).into_iter().collect(),
     };
-    (!lines.is_empty()).then_some(Block::Verdict(lines))
+    (!lines.is_empty()).then_some(lines)
 }
 
 fn mean_speed_ups(section: &Section) -> Vec<Cell> {
@@ -51,8 +52,9 @@ fn mean_speed_ups(section: &Section) -> Vec<Cell> {
     {
         by_variant[entry.variant].push(entry);
     }
-    let baseline = &section.variants[section.baseline];
-    let line = |(variant, entries): (&String, Vec<&Entry>)| {
+    let baseline = section.variant_name(section.baseline);
+    let line = |(variant, entries): (usize, Vec<&Entry>)| {
+        let variant = section.variant_name(variant);
         let ratios: Vec<_> = entries.iter().filter_map(|entry| entry.speed_up).collect();
         let mean = number::geometric_mean(&ratios)?;
         let finding = if entries.iter().all(|entry| entry.same_as_baseline) {
@@ -66,7 +68,7 @@ fn mean_speed_ups(section: &Section) -> Vec<Cell> {
         let over = extent(ratios.len(), section.points.len(), "point");
         Some(Cell::new(format!("Geometric mean of {over}: {finding}")))
     };
-    section.variants.iter().zip(by_variant).filter_map(line).collect()
+    by_variant.into_iter().enumerate().filter_map(line).collect()
 }
 
 fn mean_time(section: &Section) -> Option<Cell> {

@@ -24,7 +24,7 @@ pub fn blocks(section: &Section, environment: &Environment) -> Vec<Block> {
     vec![Block::Heading(title), Block::Aside(lines.collect())]
 }
 
-fn device_line(device: &DeviceInfo) -> String {
+pub fn device_line(device: &DeviceInfo) -> String {
     let usable = device.libraries.iter().filter(|library| library.problem.is_none());
     let versions: Vec<_> = usable
         .filter_map(|library| Some(format!("{} {}", library.name, library.version.as_ref()?)))

@@ -7,7 +7,9 @@ mod steps;
 mod table;
 mod weights;
 
-pub use closing::tally;
+pub use closing::{means, tally};
+pub use heading::device_line;
+pub use steps::blocks as steps;
 pub use weights::weighted_totals;
 
 use super::document::Block;
@@ -20,6 +22,7 @@ pub fn document(results: &Results, style: &Style) -> Vec<Block> {
     let mut blocks = Vec::new();
     for section in &sections {
         blocks.extend(comparison(section, &results.header.environment, style.width));
+        blocks.extend(means(section).map(Block::Verdict));
         if style.steps {
             blocks.extend(steps::blocks(section));
         }
@@ -32,13 +35,12 @@ pub fn document(results: &Results, style: &Style) -> Vec<Block> {
     blocks
 }
 
-/// A section's heading, table, notes and geometric means.
+/// A section's heading, table and notes.
 pub fn comparison(section: &Section, environment: &Environment, width: usize) -> Vec<Block> {
     let (citations, notes) = notes::number(remarks::of_each_case(section));
     let mut blocks = heading::blocks(section, environment);
     blocks.push(Block::Table(table::build(section, &citations, width)));
     blocks.extend(closing::legend(section));
     blocks.extend(notes);
-    blocks.extend(closing::means(section));
     blocks
 }

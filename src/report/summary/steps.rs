@@ -35,7 +35,8 @@ pub fn blocks(section: &Section) -> Vec<Block> {
             let first = rows.len();
             let lines = folds.iter().map(|steps| step_line(steps, entry.time));
             rows.extend(lines.chain(totals(entry)).map(Line::into_row));
-            rows[first].caption = Some(section.entry_name(point, entry));
+            let is_alone = section.axes.is_empty() && section.compared.is_none();
+            rows[first].caption = (!is_alone).then(|| section.entry_name(point, entry));
         }
     }
     if rows.is_empty() {

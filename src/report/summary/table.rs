@@ -56,9 +56,10 @@ impl Builder<'_> {
         let mut columns = self.axis_columns();
         columns.push(Column::numbers("count"));
         let measures = self.measure_columns(if tight { "ratio" } else { "speed-up" });
-        for (variant, label) in section.variants.iter().enumerate() {
+        for variant in 0..section.variants.len() {
             let is_baseline = variant == section.baseline && self.timed;
-            let group = text::line(label) + if is_baseline { " (baseline)" } else { "" };
+            let name = text::line(&section.variant_name(variant));
+            let group = name + if is_baseline { " (baseline)" } else { "" };
             columns.extend(measures.iter().enumerate().map(|(at, column)| Column {
                 group: Some(group.clone()),
                 tight: column.tight || (tight && at > 0),

@@ -13,12 +13,23 @@ const RANKED: usize = 10;
 struct Workload {
     parts: Vec<Part>,
     untimed: usize,
+    is_baseline: bool,
 }
 
 struct Part {
     name: String,
     weight: u64,
     median: f64,
+}
+
+impl Workload {
+    fn total(&self) -> f64 {
+        self.parts.iter().map(Part::total).sum()
+    }
+
+    fn has_the_cases_of(&self, other: &Self) -> bool {
+        self.parts.iter().map(|part| &part.name).eq(other.parts.iter().map(|part| &part.name))
+    }
 }
 
 impl Part {
@@ -33,18 +44,16 @@ pub fn weighted_totals(sections: &[Section]) -> Vec<Block> {
         return Vec::new();
     }
     let workloads = workloads(sections);
+    let baselines: Vec<_> = workloads.values().filter(|workload| workload.is_baseline).collect();
+    let baseline = baselines.first().copied().filter(|_| baselines.len() == 1);
     let mut rows = Vec::new();
     let mut totals = Vec::new();
-    let is_alone = workloads.len() == 1;
-    for (name, mut workload) in workloads {
-        let total: f64 = workload.parts.iter().map(Part::total).sum();
-        workload.parts.sort_by(|a, b| b.total().total_cmp(&a.total()));
+    for (name, workload) in workloads.iter().filter(|(_, workload)| !workload.parts.is_empty()) {
+        let name = (workloads.len() > 1).then_some(name);
         let first = rows.len();
-        rows.extend(ranking(&workload.parts, total));
-        if let Some(row) = rows.get_mut(first) {
-            totals.push(total_line(if is_alone { "" } else { &name }, &workload, total));
-            row.caption = (!is_alone).then_some(name);
-        }
+        rows.extend(ranking(workload));
+        rows[first].caption = name.cloned();
+        totals.push(total_line(name, workload, baseline));
     }
     if rows.is_empty() {
         return Vec::new();
@@ -79,6 +88,7 @@ fn workloads(sections: &[Section]) -> IndexMap<String, Workload> {
                     None => entry.case.device.clone(),
                 };
                 let workload = workloads.entry(key).or_default();
+                workload.is_baseline = entry.variant == section.baseline;
                 match entry.time {
                     Some(time) => workload.parts.push(Part {
                         name: name.clone(),
@@ -93,7 +103,10 @@ fn workloads(sections: &[Section]) -> IndexMap<String, Workload> {
     workloads
 }
 
-fn ranking(parts: &[Part], total: f64) -> impl Iterator<Item = Row> {
+fn ranking(workload: &Workload) -> impl Iterator<Item = Row> {
+    let total = workload.total();
+    let mut parts: Vec<_> = workload.parts.iter().collect();
+    parts.sort_by(|a, b| b.total().total_cmp(&a.total()));
     (1..=RANKED).zip(parts).scan(0.0, move |running, (rank, part)| {
         *running += part.total();
         Some(Row::from(vec![
@@ -108,19 +121,23 @@ fn ranking(parts: &[Part], total: f64) -> impl Iterator<Item = Row> {
     })
 }
 
-fn total_line(name: &str, workload: &Workload, total: f64) -> Cell {
-    let calls =
-        workload.parts.iter().fold(0, |sum: usize, part| sum.saturating_add(part.weight as usize));
+fn total_line(name: Option<&String>, workload: &Workload, baseline: Option<&Workload>) -> Cell {
+    let weights = workload.parts.iter().map(|part| part.weight as usize);
     let line = format!(
-        "Weighted total{}{name}: {} for {} of {}",
-        if name.is_empty() { "" } else { ", " },
-        number::duration(total),
-        text::counted(calls, "call"),
+        "Weighted total{}: {} for {} of {}",
+        name.map(|name| format!(", {name}")).unwrap_or_default(),
+        number::duration(workload.total()),
+        text::counted(weights.fold(0, usize::saturating_add), "call"),
         text::counted(workload.parts.len(), "case"),
     );
-    match workload.untimed {
-        0 => Cell::new(line),
-        untimed => {
+    let baseline =
+        baseline.filter(|other| !workload.is_baseline && workload.has_the_cases_of(other));
+    match (workload.untimed, baseline.map(|other| other.total() / workload.total())) {
+        (0, Some(ratio)) if ratio.is_normal() => {
+            Cell::new(format!("{line}, a speed-up of {}", number::ratio(ratio)))
+        }
+        (0, _) => Cell::new(line),
+        (untimed, _) => {
             Cell::new(format!("{line}, leaving out {untimed} with no time")).toned(Tone::Doubtful)
         }
     }

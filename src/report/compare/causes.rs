@@ -1,0 +1,136 @@
+//! Says what changed inside a case.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+
+use super::Verdict;
+use super::environment::clocks_differ;
+use crate::record::{CaseRecord, Status, StepRecord};
+use crate::report::{case, number, text};
+
+pub const PROBLEM_CHANGED: &str =
+    "the ops, shapes, types or fills have changed, so the old case and the new are not compared";
+
+/// An error must change by this factor to be news.
+const ERROR_FACTOR: f64 = 2.0;
+const MOST_NAMED: usize = 3;
+
+type StepPair<'a> = (&'a StepRecord, &'a StepRecord);
+
+pub fn between(old: &CaseRecord, new: &CaseRecord, verdict: Verdict) -> Vec<String> {
+    let (before, after) = (case::status(old), case::status(new));
+    if !after.ran() {
+        return Vec::new();
+    }
+    if !before.ran() {
+        return vec![format!("it was {before}, and now runs")];
+    }
+    let by_name: HashMap<_, _> = old.steps.iter().map(|step| (&step.name, step)).collect();
+    let steps: Vec<StepPair> =
+        new.steps.iter().filter_map(|step| Some((*by_name.get(&step.name)?, step))).collect();
+    let mut causes = Vec::new();
+    if (before, after) == (Status::Ok, Status::Unverified) {
+        causes.push("it was verified, and no longer is".into());
+    }
+    if case::time(old).is_some() != case::time(new).is_some() {
+        causes.push("only one of the runs timed it".into());
+    }
+    if matches!(verdict, Verdict::Slower | Verdict::Faster) {
+        causes.extend(moved_most(old, new, &steps, verdict));
+    }
+    if verdict != Verdict::Same {
+        causes.extend(conditions(old, new));
+    }
+    causes.extend(step_changes(&steps));
+    causes
+}
+
+/// Repetitions of a step count together, and the gaps between steps count as one more.
+fn moved_most(
+    old: &CaseRecord,
+    new: &CaseRecord,
+    steps: &[StepPair],
+    verdict: Verdict,
+) -> Option<String> {
+    let mut parts: IndexMap<String, (f64, f64)> = IndexMap::new();
+    for (before, after) in steps {
+        if let Some((from, to)) = before.time_us.as_ref().zip(after.time_us.as_ref()) {
+            let sums = parts.entry(format!("step {}", case::stem(&after.name))).or_default();
+            *sums = (sums.0 + from.median, sums.1 + to.median);
+        }
+    }
+    if new.steps.len() < 2 || parts.is_empty() {
+        return None;
+    }
+    parts.extend(
+        case::gap(old).zip(case::gap(new)).map(|gaps| ("the gap between steps".into(), gaps)),
+    );
+    let sign = if verdict == Verdict::Slower { 1.0 } else { -1.0 };
+    let movement = |(from, to): &(f64, f64)| sign * (to - from);
+    let (name, (from, to)) =
+        parts.into_iter().max_by(|(_, a), (_, b)| movement(a).total_cmp(&movement(b)))?;
+    Some(format!("{name} moved most: {} → {}", number::duration(from), number::duration(to)))
+}
+
+fn conditions(old: &CaseRecord, new: &CaseRecord) -> Vec<String> {
+    let [before, after] =
+        [old, new].map(|case| case.measurement.as_ref().and_then(|how| how.conditions.as_ref()));
+    let mut causes = Vec::new();
+    if let Some((from, to)) = before.zip(after).and_then(|(a, b)| a.clock_mhz.zip(b.clock_mhz))
+        && clocks_differ(from, to)
+    {
+        causes.push(format!("clock {from} → {to} MHz"));
+    }
+    for (run, conditions) in [("old", before), ("new", after)] {
+        let Some(conditions) = conditions else { continue };
+        if !conditions.throttled_by.is_empty() {
+            causes.push(format!(
+                "the {run} run was throttled: {}",
+                conditions.throttled_by.join(", ")
+            ));
+        }
+        if conditions.other_processes > 0 {
+            causes.push(format!("the {run} run shared the device with another process"));
+        }
+    }
+    causes
+}
+
+/// Steps that changed in the same way are named together.
+fn step_changes(steps: &[StepPair]) -> Vec<String> {
+    let mut by_change: IndexMap<String, Vec<&str>> = IndexMap::new();
+    for &(old, new) in steps {
+        let kernels = |step: &StepRecord| {
+            (!step.kernels.is_empty()).then(|| text::listed(&step.kernels, MOST_NAMED))
+        };
+        let algo = |step: &StepRecord| Some(step.algo.clone().unwrap_or("default".into()));
+        let facts = [
+            ("impl", old.implementation.clone(), new.implementation.clone()),
+            ("algorithm", algo(old), algo(new)),
+            ("kernel", kernels(old), kernels(new)),
+        ];
+        let changed = facts.into_iter().filter_map(|(what, from, to)| {
+            from.zip(to)
+                .filter(|(from, to)| from != to)
+                .map(|(from, to)| format!("{what} {from} → {to}"))
+        });
+        let changes: Vec<_> = changed.chain(error_change(old, new)).collect();
+        if !changes.is_empty() {
+            by_change.entry(changes.join(", ")).or_default().push(&new.name);
+        }
+    }
+    let rest: usize = by_change.values().skip(MOST_NAMED).map(Vec::len).sum();
+    let named = by_change.iter().take(MOST_NAMED);
+    let named =
+        named.map(|(change, names)| format!("step {}: {change}", text::listed(names, MOST_NAMED)));
+    named
+        .chain((rest > 0).then(|| format!("{} changed too", text::counted(rest, "other step"))))
+        .collect()
+}
+
+fn error_change(old: &StepRecord, new: &StepRecord) -> Option<String> {
+    let (from, to) = (old.error?.relative, new.error?.relative);
+    let is_news = from.max(to) > ERROR_FACTOR * from.min(to);
+    is_news.then(|| format!("error {} → {}", number::error(from), number::error(to)))
+}

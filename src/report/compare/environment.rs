@@ -1,0 +1,98 @@
+//! Finds what differs between the settings of two runs.
+
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+
+use super::Change;
+use crate::record::{CaseRecord, Conditions, Results};
+use crate::report::case;
+
+/// Clocks wander by this share with nothing changed.
+const CLOCK_TOLERANCE: f64 = 0.03;
+
+#[derive(PartialEq, Eq, Hash, Serialize)]
+pub struct Difference {
+    pub what: String,
+    pub old: String,
+    pub new: String,
+}
+
+type Facts = IndexMap<String, String>;
+
+pub fn differences(old: &Results, new: &Results, changes: &[Change]) -> Vec<Difference> {
+    let matched = || changes.iter().filter_map(|change| change.old.zip(change.new));
+    let mut found = IndexSet::new();
+    let devices: IndexSet<_> = matched().map(|(old, new)| (&old.device, &new.device)).collect();
+    for &(before, after) in &devices {
+        found.extend(differing(machine(old, before), machine(new, after)));
+        let cases = || matched().filter(|(old, _)| &old.device == before);
+        found.extend(clock("clock", cases(), |conditions| conditions.clock_mhz));
+        found.extend(clock("memory clock", cases(), |conditions| conditions.memory_clock_mhz));
+    }
+    for (before, after) in matched().filter_map(|(old, new)| method(old).zip(method(new))) {
+        found.extend(differing(before, after));
+    }
+    found.into_iter().collect()
+}
+
+fn differing(old: Facts, new: Facts) -> Vec<Difference> {
+    let names: IndexSet<_> = old.keys().chain(new.keys()).collect();
+    let value = |facts: &Facts, name| facts.get::<String>(name).cloned().unwrap_or("none".into());
+    let all = names.into_iter().map(|name| Difference {
+        what: name.clone(),
+        old: value(&old, name),
+        new: value(&new, name),
+    });
+    all.filter(|difference| difference.old != difference.new).collect()
+}
+
+fn machine(results: &Results, id: &str) -> Facts {
+    let environment = &results.header.environment;
+    let mut facts = Facts::from([("device".into(), id.into())]);
+    if let Some(device) = environment.devices.iter().find(|device| device.id == id) {
+        facts.insert("device".into(), format!("{id}: {}", device.name));
+        facts.insert("processors".into(), device.processors.to_string());
+        let usable = device.libraries.iter().filter(|library| library.problem.is_none());
+        facts.extend(
+            usable.filter_map(|library| Some((library.name.clone(), library.version.clone()?))),
+        );
+    }
+    facts.extend([
+        ("system".into(), environment.os.clone()),
+        ("opseq".into(), environment.opseq.clone()),
+    ]);
+    facts
+}
+
+fn method(case: &CaseRecord) -> Option<Facts> {
+    let how = case.measurement.as_ref()?;
+    Some(Facts::from([
+        ("timer".into(), how.timer.clone()),
+        ("cache".into(), case::word(how.cache)),
+        ("launch".into(), case::word(how.launch)),
+    ]))
+}
+
+/// Compares the runs' median clocks.
+fn clock<'a>(
+    what: &str,
+    cases: impl Iterator<Item = (&'a CaseRecord, &'a CaseRecord)>,
+    read: fn(&Conditions) -> Option<u32>,
+) -> Option<Difference> {
+    let of = |case: &CaseRecord| read(case.measurement.as_ref()?.conditions.as_ref()?);
+    let (old, new): (Vec<_>, Vec<_>) = cases.filter_map(|(old, new)| of(old).zip(of(new))).unzip();
+    let median = |mut clocks: Vec<u32>| {
+        clocks.sort_unstable();
+        clocks.get(clocks.len() / 2).copied()
+    };
+    let (old, new) = (median(old)?, median(new)?);
+    clocks_differ(old, new).then(|| Difference {
+        what: what.into(),
+        old: format!("{old} MHz"),
+        new: format!("{new} MHz"),
+    })
+}
+
+pub fn clocks_differ(old: u32, new: u32) -> bool {
+    f64::from(old.abs_diff(new)) > CLOCK_TOLERANCE * f64::from(old)
+}

@@ -1,0 +1,97 @@
+//! Tells a real change in a time from chance.
+//!
+//! The test is on ln(new ÷ old). Each side's variance is that of its median within one process,
+//! plus the drift between processes, which is usually the larger and which samples cannot show.
+
+use super::Verdict;
+use crate::record::{CaseRecord, Time};
+use crate::report::case;
+
+/// The chance that an unchanged run has any case called slower.
+const FALSE_ALARMS: f64 = 0.01;
+/// The standard deviation of ln(median) between processes that is assumed until rounds tell.
+const GPU_DRIFT: f64 = 0.015;
+const CPU_DRIFT: f64 = 0.08;
+/// The assumption counts as this many rounds, so that two that happen to agree prove little.
+const ASSUMED_ROUNDS: f64 = 2.0;
+/// The share of the assumed drift that rounds cannot average out, since they follow each other.
+const LASTING_SHARE: f64 = 0.25;
+/// In microseconds: how far timers disagree on the same short kernel.
+const TIMER_DRIFT: f64 = 0.03;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shift {
+    /// New time ÷ old time.
+    pub ratio: f64,
+    /// Chance explains ratios from 1 ÷ (1 + noise) to 1 + noise.
+    pub noise: f64,
+}
+
+impl Shift {
+    pub fn between(old: &CaseRecord, new: &CaseRecord, critical: f64) -> Option<Self> {
+        let (before, after) = (case::time(old)?, case::time(new)?);
+        let variance = variance(before, &old.device) + variance(after, &new.device);
+        let ratio = case::speed_up(after, before)?;
+        Some(Self { ratio, noise: (critical * variance.sqrt()).exp_m1() })
+    }
+
+    pub fn verdict(self, threshold: f64) -> Verdict {
+        let size = self.ratio.max(self.ratio.recip()) - 1.0;
+        if size <= threshold {
+            Verdict::Same
+        } else if size <= self.noise {
+            Verdict::Inconclusive
+        } else if self.ratio > 1.0 {
+            Verdict::Slower
+        } else {
+            Verdict::Faster
+        }
+    }
+}
+
+/// Of ln(median). An OpenCL device may well be a CPU.
+fn variance(time: &Time, device: &str) -> f64 {
+    let is_gpu = device.starts_with("cuda") || device.starts_with("hip");
+    let assumed = if is_gpu { GPU_DRIFT } else { CPU_DRIFT };
+    let sampling = time.ci95.map_or(0.0, |[low, high]| (high - low) / time.median / (2.0 * 1.96));
+    let timer = TIMER_DRIFT / time.median;
+    let rounds: Vec<_> =
+        time.rounds.iter().filter(|median| **median > 0.0).map(|median| median.ln()).collect();
+    if rounds.len() < 2 {
+        return assumed.powi(2) + sampling.powi(2) + timer.powi(2);
+    }
+    let count = rounds.len() as f64;
+    let mean = rounds.iter().sum::<f64>() / count;
+    let squares: f64 = rounds.iter().map(|round| (round - mean).powi(2)).sum();
+    let of_one_round =
+        (ASSUMED_ROUNDS * assumed.powi(2) + squares) / (ASSUMED_ROUNDS + count - 1.0);
+    // A median varies π/2 times as much as a mean. The rounds' spread includes their sampling error.
+    let of_median = of_one_round * (std::f64::consts::FRAC_PI_2 / count).min(1.0);
+    of_median + (LASTING_SHARE * assumed).powi(2) + timer.powi(2)
+}
+
+/// How many standard deviations count as significant among this many tests (Bonferroni).
+pub fn critical_value(tests: usize) -> f64 {
+    let tail = FALSE_ALARMS / tests.max(1) as f64;
+    let (mut low, mut high) = (0.0, 10.0);
+    for _ in 0..40 {
+        let middle = f64::midpoint(low, high);
+        match libm::erfc(middle / std::f64::consts::SQRT_2) / 2.0 > tail {
+            true => low = middle,
+            false => high = middle,
+        }
+    }
+    high
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn critical_values_are_the_normal_quantiles() {
+        for (tests, quantile) in [(1, 2.3263), (10, 3.0902), (1000, 4.2649)] {
+            assert!((critical_value(tests) - quantile).abs() < 1e-4);
+        }
+    }
+}

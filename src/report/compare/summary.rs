@@ -1,0 +1,142 @@
+//! What a comparison says, for the formats that people read.
+
+use indexmap::IndexSet;
+
+use super::{Change, Comparison, Verdict};
+use crate::record::{CaseRecord, Status};
+use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
+use crate::report::notes::{self, Remark, status_tone};
+use crate::report::summary::device_line;
+use crate::report::{case, number, text};
+
+pub fn document(comparison: &Comparison) -> Vec<Block> {
+    let title = format!("{} → {}", comparison.old.name, comparison.new.name);
+    let devices = comparison.new.results.header.environment.devices.iter();
+    let mut about: Vec<_> = devices.map(|device| text::line(&device_line(device))).collect();
+    about.extend(comparison.differences.is_empty().then(|| "The environments agree.".into()));
+    let mut blocks = vec![Block::Heading(title)];
+    blocks.extend((!about.is_empty()).then_some(Block::Aside(about)));
+    blocks.extend(differences_table(comparison));
+    blocks.extend(changes_table(comparison));
+    blocks.extend(method(comparison));
+    blocks.push(Block::Verdict(conclusion(comparison)));
+    blocks
+}
+
+pub fn differences_table(comparison: &Comparison) -> Option<Block> {
+    let rows = comparison.differences.iter().map(|difference| {
+        Row::from(Vec::from([&difference.what, &difference.old, &difference.new].map(Cell::new)))
+    });
+    let table = Table::new(["differs", "old", "new"].map(Column::text).into(), rows.collect());
+    (!table.rows.is_empty()).then_some(Block::Table(table))
+}
+
+/// The table of cases, its legend and its notes.
+pub fn changes_table(comparison: &Comparison) -> Vec<Block> {
+    let (citations, notes) = notes::number(comparison.changes.iter().map(remarks));
+    let mut columns = vec![Column::text("case")];
+    columns.extend(["old", "new", "change", "noise"].map(Column::numbers));
+    columns.extend([Column::text("verdict"), Column { tight: true, ..Column::text("") }]);
+    let rows = comparison.changes.iter().zip(comparison.names()).zip(citations);
+    let rows = rows.map(|((change, name), citation)| {
+        let tone = change.verdict.tone();
+        let shift = change.shift;
+        Row::from(vec![
+            Cell::new(name),
+            outcome(change.old),
+            outcome(change.new),
+            shift
+                .map(|shift| Cell::number(shift.ratio, number::change).toned(tone))
+                .unwrap_or_default(),
+            shift
+                .map(|shift| Cell::number(shift.noise, number::margin).toned(Tone::Faint))
+                .unwrap_or_default(),
+            Cell::new(change.verdict.to_string()).toned(tone),
+            Cell::new(citation),
+        ])
+    });
+    let legend = format!(
+        "change: in median time; it counts if it exceeds both the threshold of {} and the noise",
+        number::percent(comparison.threshold)
+    );
+    let mut blocks = vec![Block::Table(Table::new(columns, rows.collect()))];
+    blocks.extend(comparison.shifts().next().map(|_| Block::Aside(vec![legend])));
+    blocks.extend(notes);
+    blocks
+}
+
+impl Comparison<'_> {
+    /// Each case's spec and parameters, and its device if there are several.
+    pub(in crate::report) fn names(&self) -> impl Iterator<Item = String> {
+        let on_several = [&self.old, &self.new].iter().any(|run| {
+            let devices: IndexSet<_> = run.results.cases.iter().map(|case| &case.device).collect();
+            devices.len() > 1
+        });
+        self.changes.iter().map(move |Change { case, .. }| match on_several {
+            true => format!("{} on {}", case::title(case), case.device),
+            false => case::title(case),
+        })
+    }
+}
+
+fn remarks<'a>(change: &Change<'a>) -> Vec<Remark<'a>> {
+    let failure = change.new.filter(|new| !case::status(new).ran()).map(Remark::failure);
+    let is_unverified =
+        |case| case::time(case).is_some() && case::status(case) == Status::Unverified;
+    let unverified =
+        [("old", change.old), ("new", change.new)].into_iter().filter_map(|(run, case)| {
+            is_unverified(case?)
+                .then(|| Remark::new(Tone::Doubtful, format!("the {run} time is unverified")))
+        });
+    let causes = (!change.causes.is_empty())
+        .then(|| Remark::new(change.verdict.tone(), change.causes.join("\n")));
+    failure.into_iter().chain(unverified).chain(causes).collect()
+}
+
+fn outcome(case: Option<&CaseRecord>) -> Cell {
+    let Some(case) = case else { return Cell::new(number::NONE).toned(Tone::Faint) };
+    match (case::time(case), case::status(case)) {
+        (Some(time), _) => Cell::number(time.median, number::duration),
+        (None, status) => Cell::new(status.to_string()).toned(status_tone(status)),
+    }
+}
+
+/// Advice, where a change as large as the threshold could hide in the noise.
+pub fn method(comparison: &Comparison) -> Option<Block> {
+    let blunt = comparison.shifts().filter(|shift| shift.noise > comparison.threshold).count();
+    let has_rounds = |case: Option<&CaseRecord>| {
+        case.and_then(case::time).is_none_or(|time| time.rounds.len() > 1)
+    };
+    let advice = match comparison
+        .changes
+        .iter()
+        .all(|change| has_rounds(change.old) && has_rounds(change.new))
+    {
+        true => "More rounds, or a quieter machine, would narrow it.",
+        false => "Drift between processes is assumed; `opseq run --rounds 5` measures it.",
+    };
+    let extent = format!("The noise exceeds the threshold in {}.", text::counted(blunt, "case"));
+    (blunt > 0).then(|| Block::Aside(vec![extent, advice.into()]))
+}
+
+/// The geometric mean, then whether the gate is passed.
+pub fn conclusion(comparison: &Comparison) -> Vec<Cell> {
+    let mean = comparison.geometric_mean().map(|mean| {
+        let cases = text::counted(comparison.shifts().count(), "case");
+        let (change, speed) = (number::change(mean), number::ratio(mean.recip()));
+        Cell::new(format!("Geometric mean of {cases}: time {change}, or {speed} as fast"))
+    });
+    let counts = comparison.counts();
+    let parts: Vec<_> =
+        counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
+    let (finding, tone) = match comparison.regressed() {
+        true => ("Regression", Tone::Bad),
+        false if counts.contains_key(&Verdict::Inconclusive) => {
+            ("No regression shown", Tone::Doubtful)
+        }
+        false => ("No regression", Tone::Good),
+    };
+    mean.into_iter()
+        .chain([Cell::new(format!("{finding}: {}", parts.join(", "))).toned(tone)])
+        .collect()
+}

@@ -1,0 +1,143 @@
+//! The page of a run.
+
+use std::io::{self, Write};
+
+use super::{Page, Tile, bars, blocks, figure, rates, roofline, samples, timeline};
+use crate::record::{Environment, Results, Status};
+use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
+use crate::report::rate::RateUnit;
+use crate::report::section::{Section, sections};
+use crate::report::{case, number, summary, text};
+
+/// Later sections have their tables only, so that the page stays quick to open.
+const MOST_CHARTED: usize = 30;
+
+/// `width` is how many columns of text a table may span.
+pub fn write(out: &mut dyn Write, results: &Results, width: usize) -> io::Result<()> {
+    let environment = &results.header.environment;
+    let sections = sections(results);
+    let mut cards: Vec<_> = sections
+        .iter()
+        .enumerate()
+        .map(|(at, section)| card(section, environment, width, at < MOST_CHARTED))
+        .collect();
+    let weighted = summary::weighted_totals(&sections);
+    if !weighted.is_empty() {
+        cards.insert(0, blocks::all(weighted));
+    }
+    cards.push(blocks::all([
+        Block::Heading("Environment".into()),
+        Block::Table(environment_table(environment)),
+    ]));
+    let title = match &sections[..] {
+        [] => "No results".into(),
+        _ => text::listed(sections.iter().map(|section| &section.title), 3),
+    };
+    let tiles = [status_tile(results)]
+        .into_iter()
+        .chain(speed_up_tiles(&sections))
+        .chain(rate_tiles(&sections));
+    Page {
+        title,
+        environment,
+        findings: vec![summary::tally(results)],
+        tiles: tiles.collect(),
+        cards,
+    }
+    .write(out)
+}
+
+fn card(section: &Section, environment: &Environment, width: usize, charted: bool) -> String {
+    let mut shown = summary::comparison(section, environment, width);
+    shown.extend(summary::means(section).map(Block::Verdict));
+    let mut card = blocks::all(shown);
+    if charted {
+        let rooflines = environment.devices.iter().map(|device| roofline::figure(section, device));
+        let figures = [bars::figure(section), samples::figure(section), rates::figure(section)];
+        card += &figure::grid(
+            figures.into_iter().chain(rooflines).chain([timeline::figure(section)]).flatten(),
+        );
+    }
+    let steps =
+        summary::steps(section).into_iter().filter(|block| !matches!(block, Block::Heading(_)));
+    match blocks::all(steps) {
+        steps if steps.is_empty() => card,
+        steps => format!("{card}<details><summary>Every step</summary>{steps}</details>"),
+    }
+}
+
+fn status_tile(results: &Results) -> Tile {
+    let verified = results.cases.iter().filter(|case| case::status(case) == Status::Ok).count();
+    Tile {
+        value: format!("{verified} / {}", results.cases.len()),
+        caption: "cases verified".into(),
+        tone: summary::tally(results).tone,
+    }
+}
+
+/// Only where one comparison is the whole story.
+fn speed_up_tiles(sections: &[Section]) -> Vec<Tile> {
+    let [section] = sections else { return Vec::new() };
+    let baseline = section.variant_name(section.baseline);
+    let tile = |variant| {
+        let entries = || {
+            section.entries().filter(|entry| entry.variant == variant && entry.speed_up.is_some())
+        };
+        let mean = number::geometric_mean(
+            &entries().filter_map(|entry| entry.speed_up).collect::<Vec<_>>(),
+        )?;
+        Some(Tile {
+            value: if entries().all(|entry| entry.same_as_baseline) {
+                "same".into()
+            } else {
+                number::ratio(mean)
+            },
+            caption: format!("speed of {} against {baseline}", section.variant_name(variant)),
+            tone: Tone::Plain,
+        })
+    };
+    (0..section.variants.len())
+        .filter(|&variant| variant != section.baseline)
+        .take(4)
+        .filter_map(tile)
+        .collect()
+}
+
+/// The highest verified rate of each kind.
+fn rate_tiles(sections: &[Section]) -> impl Iterator<Item = Tile> {
+    let mut best: Vec<(RateUnit, f64)> = Vec::new();
+    for section in sections {
+        for unit in RateUnit::all_of(section) {
+            let verified = section.entries().filter(|entry| case::status(entry.case) == Status::Ok);
+            best.extend(
+                verified
+                    .filter_map(|entry| unit.rate_of(entry))
+                    .reduce(f64::max)
+                    .map(|rate| (unit, rate)),
+            );
+        }
+    }
+    best.sort_by(|(a, x), (b, y)| {
+        (a.metric as u8).cmp(&(b.metric as u8)).then((y * b.size).total_cmp(&(x * a.size)))
+    });
+    best.dedup_by_key(|(unit, _)| unit.metric);
+    best.into_iter().map(|(unit, rate)| Tile {
+        value: number::significant(rate, 3),
+        caption: format!("{} at best", unit.name),
+        tone: Tone::Plain,
+    })
+}
+
+fn environment_table(environment: &Environment) -> Table {
+    let command =
+        shlex::try_join(environment.command.iter().map(String::as_str)).unwrap_or_default();
+    let mut facts = vec![
+        ("command", command),
+        ("opseq", environment.opseq.clone()),
+        ("system", environment.os.clone()),
+    ];
+    facts.extend(environment.devices.iter().map(|device| ("device", summary::device_line(device))));
+    let known = facts.into_iter().filter(|(_, value)| !value.is_empty());
+    let rows = known.map(|(name, value)| Row::from(vec![Cell::new(name), Cell::new(value)]));
+    Table::new(vec![Column::text("what"), Column::text("value")], rows.collect())
+}
