@@ -54,7 +54,8 @@ pub fn activate<T: Real>(activation: Activation, values: &mut [T]) {
 
 #[inline(always)]
 fn relu<T: Real>(x: T) -> T {
-    if x < T::ZERO { T::ZERO } else { x }
+    // Without the sum, work in place becomes a masked store, which is slow on many processors.
+    (if x < T::ZERO { T::ZERO } else { x }) + T::ZERO
 }
 
 #[inline(always)]

@@ -11,6 +11,7 @@ mod real;
 mod reduce;
 mod simd;
 mod source;
+mod spare;
 mod tiles;
 mod view;
 
@@ -21,5 +22,6 @@ pub use real::Real;
 pub use reduce::{maximum, sum_of};
 pub use simd::vectorised;
 pub use source::Source;
+pub use spare::Spare;
 pub use tiles::{Tile, Tiles, Tiling};
 pub use view::{Block, Run, View, even_columns, in_memory_order};

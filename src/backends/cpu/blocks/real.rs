@@ -141,12 +141,17 @@ fn power_of_two(exponent: i32) -> f32 {
     f32::from_bits((exponent.wrapping_add(127) as u32) << 23)
 }
 
-/// The coefficients start with the constant.
+/// The coefficients start with the constant. Taking them in pairs halves the chain of dependent steps.
 #[inline(always)]
 fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
-    let mut value = coefficients[N - 1];
-    for power in (0..N - 1).rev() {
-        value = value.mul_add(x, coefficients[power]);
+    let pair = |low: usize| match coefficients.get(low + 1) {
+        Some(high) => x.mul_add(*high, coefficients[low]),
+        None => coefficients[low],
+    };
+    let (square, pairs) = (x * x, N.div_ceil(2));
+    let mut value = pair(2 * (pairs - 1));
+    for index in (0..pairs - 1).rev() {
+        value = value.mul_add(square, pair(2 * index));
     }
     value
 }

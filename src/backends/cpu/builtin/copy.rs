@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use crate::backends::Result;
 use crate::backends::cpu::blocks::{
-    Block, Source, Tile, Tiles, Tiling, View, even_columns, in_memory_order, vectorised,
+    Block, Source, Spare, Tile, Tiles, Tiling, View, even_columns, in_memory_order, vectorised,
 };
 use crate::backends::cpu::routine::Routine;
 use crate::backends::cpu::threads::Threads;
@@ -38,7 +38,7 @@ fn routine<E: Pod + Send + Sync>(copy: &StridedCopy, threads: &Threads) -> Resul
 
     let each = if transposing { 0.15 } else { 0.05 };
     let nanoseconds = each * (rows * columns * size_of::<E>()) as f64;
-    let spare = || vec![E::zeroed(); BLOCK_BYTES / size_of::<E>()];
+    let spare = || Spare::<E>::new(BLOCK_BYTES / size_of::<E>());
     let mut team = threads.team(tiling.count(), nanoseconds, || [spare(), spare()]);
     Ok(Routine::new(copy.to.buffer, move |mut buffers| {
         let (from, tiles) = (Source::new(&from, &buffers), Tiles::new(&tiling, &mut buffers));
@@ -89,7 +89,7 @@ fn copy_through<E: Pod>(spare: &mut [E], from: Source, tile: &mut Tile, part: &B
     store(tile, part, spare);
 }
 
-fn transpose<E: Pod>(from: Source, mut tile: Tile, [spare, other]: &mut [Vec<E>; 2]) {
+fn transpose<E: Pod>(from: Source, mut tile: Tile, [spare, other]: &mut [Spare<E>; 2]) {
     let (block, elements) = (tile.block(), from.elements::<E>());
     // A few rows, such as an image's colours, are copied one by one in wide parts.
     let few = block.rows.len() < FEW_ROWS;

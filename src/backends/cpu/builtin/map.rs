@@ -2,7 +2,7 @@
 
 use crate::backends::Result;
 use crate::backends::cpu::blocks::{
-    Number, Real, Source, Tiles, Tiling, View, activate, even_columns, vectorised,
+    Number, Real, Source, Spare, Tiles, Tiling, View, activate, even_columns, vectorised,
 };
 use crate::backends::cpu::routine::Routine;
 use crate::backends::cpu::threads::Threads;
@@ -40,7 +40,7 @@ fn routine<T: Number>(
     let function = map.function;
     let each = if matches!(function, MapFunction::Activation(_)) { 0.5 } else { 0.25 };
     let nanoseconds = each * map.out.desc.elements() as f64;
-    let spare = || vec![T::default(); tiling.tile().iter().product()];
+    let spare = || Spare::new(tiling.tile().iter().product());
     let mut team = threads.team(tiling.count(), nanoseconds, || [spare(), spare(), spare()]);
     Ok(Routine::new(map.out.buffer, move |mut buffers| {
         let tiles = Tiles::new(&tiling, &mut buffers);

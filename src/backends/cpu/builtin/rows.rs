@@ -1,7 +1,7 @@
 //! The frame of the routines that turn each whole row into a row of the same length.
 
 use crate::backends::Result;
-use crate::backends::cpu::blocks::{Real, Source, Tiles, Tiling, View, in_memory_order};
+use crate::backends::cpu::blocks::{Real, Source, Spare, Tiles, Tiling, View, in_memory_order};
 use crate::backends::cpu::routine::Buffers;
 use crate::backends::cpu::threads::{Team, Threads};
 use crate::primitive::Operand;
@@ -14,7 +14,7 @@ const STRIP: usize = 1 << 20;
 pub struct Rows<T> {
     x: View,
     tiling: Tiling,
-    team: Team<[Vec<T>; 2]>,
+    team: Team<[Spare<T>; 2]>,
 }
 
 impl<T: Real> Rows<T> {
@@ -35,7 +35,7 @@ impl<T: Real> Rows<T> {
             height = height.max(32.min(STRIP / width.max(1)));
         }
         let tiling = Tiling::new(out, [height, width])?;
-        let spare = || vec![T::ZERO; tiling.tile().iter().product()];
+        let spare = || Spare::new(tiling.tile().iter().product());
         let team =
             threads.team(tiling.count(), each * (rows * width) as f64, || [spare(), spare()]);
         Ok(Self { x, tiling, team })

@@ -9,7 +9,7 @@ use std::ops::Range;
 use self::epilogue::Epilogue;
 use crate::backends::Result;
 use crate::backends::cpu::blocks::{
-    Block, Matrix, MatrixMut, Real, Source, Tiles, Tiling, View, multiply,
+    Block, Matrix, MatrixMut, Real, Source, Spare, Tiles, Tiling, View, multiply,
 };
 use crate::backends::cpu::routine::{Buffers, Routine};
 use crate::backends::cpu::threads::Threads;
@@ -31,10 +31,10 @@ pub fn prepare(gemm: &Gemm, threads: &Threads) -> Result<Routine> {
 }
 
 struct Scratch<T> {
-    a: Vec<T>,
-    b: Vec<T>,
-    sums: Vec<T>,
-    strip: Vec<T>,
+    a: Spare<T>,
+    b: Spare<T>,
+    sums: Spare<T>,
+    strip: Spare<T>,
 }
 
 fn routine<T: Real>(gemm: &Gemm, threads: &Threads) -> Result<Routine> {
@@ -52,11 +52,14 @@ fn routine<T: Real>(gemm: &Gemm, threads: &Threads) -> Result<Routine> {
     let tiling = Tiling::in_groups(rows, out, tile)?;
 
     let [widen_a, widen_b] = [&a, &b].map(|factor| factor.view.dtype != T::DTYPE);
-    let depth = if widen_a || widen_b { WIDENED_DEPTH.min(k) } else { k }.max(1);
+    let [height, width] = tiling.tile();
+    // A single row uses each element of b once, so that had better come from a near cache.
+    let widened_depth =
+        if rows == 1 && !b.is_transposed { WIDENED_DEPTH * 128 / width } else { WIDENED_DEPTH };
+    let depth = if widen_a || widen_b { widened_depth.min(k) } else { k }.max(1);
     let epilogue = Epilogue::<T>::new(gemm);
     let in_place = epilogue.only_scales() && gemm.out.desc.dtype == T::DTYPE;
-    let [height, width] = tiling.tile();
-    let spare = |needed: bool, len: usize| vec![T::ZERO; if needed { len } else { 0 }];
+    let spare = |needed: bool, len: usize| Spare::new(if needed { len } else { 0 });
     let mut team = threads.team(tiling.count(), nanoseconds, || Scratch {
         a: spare(widen_a, height * depth),
         b: spare(widen_b, depth * width),

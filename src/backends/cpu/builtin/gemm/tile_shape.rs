@@ -10,8 +10,10 @@ const FETCH: [usize; 2] = [16, 40];
 /// The tile with which this many threads finish this many products of this shape soonest.
 pub fn choose(products: usize, shape: [usize; 2], threads: usize) -> [usize; 2] {
     let shape = shape.map(|size| size.max(1));
+    // A single row reads b only once, which goes fastest in long runs.
+    let largest = if shape[0] == 1 { [1, 4 * LARGEST[1]] } else { LARGEST };
     let sizes = |axis: usize| {
-        let fewest = shape[axis].div_ceil(LARGEST[axis]);
+        let fewest = shape[axis].div_ceil(largest[axis]);
         let size = move |parts| shape[axis].div_ceil(parts).next_multiple_of(MULTIPLE[axis]);
         (fewest..fewest + threads).map(move |parts| size(parts).min(shape[axis]))
     };
