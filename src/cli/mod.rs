@@ -1,6 +1,8 @@
 //! The command line, one file a command.
 
 mod compare;
+mod compile;
+mod devices;
 mod inputs;
 mod output;
 mod progress;
@@ -28,6 +30,10 @@ enum Command {
     Report(report::Arguments),
     /// Compare two results files, and exit with 3 on a regression
     Compare(compare::Arguments),
+    /// Compile every kernel that a spec would run, with no GPU
+    Compile(compile::Arguments),
+    /// List the devices and libraries found, and how to get those missing
+    Devices(devices::Arguments),
     #[command(name = crate::protocol::WORKER_COMMAND, hide = true)]
     Worker { device: crate::record::DeviceId },
 }
@@ -47,6 +53,8 @@ type Outcome = Result<ExitCode, Refusal>;
 fn dispatch(command: Command) -> Outcome {
     match command {
         Command::Run(arguments) => run::run(*arguments),
+        Command::Compile(arguments) => compile::run(arguments),
+        Command::Devices(arguments) => devices::run(arguments),
         Command::Worker { device } => Ok(crate::worker::serve(device)?),
         Command::Report(arguments) => report::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),

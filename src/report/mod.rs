@@ -17,7 +17,7 @@ mod section;
 mod style;
 mod summary;
 mod terminal;
-mod text;
+pub mod text;
 mod timeline;
 mod trace;
 

@@ -1,0 +1,118 @@
+//! What the driver tells of a GPU without a context (FFI).
+
+use std::ffi::{CStr, c_char, c_int};
+
+use cudarc::driver::sys::CUdevice;
+use cudarc::driver::sys::CUdevice_attribute::{self, *};
+
+use super::Driver;
+use super::api::Status;
+use crate::backends::gpu::Properties;
+use crate::backends::{Error, Result};
+use crate::record::DeviceInfo;
+
+pub struct Card {
+    pub(super) driver: &'static Driver,
+    pub(super) device: CUdevice,
+    pub(super) pci_bus_id: String,
+    pub(super) properties: Properties,
+    /// The compute capability: 90 for sm_90.
+    pub capability: u32,
+    /// All but the libraries.
+    info: DeviceInfo,
+}
+
+impl Card {
+    pub fn new(ordinal: usize) -> Result<Self> {
+        let driver = Driver::get()?;
+        let count = driver.count()?;
+        if ordinal >= count {
+            let last = count - 1;
+            return Err(Error::Unavailable(format!(
+                "there is no cuda:{ordinal}; the last is cuda:{last}"
+            )));
+        }
+        let (api, mut device, mut memory_bytes) = (&driver.api, 0, 0);
+        // SAFETY: each call writes one value of the type given.
+        unsafe {
+            driver.check((api.cuDeviceGet)(&mut device, ordinal as c_int), "find the GPU")?;
+            driver.check((api.cuDeviceTotalMem_v2)(&mut memory_bytes, device), "query the GPU")?;
+        }
+        let attribute = |attribute: CUdevice_attribute| {
+            let mut value = 0;
+            // SAFETY: it writes one int, and leaves it 0 if the driver lacks the attribute.
+            unsafe { (api.cuDeviceGetAttribute)(&mut value, attribute, device) };
+            value as usize
+        };
+        let properties = properties(attribute);
+        let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+        let capability = major * 10 + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+        let hertz = |clock| attribute(clock) as f64 * 1e3;
+        let bus_bytes = attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) as f64 / 8.0;
+        // Memory moves data on both edges of its clock.
+        let bandwidth = 2.0 * hertz(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) * bus_bytes;
+        let cycles = properties.processors as f64 * hertz(CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
+        let info = DeviceInfo {
+            id: format!("cuda:{ordinal}"),
+            name: text(api.cuDeviceGetName, device),
+            architecture: format!("sm_{capability}"),
+            processors: properties.processors,
+            memory_bytes,
+            cache_bytes: properties.cache_bytes,
+            peak_bandwidth: Some(bandwidth).filter(|&peak| peak > 0.0),
+            peak_flops: flops_a_cycle(major).map(|flops| flops * cycles).filter(|&peak| peak > 0.0),
+            libraries: Vec::new(),
+        };
+        let pci_bus_id = text(api.cuDeviceGetPCIBusId, device);
+        Ok(Self { driver, device, pci_bus_id, properties, capability: capability as u32, info })
+    }
+
+    /// Loads the libraries, to learn their versions.
+    pub fn info(&self) -> DeviceInfo {
+        let libraries = crate::backends::cuda::libraries(Some(self.capability));
+        DeviceInfo { libraries, ..self.info.clone() }
+    }
+}
+
+fn properties(attribute: impl Fn(CUdevice_attribute) -> usize) -> Properties {
+    let block = [
+        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X,
+        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
+        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z,
+    ];
+    let grid = [
+        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
+        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
+        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z,
+    ];
+    Properties {
+        processors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        cache_bytes: attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+        block_threads: attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        block: block.map(&attribute),
+        grid: grid.map(&attribute),
+        shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+        most_shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+    }
+}
+
+/// An upper bound on one multiprocessor's dense 8-bit operations: that of its generation's fastest.
+fn flops_a_cycle(major: usize) -> Option<f64> {
+    match major {
+        ..=8 => Some(4096.0),
+        9 => Some(8192.0),
+        10..=12 => Some(16384.0),
+        _ => None,
+    }
+}
+
+type TextQuery = unsafe extern "C" fn(*mut c_char, c_int, CUdevice) -> Status;
+
+fn text(query: TextQuery, device: CUdevice) -> String {
+    let mut buffer = [0 as c_char; 256];
+    // SAFETY: the query writes no more than the length given, which spares the last zero.
+    unsafe {
+        query(buffer.as_mut_ptr(), buffer.len() as c_int - 1, device);
+        CStr::from_ptr(buffer.as_ptr()).to_string_lossy().into()
+    }
+}

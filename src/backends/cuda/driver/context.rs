@@ -1,0 +1,242 @@
+//! A GPU's primary context with one stream, as a [`Runtime`] (FFI).
+//!
+//! Every handle passed in came from this context, and its owner in `gpu` keeps it alive. Releases
+//! ignore errors: they fail only after a fault, which the next other call reports.
+
+use std::cell::OnceCell;
+use std::ffi::{CString, c_int};
+use std::ptr::null_mut;
+
+use cudarc::driver::sys::CUfunction_attribute::{
+    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as DYNAMIC_SHARED_BYTES,
+    CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK as BLOCK_THREADS,
+};
+use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CUstream_flags, CUstreamCaptureMode};
+
+use super::Card;
+use crate::backends::cache::Compiled;
+use crate::backends::cuda::cupti::Cupti;
+use crate::backends::cuda::{Compiler, nvml};
+use crate::backends::gpu::{Binary, Geometry, Handle, Properties, Runtime, Tracer};
+use crate::backends::{Error, Region, Result};
+use crate::kernel::Code;
+use crate::record::{Conditions, DeviceInfo};
+
+/// Calls the driver. `$action` completes "cannot …".
+macro_rules! call {
+    ($card:expr, $action:expr, $function:ident($($argument:expr),*)) => {
+        $card.driver.check(($card.driver.api.$function)($($argument),*), $action)
+    };
+}
+
+pub struct Context {
+    card: Card,
+    pub stream: Handle,
+    compiler: OnceCell<Result<Compiler>>,
+    info: OnceCell<DeviceInfo>,
+}
+
+impl Context {
+    /// Makes the context current on this thread. It stays until the process ends.
+    pub fn new(card: Card) -> Result<Self> {
+        let (mut context, mut stream) = (null_mut(), null_mut());
+        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        // SAFETY: the device is valid, and each call writes at most one handle.
+        let opened = unsafe {
+            call!(card, "open the GPU", cuDevicePrimaryCtxRetain(&mut context, card.device))
+                .and_then(|()| call!(card, "open the GPU", cuCtxSetCurrent(context)))
+                .and_then(|()| call!(card, "make a stream", cuStreamCreate(&mut stream, flags)))
+        };
+        opened.map_err(|error| Error::Unavailable(format!("{error}; check `nvidia-smi`")))?;
+        Ok(Self { card, stream, compiler: OnceCell::new(), info: OnceCell::new() })
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: whatever uses the stream holds the context.
+        unsafe { (self.card.driver.api.cuStreamDestroy_v2)(self.stream) };
+    }
+}
+
+impl Runtime for Context {
+    fn info(&self) -> DeviceInfo {
+        self.info.get_or_init(|| self.card.info()).clone()
+    }
+
+    fn properties(&self) -> Properties {
+        self.card.properties
+    }
+
+    fn conditions(&self) -> Option<Conditions> {
+        nvml::conditions(&self.card.pci_bus_id)
+    }
+
+    fn tracer(&self) -> Option<&dyn Tracer> {
+        Some(Cupti::attach()?)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        // SAFETY: the stream is alive.
+        unsafe { call!(self.card, "finish the queued work", cuStreamSynchronize(self.stream)) }
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: it writes two sizes.
+        unsafe { call!(self.card, "query the memory", cuMemGetInfo_v2(&mut free, &mut total))? };
+        Ok(free)
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<usize> {
+        let (action, mut address) = (format!("allocate {bytes} bytes on the GPU"), 0);
+        // SAFETY: it writes one address.
+        unsafe { call!(self.card, &action, cuMemAlloc_v2(&mut address, bytes))? };
+        Ok(address)
+    }
+
+    fn free(&self, address: usize) {
+        let _ = self.synchronize();
+        // SAFETY: the address is an allocation's, and no work is left that uses it.
+        unsafe { (self.card.driver.api.cuMemFree_v2)(address) };
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<(*mut u8, usize)> {
+        let (action, mut host, mut address) = ("pin host memory", null_mut(), 0);
+        // SAFETY: each call writes one address.
+        unsafe {
+            call!(self.card, action, cuMemHostAlloc(&mut host, bytes, CU_MEMHOSTALLOC_DEVICEMAP))?;
+            call!(self.card, action, cuMemHostGetDevicePointer_v2(&mut address, host, 0))?;
+        }
+        Ok((host.cast(), address))
+    }
+
+    fn free_pinned(&self, host: *mut u8) {
+        let _ = self.synchronize();
+        // SAFETY: as for `free`.
+        unsafe { (self.card.driver.api.cuMemFreeHost)(host.cast()) };
+    }
+
+    fn copy(&self, from: Region, to: Region) -> Result<()> {
+        let (len, from, to) = (from.len, from.address(), to.part(0, from.len).address());
+        // SAFETY: both regions hold `len` bytes of live allocations.
+        unsafe { call!(self.card, "copy memory", cuMemcpyAsync(to, from, len, self.stream)) }
+    }
+
+    fn fill(&self, region: Region, byte: u8) -> Result<()> {
+        let (at, len) = (region.address(), region.len);
+        // SAFETY: the region lies in a live allocation.
+        unsafe { call!(self.card, "fill memory", cuMemsetD8Async(at, byte, len, self.stream)) }
+    }
+
+    fn compile(&self, code: &Code) -> Result<Compiled<Binary>> {
+        let compiler = self.compiler.get_or_init(|| Compiler::for_card(self.card.capability));
+        compiler.as_ref().map_err(Error::clone)?.compile(code)
+    }
+
+    fn load_module(&self, image: &[u8]) -> Result<Handle> {
+        let (image, mut module) = (image.as_ptr().cast(), null_mut());
+        // SAFETY: the image is a whole cubin, from the compiler or under the cache's checksum.
+        unsafe { call!(self.card, "load the kernel", cuModuleLoadData(&mut module, image))? };
+        Ok(module)
+    }
+
+    fn unload_module(&self, module: Handle) {
+        let _ = self.synchronize();
+        // SAFETY: no work is left that uses the module.
+        unsafe { (self.card.driver.api.cuModuleUnload)(module) };
+    }
+
+    fn function(&self, module: Handle, symbol: &str) -> Result<Handle> {
+        let (action, mut function) = (format!("find the kernel {symbol}"), null_mut());
+        let name = CString::new(symbol).unwrap_or_default();
+        // SAFETY: the name ends in a zero, and the call writes one handle.
+        unsafe {
+            call!(self.card, &action, cuModuleGetFunction(&mut function, module, name.as_ptr()))?;
+        }
+        Ok(function)
+    }
+
+    fn function_threads(&self, function: Handle) -> Result<usize> {
+        let (action, mut most) = ("query the kernel", 0);
+        // SAFETY: it writes one int.
+        unsafe {
+            call!(self.card, action, cuFuncGetAttribute(&mut most, BLOCK_THREADS, function))?
+        };
+        Ok(most as usize)
+    }
+
+    fn allow_shared_bytes(&self, function: Handle, dynamic_bytes: usize) -> Result<()> {
+        let (action, bytes) = ("give the kernel its shared memory", dynamic_bytes as c_int);
+        // SAFETY: it takes only the handle and values.
+        unsafe {
+            call!(self.card, action, cuFuncSetAttribute(function, DYNAMIC_SHARED_BYTES, bytes))
+        }
+    }
+
+    fn launch(&self, function: Handle, geometry: Geometry, arguments: &[*const u8]) -> Result<()> {
+        let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = geometry;
+        let (launch, stream) = (self.card.driver.api.cuLaunchKernel, self.stream);
+        let values = arguments.as_ptr();
+        // SAFETY: the arguments have the number and sizes of the parameters, and are copied now.
+        let status = unsafe {
+            launch(function, gx, gy, gz, bx, by, bz, shared_bytes, stream, values, null_mut())
+        };
+        self.card.driver.check(status, "launch the kernel")
+    }
+
+    fn create_event(&self) -> Result<Handle> {
+        let mut event = null_mut();
+        // SAFETY: it writes one handle.
+        unsafe { call!(self.card, "make an event", cuEventCreate(&mut event, 0))? };
+        Ok(event)
+    }
+
+    fn destroy_event(&self, event: Handle) {
+        // SAFETY: the driver keeps an event until the work before it is done.
+        unsafe { (self.card.driver.api.cuEventDestroy_v2)(event) };
+    }
+
+    fn record(&self, event: Handle) -> Result<()> {
+        // SAFETY: it takes only handles.
+        unsafe { call!(self.card, "record an event", cuEventRecord(event, self.stream)) }
+    }
+
+    fn elapsed_us(&self, start: Handle, end: Handle) -> Result<f64> {
+        let mut millis = 0.0;
+        // SAFETY: it writes one float.
+        unsafe { call!(self.card, "read an event", cuEventElapsedTime(&mut millis, start, end))? };
+        Ok(f64::from(millis) * 1e3)
+    }
+
+    fn begin_capture(&self) -> Result<()> {
+        let mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL as u32;
+        // SAFETY: the stream is alive.
+        unsafe { call!(self.card, "capture a graph", cuStreamBeginCapture_v2(self.stream, mode)) }
+    }
+
+    fn end_capture(&self) -> Result<Handle> {
+        let (action, mut graph, mut ready) = ("capture a graph", null_mut(), null_mut());
+        // SAFETY: each call writes at most one handle, and an instance does not need its graph.
+        unsafe {
+            call!(self.card, action, cuStreamEndCapture(self.stream, &mut graph))?;
+            let made = call!(self.card, action, cuGraphInstantiateWithFlags(&mut ready, graph, 0));
+            (self.card.driver.api.cuGraphDestroy)(graph);
+            made?;
+            // Left to the first launch, the upload might wait for the device from behind the gate.
+            call!(self.card, action, cuGraphUpload(ready, self.stream))
+                .inspect_err(|_| self.destroy_graph(ready))?;
+        }
+        Ok(ready)
+    }
+
+    fn launch_graph(&self, graph: Handle) -> Result<()> {
+        // SAFETY: the graph's owner borrows the launches in it, whose users keep their buffers.
+        unsafe { call!(self.card, "launch a graph", cuGraphLaunch(graph, self.stream)) }
+    }
+
+    fn destroy_graph(&self, graph: Handle) {
+        // SAFETY: the driver keeps a graph until its launches are done.
+        unsafe { (self.card.driver.api.cuGraphExecDestroy)(graph) };
+    }
+}

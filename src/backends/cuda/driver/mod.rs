@@ -1,0 +1,9 @@
+//! The CUDA driver.
+
+mod api;
+mod card;
+mod context;
+
+pub use api::Driver;
+pub use card::Card;
+pub use context::Context;

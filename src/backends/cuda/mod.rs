@@ -1,0 +1,65 @@
+//! NVIDIA GPUs: the driver, NVRTC, cuBLASLt, cuBLAS, CUPTI and NVML, each found at run time.
+
+mod blas_types;
+mod cublas;
+mod cublaslt;
+mod cupti;
+mod demangle;
+mod driver;
+mod nvml;
+mod nvrtc;
+#[cfg(test)]
+mod tests;
+mod toolkit;
+
+use std::rc::Rc;
+
+pub use nvrtc::Compiler;
+
+use super::discovery::library_info;
+use super::gpu::{Gpu, Workspace};
+use super::{Library, Result};
+use crate::record::{Backend, BackendInfo, LibraryInfo};
+use cublas::Cublas;
+use cublaslt::CublasLt;
+use driver::{Card, Context, Driver};
+
+/// How many devices there are. It makes no context and loads only the driver.
+pub fn count() -> usize {
+    Driver::get().and_then(Driver::count).unwrap_or(0)
+}
+
+pub fn survey() -> BackendInfo {
+    let cards = Driver::get()
+        .and_then(Driver::count)
+        .and_then(|count| (0..count).map(Card::new).collect::<Result<Vec<_>>>());
+    let first = cards.as_ref().ok().and_then(|cards| cards.first());
+    BackendInfo {
+        backend: Backend::Cuda,
+        libraries: libraries(first.map(|card| card.capability)),
+        devices: cards.iter().flatten().map(Card::info).collect(),
+        problem: cards.err().map(|error| error.to_string()),
+    }
+}
+
+pub fn open(ordinal: usize) -> Result<Gpu> {
+    let context = Rc::new(Context::new(Card::new(ordinal)?)?);
+    let workspace = Rc::new(Workspace::new(context.clone()));
+    let libraries: Vec<Rc<dyn Library>> = vec![
+        Rc::new(CublasLt::new(context.clone(), workspace.clone())),
+        Rc::new(Cublas::new(context.clone(), workspace)),
+    ];
+    Gpu::new(context, libraries)
+}
+
+/// The driver and the libraries that would serve a card of this compute capability.
+fn libraries(capability: Option<u32>) -> Vec<LibraryInfo> {
+    vec![
+        library_info("driver", Driver::get().map(Driver::description)),
+        nvrtc::info(capability),
+        cublaslt::info(),
+        cublas::info(),
+        cupti::info(),
+        nvml::info(),
+    ]
+}

@@ -1,0 +1,131 @@
+//! A GPU as a [`Device`].
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use super::gate::Gate;
+use super::kernels::Functions;
+use super::support::Eviction;
+use super::transfer::Transfer;
+use super::{Memory, Runtime, timers};
+use crate::backends::{
+    Allocation, Device, Error, Item, Launch, Library, Program, Region, Result, Sampler,
+};
+use crate::kernel::{Kernel, Limits};
+use crate::record::{Conditions, DeviceInfo, LaunchMode};
+
+pub struct Gpu {
+    runtime: Rc<dyn Runtime>,
+    libraries: Vec<Rc<dyn Library>>,
+    functions: Functions,
+    transfer: RefCell<Transfer>,
+    gate: OnceCell<Gate>,
+    eviction: OnceCell<Eviction>,
+    /// Whether samplers use the runtime's tracer when it has one.
+    pub may_trace: bool,
+}
+
+impl Gpu {
+    pub fn new(runtime: Rc<dyn Runtime>, libraries: Vec<Rc<dyn Library>>) -> Result<Self> {
+        Ok(Self {
+            may_trace: may_trace()?,
+            libraries,
+            functions: Functions::new(&runtime),
+            transfer: RefCell::new(Transfer::new(&runtime)?),
+            gate: OnceCell::new(),
+            eviction: OnceCell::new(),
+            runtime,
+        })
+    }
+}
+
+fn may_trace() -> Result<bool> {
+    match &*std::env::var_os("OPSEQ_TIMER").unwrap_or_default().to_string_lossy() {
+        "" | "auto" => Ok(true),
+        "events" => Ok(false),
+        other => Err(Error::Unavailable(format!("OPSEQ_TIMER is `{other}`; write auto or events"))),
+    }
+}
+
+fn get_or_make<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(made) => Ok(made),
+        None => make().map(|made| cell.get_or_init(|| made)),
+    }
+}
+
+impl Device for Gpu {
+    fn info(&self) -> DeviceInfo {
+        self.runtime.info()
+    }
+
+    fn limits(&self) -> Option<Limits> {
+        Some(self.runtime.properties().limits())
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        self.runtime.free_memory()
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>> {
+        Ok(Box::new(Memory::new(&self.runtime, bytes)?))
+    }
+
+    fn write(&self, to: Region, bytes: &[u8]) -> Result<()> {
+        self.transfer.borrow_mut().write(to, bytes)
+    }
+
+    fn read(&self, from: Region, bytes: &mut [u8]) -> Result<()> {
+        self.transfer.borrow_mut().read(from, bytes)
+    }
+
+    fn fill(&self, region: Region, byte: u8) -> Result<()> {
+        if region.len == 0 { Ok(()) } else { self.runtime.fill(region, byte) }
+    }
+
+    fn copy(&self, from: Region, to: Region) -> Result<Box<dyn Launch>> {
+        Ok(Box::new(DeviceCopy { runtime: self.runtime.clone(), from, to: to.part(0, from.len) }))
+    }
+
+    fn compile(&self, kernel: &Kernel) -> Result<Box<dyn Program>> {
+        Ok(Box::new(self.functions.program(kernel)?))
+    }
+
+    fn libraries(&self) -> &[Rc<dyn Library>] {
+        &self.libraries
+    }
+
+    fn evict_data(&self) -> Result<Box<dyn Launch>> {
+        let make = || Eviction::new(&self.runtime, &self.functions);
+        Ok(Box::new(get_or_make(&self.eviction, make)?.clone()))
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.runtime.synchronize()
+    }
+
+    fn sampler<'a>(
+        &'a self,
+        passes: Vec<Vec<Item<'a>>>,
+        mode: LaunchMode,
+    ) -> Result<Box<dyn Sampler + 'a>> {
+        let gate = get_or_make(&self.gate, || Gate::new(&self.runtime, &self.functions))?;
+        timers::sampler(&self.runtime, gate, &passes, mode, self.may_trace)
+    }
+
+    fn conditions(&self) -> Option<Conditions> {
+        self.runtime.conditions()
+    }
+}
+
+struct DeviceCopy {
+    runtime: Rc<dyn Runtime>,
+    from: Region,
+    to: Region,
+}
+
+impl Launch for DeviceCopy {
+    fn enqueue(&self) -> Result<()> {
+        if self.from.len == 0 { Ok(()) } else { self.runtime.copy(self.from, self.to) }
+    }
+}

@@ -1,0 +1,170 @@
+//! Loaded kernels and their launches.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::{Binary, Geometry, Handle, Runtime};
+use crate::backends::{Error, Launch, Program, Region, Result, signature};
+use crate::kernel::{Arg, Code, Kernel};
+
+/// Past this many modules, those that no step uses are unloaded.
+const KEPT_MODULES: usize = 256;
+
+/// The kernels in memory, so that equal steps and the cases of a sweep compile and load once.
+pub struct Functions {
+    runtime: Rc<dyn Runtime>,
+    loaded: RefCell<HashMap<Code, Rc<Function>>>,
+}
+
+impl Functions {
+    pub fn new(runtime: &Rc<dyn Runtime>) -> Self {
+        Self { runtime: runtime.clone(), loaded: RefCell::default() }
+    }
+
+    pub fn get(&self, code: &Code) -> Result<Rc<Function>> {
+        let mut loaded = self.loaded.borrow_mut();
+        if let Some(function) = loaded.get(code) {
+            return Ok(function.clone());
+        }
+        if loaded.len() >= KEPT_MODULES {
+            loaded.retain(|_, function| Rc::strong_count(function) > 1);
+        }
+        let function = Rc::new(Function::load(&self.runtime, code)?);
+        loaded.insert(code.clone(), function.clone());
+        Ok(function)
+    }
+
+    pub fn program(&self, kernel: &Kernel) -> Result<KernelProgram> {
+        let function = self.get(&kernel.code)?;
+        signature::check(kernel, &function.binary.parameters)?;
+        let geometry = if kernel.grid.contains(&0) { None } else { Some(function.fit(kernel)?) };
+        Ok(KernelProgram { function, geometry, args: kernel.args.clone() })
+    }
+}
+
+struct Module {
+    runtime: Rc<dyn Runtime>,
+    handle: Handle,
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        self.runtime.unload_module(self.handle);
+    }
+}
+
+pub struct Function {
+    module: Module,
+    handle: Handle,
+    binary: Binary,
+    most_threads: usize,
+    /// The dynamic shared memory asked for so far. It only grows, since steps share the function.
+    allowed_shared_bytes: Cell<usize>,
+}
+
+impl Function {
+    fn load(runtime: &Rc<dyn Runtime>, code: &Code) -> Result<Self> {
+        let compiled = runtime.compile(code)?;
+        let module =
+            Module { runtime: runtime.clone(), handle: runtime.load_module(&compiled.binary)? };
+        let handle = runtime.function(module.handle, &compiled.note.symbol)?;
+        Ok(Self {
+            module,
+            handle,
+            binary: compiled.note,
+            most_threads: runtime.function_threads(handle)?,
+            allowed_shared_bytes: Cell::new(0),
+        })
+    }
+
+    pub fn launch(&self, geometry: Geometry, arguments: &[*const u8]) -> Result<()> {
+        self.module.runtime.launch(self.handle, geometry, arguments)
+    }
+
+    /// Holds a kernel's geometry to the limits, which the driver would only call an invalid value.
+    fn fit(&self, kernel: &Kernel) -> Result<Geometry> {
+        let runtime = &self.module.runtime;
+        let device = runtime.properties();
+        let (grid, block, resources) = (kernel.grid, kernel.block, self.binary.resources);
+        let threads = block.into_iter().fold(1, usize::saturating_mul);
+        let shared_bytes = kernel.shared_bytes.saturating_add(resources.shared_bytes);
+        let exceeds = |sizes: [usize; 3], most: [usize; 3]| (0..3).any(|i| sizes[i] > most[i]);
+        let refuse = |why: String| Err(Error::Launch(format!("{}: {why}", kernel.code.entry)));
+        if threads == 0 || threads > device.block_threads {
+            let most = device.block_threads;
+            return refuse(format!(
+                "a block has {threads} threads; this device allows 1 to {most}"
+            ));
+        }
+        if threads > self.most_threads {
+            return refuse(format!(
+                "a block has {threads} threads; the kernel's launch bounds and its {} registers a \
+                 thread allow {}",
+                resources.registers, self.most_threads
+            ));
+        }
+        if exceeds(block, device.block) {
+            return refuse(format!(
+                "the block is {block:?}; this device allows {:?}",
+                device.block
+            ));
+        }
+        if exceeds(grid, device.grid) {
+            return refuse(format!("the grid is {grid:?}; this device allows {:?}", device.grid));
+        }
+        if shared_bytes > device.most_shared_bytes {
+            return refuse(format!(
+                "a block needs {shared_bytes} bytes of shared memory; this device allows {}",
+                device.most_shared_bytes
+            ));
+        }
+        let must_ask = shared_bytes > device.shared_bytes;
+        if must_ask && kernel.shared_bytes > self.allowed_shared_bytes.get() {
+            runtime.allow_shared_bytes(self.handle, kernel.shared_bytes)?;
+            self.allowed_shared_bytes.set(kernel.shared_bytes);
+        }
+        Ok(Geometry {
+            grid: grid.map(|size| size as u32),
+            block: block.map(|size| size as u32),
+            shared_bytes: kernel.shared_bytes as u32,
+        })
+    }
+}
+
+pub struct KernelProgram {
+    function: Rc<Function>,
+    /// `None` for an empty grid.
+    geometry: Option<Geometry>,
+    args: Vec<Arg>,
+}
+
+impl Program for KernelProgram {
+    fn bind(&self, buffers: &[Region]) -> Result<Box<dyn Launch>> {
+        let with_address = |argument: &Arg| match argument {
+            Arg::Buffer(index) => Arg::U64(buffers[*index].address() as u64),
+            value => value.clone(),
+        };
+        let values: Vec<Arg> = self.args.iter().map(with_address).collect();
+        Ok(Box::new(KernelLaunch {
+            function: self.function.clone(),
+            geometry: self.geometry,
+            pointers: values.iter().filter_map(Arg::bytes).map(<[u8]>::as_ptr).collect(),
+            _values: values,
+        }))
+    }
+}
+
+struct KernelLaunch {
+    function: Rc<Function>,
+    geometry: Option<Geometry>,
+    /// Into `_values`, whose elements never move.
+    pointers: Vec<*const u8>,
+    _values: Vec<Arg>,
+}
+
+impl Launch for KernelLaunch {
+    fn enqueue(&self) -> Result<()> {
+        self.geometry.map_or(Ok(()), |geometry| self.function.launch(geometry, &self.pointers))
+    }
+}

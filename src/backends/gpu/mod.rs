@@ -1,0 +1,19 @@
+//! All that CUDA and HIP share: the device, its launches and its timers, over a [`Runtime`].
+
+pub mod column_major;
+mod device;
+mod gate;
+mod handles;
+mod kernels;
+pub mod probe;
+mod runtime;
+mod support;
+mod timers;
+mod transfer;
+pub mod translation_unit;
+mod workspace;
+
+pub use device::Gpu;
+pub use handles::Memory;
+pub use runtime::{Activity, Binary, Geometry, Handle, Properties, Resources, Runtime, Tracer};
+pub use workspace::Workspace;

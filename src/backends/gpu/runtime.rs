@@ -1,0 +1,124 @@
+//! What a vendor's runtime provides: one device, with one stream.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::backends::cache::Compiled;
+use crate::backends::signature::Parameter;
+use crate::backends::{Region, Result};
+use crate::kernel::{Code, Limits};
+use crate::record::{Conditions, DeviceInfo};
+
+/// A module, function, event or graph of the runtime.
+pub type Handle = *mut c_void;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Properties {
+    pub processors: usize,
+    pub cache_bytes: usize,
+    pub block_threads: usize,
+    pub block: [usize; 3],
+    pub grid: [usize; 3],
+    /// Shared memory that a block gets without asking.
+    pub shared_bytes: usize,
+    /// Shared memory that a block may ask for.
+    pub most_shared_bytes: usize,
+}
+
+impl Properties {
+    pub fn limits(&self) -> Limits {
+        let Self { processors, block_threads, shared_bytes, .. } = *self;
+        Limits { processors, block_threads, shared_bytes }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Geometry {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+}
+
+/// What a compiler tells of a kernel.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Binary {
+    /// The entry's name in the image.
+    pub symbol: String,
+    pub parameters: Vec<Parameter>,
+    pub resources: Resources,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Resources {
+    /// For each thread, as are the spills and the stack.
+    pub registers: usize,
+    pub spill_bytes: usize,
+    pub stack_bytes: usize,
+    /// Static shared memory.
+    pub shared_bytes: usize,
+}
+
+/// A kernel, copy or memset, as the device ran it.
+#[derive(Clone, Debug)]
+pub struct Activity {
+    pub name: Arc<str>,
+    pub start_ns: u64,
+    pub end_ns: u64,
+}
+
+/// A profiling interface that records what the device runs.
+pub trait Tracer {
+    /// The timer's name in results.
+    fn name(&self, is_ungated: bool) -> &'static str;
+
+    /// Forgets what has run so far. The stream is idle, as it is for `collect`.
+    fn restart(&self) -> Result<()>;
+
+    /// What has run since, in any order.
+    fn collect(&self) -> Result<Vec<Activity>>;
+}
+
+/// Work is queued on the stream unless a method says that it waits.
+pub trait Runtime {
+    fn info(&self) -> DeviceInfo;
+    fn properties(&self) -> Properties;
+    fn conditions(&self) -> Option<Conditions>;
+    /// Attaches the tracer, if there is one and it is free.
+    fn tracer(&self) -> Option<&dyn Tracer>;
+    fn synchronize(&self) -> Result<()>;
+
+    fn free_memory(&self) -> Result<usize>;
+    fn allocate(&self, bytes: usize) -> Result<usize>;
+    /// Takes effect after the queued work.
+    fn free(&self, address: usize);
+    /// Page-locked host memory, with the address at which the device sees it.
+    fn allocate_pinned(&self, bytes: usize) -> Result<(*mut u8, usize)>;
+    fn free_pinned(&self, host: *mut u8);
+    /// Either side may be pinned memory.
+    fn copy(&self, from: Region, to: Region) -> Result<()>;
+    fn fill(&self, region: Region, byte: u8) -> Result<()>;
+
+    fn compile(&self, code: &Code) -> Result<Compiled<Binary>>;
+    fn load_module(&self, image: &[u8]) -> Result<Handle>;
+    fn unload_module(&self, module: Handle);
+    /// Loads the function now, and not at its first launch.
+    fn function(&self, module: Handle, symbol: &str) -> Result<Handle>;
+    /// The largest block that the function's registers and launch bounds allow.
+    fn function_threads(&self, function: Handle) -> Result<usize>;
+    fn allow_shared_bytes(&self, function: Handle, dynamic_bytes: usize) -> Result<()>;
+    /// `arguments` point to values that match the function's parameters.
+    fn launch(&self, function: Handle, geometry: Geometry, arguments: &[*const u8]) -> Result<()>;
+
+    fn create_event(&self) -> Result<Handle>;
+    fn destroy_event(&self, event: Handle);
+    fn record(&self, event: Handle) -> Result<()>;
+    fn elapsed_us(&self, start: Handle, end: Handle) -> Result<f64>;
+
+    fn begin_capture(&self) -> Result<()>;
+    /// A graph of the work queued since `begin_capture`, ready to launch.
+    fn end_capture(&self) -> Result<Handle>;
+    fn launch_graph(&self, graph: Handle) -> Result<()>;
+    fn destroy_graph(&self, graph: Handle);
+}

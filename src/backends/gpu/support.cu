@@ -1,0 +1,28 @@
+// The kernels that measurement itself needs.
+
+// Holds the stream until the host has raised words[0] to the ticket. Should the host be waiting for
+// the stream meanwhile, the gate gives up and says so in words[1]. Ticket 0 waits for nothing.
+extern "C" __global__ void opseq_gate(volatile unsigned long long* words, unsigned long long ticket) {
+    if (ticket == 0) return;
+    const long long patience_cycles = 1LL << 28;
+    const long long start = clock64();
+    while (words[0] < ticket) {
+        if (clock64() - start > patience_cycles) {
+            words[1] = ticket;
+            return;
+        }
+    }
+}
+
+// Fills the caches with zeros by reading them. Writing would leave dirty lines, which the timed
+// kernel would then pay to write back.
+extern "C" __global__ void opseq_evict(uint4* zeros, unsigned long long count) {
+    const unsigned long long threads = (unsigned long long)gridDim.x * blockDim.x;
+    unsigned seen = 0;
+    for (unsigned long long i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += threads) {
+        const uint4 value = zeros[i];
+        seen |= value.x | value.y | value.z | value.w;
+    }
+    // Never true, but it keeps the loads.
+    if (seen != 0) zeros[0].x = seen;
+}

@@ -1,0 +1,24 @@
+//! The text that a run-time compiler is given for a kernel.
+
+use super::probe;
+use crate::backends::{Error, Result};
+use crate::kernel::{Code, Language};
+
+const PRELUDE: &str = include_str!("prelude.cu");
+
+/// What goes before the source: the prelude for a portable kernel, else the compiler's `preamble`.
+pub fn opening<'a>(code: &Code, preamble: &'a str) -> Result<&'a str> {
+    let language = match code.source.language {
+        None => return Ok(PRELUDE),
+        Some(Language::Cuda | Language::Hip) => return Ok(preamble),
+        Some(Language::Opencl) => "OpenCL C, which runs on opencl devices",
+        Some(Language::C) => "C, which runs on the cpu",
+    };
+    Err(Error::Unsupported(format!("the kernel {} is written in {language}", code.entry)))
+}
+
+/// The whole text, numbered so that the compiler's messages point into the source's own file.
+pub fn assemble(code: &Code, opening: &str) -> String {
+    let (source, probe) = (code.source.with_line_directive(), probe::SOURCE);
+    format!("#line 1 \"<prelude>\"\n{opening}\n{source}\n#line 1 \"<end of the source>\"\n{probe}")
+}

@@ -1,0 +1,129 @@
+//! `opseq compile`: compiles a spec's kernels for a GPU, without one.
+
+use std::mem::{Discriminant, discriminant};
+use std::process::ExitCode;
+
+use comfy_table::{CellAlignment, Table, presets};
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::inputs::Inputs;
+use super::{Outcome, Refusal, output};
+use crate::backends::{Error, Resources, Target};
+use crate::kernel::{Arg, Code, Kernel, Limits};
+use crate::ops;
+use crate::plan::{Case, Implementation, Plan, Step, Work};
+use crate::report::text;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  opseq compile examples/mlp.yaml --target cuda:sm_90
+  opseq compile sgemm.yaml --target cuda:sm_80 --set size=4096")]
+pub struct Arguments {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// The GPU to compile for, such as cuda:sm_90
+    #[arg(long, value_name = "BACKEND:ARCHITECTURE")]
+    target: String,
+}
+
+/// A kernel, with the first place that runs it.
+struct Use {
+    kernel: Kernel,
+    implementation: String,
+    step: String,
+    case: usize,
+}
+
+type Compiled = Result<Resources, Error>;
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let plan = arguments.inputs.plan()?;
+    let target = Target::named(&arguments.target)?;
+    let uses = distinct_kernels(&plan, &target.limits())?;
+    let results: Vec<_> = uses.par_iter().map(|used| target.compile(&used.kernel)).collect();
+    output::print(|out| {
+        writeln!(out, "{} for {}", text::counted(uses.len(), "kernel"), target.description())?;
+        if uses.is_empty() { Ok(()) } else { writeln!(out, "{}", table(&uses, &results)) }
+    })?;
+
+    // A slip in one source fails every case that uses it, in the same words.
+    let mut failures = IndexMap::new();
+    for (used, result) in uses.iter().zip(&results) {
+        if let Err(error) = result {
+            failures.entry(error.to_string()).or_insert((used, error.status().is_failure()));
+        }
+    }
+    for (message, (used, is_failure)) in &failures {
+        let level = if *is_failure { "error" } else { "warning" };
+        let Use { implementation, step, case, .. } = used;
+        let line = format!("{level}: {implementation}, step {step} of case {case}:\n{message}");
+        output::note(text::lines(&line));
+    }
+    let has_failed = failures.values().any(|(_, is_failure)| *is_failure);
+    let is_all_declined = !results.is_empty() && results.iter().all(Result::is_err);
+    Ok(ExitCode::from(u8::from(has_failed || is_all_declined)))
+}
+
+fn distinct_kernels(plan: &Plan, limits: &Limits) -> Result<Vec<Use>, Refusal> {
+    let mut uses: IndexMap<(Code, Vec<Discriminant<Arg>>), Use> = IndexMap::new();
+    for index in 0..plan.len() {
+        let case = plan.case(index)?;
+        for step in case.steps() {
+            let implementation = match &step.implementation {
+                Implementation::Kernel(user) => &user.name,
+                _ => "builtin",
+            };
+            for kernel in kernels_of(step, &case, limits)? {
+                let key = (kernel.code.clone(), kernel.args.iter().map(discriminant).collect());
+                let (implementation, step) = (implementation.into(), step.name.clone());
+                uses.entry(key).or_insert(Use { kernel, implementation, step, case: index });
+            }
+        }
+    }
+    Ok(uses.into_values().collect())
+}
+
+/// Includes the portable kernels that would run if a library declined the step.
+fn kernels_of(step: &Step, case: &Case, limits: &Limits) -> Result<Vec<Kernel>, Refusal> {
+    let (name, keys) = match (&step.implementation, &step.work) {
+        (Implementation::Kernel(user), _) => return Ok(vec![user.kernel.clone()]),
+        (Implementation::Declined(_) | Implementation::Library { from_variable: false, .. }, _)
+        | (_, Work::Custom { .. }) => return Ok(Vec::new()),
+        (_, Work::Op { name, keys }) => (name, keys),
+    };
+    let descs = |buffers: &[usize]| -> Vec<_> {
+        buffers.iter().map(|&buffer| case.buffers[buffer].desc.clone()).collect()
+    };
+    let out = ops::output_operands(step.inputs.len(), descs(&step.outputs));
+    if out.iter().all(|out| out.desc.elements() == 0) {
+        return Ok(Vec::new());
+    }
+    Ok(ops::rebuild(name, keys, &descs(&step.inputs))?.kernels(&out, limits).kernels)
+}
+
+fn table(uses: &[Use], results: &[Compiled]) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING);
+    table.set_header(["impl", "kernel", "step", "case", "registers", "spills", "stack", "shared"]);
+    for (used, result) in uses.iter().zip(results) {
+        let names = [&used.implementation, &used.kernel.code.entry, &used.step];
+        let mut row = names.map(|name| text::line(name)).to_vec();
+        row.push(used.case.to_string());
+        match result {
+            Ok(resources) => {
+                let shared_bytes = resources.shared_bytes.saturating_add(used.kernel.shared_bytes);
+                let bytes = [resources.spill_bytes, resources.stack_bytes, shared_bytes];
+                row.push(resources.registers.to_string());
+                row.extend(bytes.map(|bytes| format!("{bytes} B")));
+            }
+            Err(error) => row.push(error.status().to_string()),
+        }
+        table.add_row(row);
+    }
+    for column in table.column_iter_mut().skip(3) {
+        column.set_cell_alignment(CellAlignment::Right);
+    }
+    table.trim_fmt()
+}

@@ -1,0 +1,90 @@
+//! `opseq devices`: the devices and libraries found, and how to get those missing.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use super::{Outcome, output};
+use crate::backends;
+use crate::record::{BackendInfo, DeviceInfo, LibraryInfo};
+use crate::report::text;
+
+const WIDTH: usize = 100;
+const LABEL_WIDTH: usize = 10;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Libraries are looked for in OPSEQ_LIBRARY_PATH, the loader's path, the vendor's
+installation (CUDA_HOME, say) and the active conda or Python environment.")]
+pub struct Arguments {
+    /// What standard output gets
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    /// For a terminal
+    #[default]
+    Table,
+    /// Everything, as one object
+    Json,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let backends = backends::survey();
+    output::print(|out| match arguments.format {
+        Format::Table => backends.iter().enumerate().try_for_each(|(index, backend)| {
+            write!(out, "{}", if index == 0 { "" } else { "\n" })?;
+            write_backend(out, backend)
+        }),
+        Format::Json => writeln!(out, "{:#}", serde_json::json!({ "backends": backends })),
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_backend(out: &mut dyn Write, backend: &BackendInfo) -> io::Result<()> {
+    if let Some(problem) = &backend.problem {
+        write_wrapped(out, &backend.backend.to_string(), &format!("no device: {problem}"))?;
+    }
+    for device in &backend.devices {
+        write_wrapped(out, &device.id, &description(device))?;
+        let own = device.libraries.iter().filter(|library| !backend.libraries.contains(library));
+        own.into_iter().try_for_each(|library| write_library(out, library))?;
+    }
+    // The driver's absence is the reason that there is no device, and has been said.
+    let is_news =
+        |library: &&LibraryInfo| library.problem.is_none() || library.problem != backend.problem;
+    backend.libraries.iter().filter(is_news).try_for_each(|library| write_library(out, library))
+}
+
+fn description(device: &DeviceInfo) -> String {
+    let parts = [
+        device.name.clone(),
+        device.architecture.clone(),
+        text::counted(device.processors, "processor"),
+        format!("{:.1} GiB", device.memory_bytes as f64 / f64::from(1 << 30)),
+        format!("{:.1} MiB of cache", device.cache_bytes as f64 / f64::from(1 << 20)),
+        device.peak_bandwidth.map(|peak| format!("{:.0} GB/s", peak / 1e9)).unwrap_or_default(),
+    ];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
+}
+
+fn write_library(out: &mut dyn Write, library: &LibraryInfo) -> io::Result<()> {
+    let label = format!("  {}", library.name);
+    if let Some(problem) = &library.problem {
+        return write_wrapped(out, &label, &format!("missing: {problem}"));
+    }
+    // A path is never broken, so that it can be copied.
+    let [version, path] =
+        [&library.version, &library.path].map(|part| part.as_deref().unwrap_or(""));
+    let line = format!("{label:LABEL_WIDTH$}  {version:11} {path}");
+    writeln!(out, "{}", text::line(line.trim_end()))
+}
+
+fn write_wrapped(out: &mut dyn Write, label: &str, message: &str) -> io::Result<()> {
+    let lines = text::wrap(&text::line(message), WIDTH - LABEL_WIDTH - 2);
+    for (index, line) in lines.iter().enumerate() {
+        writeln!(out, "{:LABEL_WIDTH$}  {line}", if index == 0 { label } else { "" })?;
+    }
+    Ok(())
+}
