@@ -1,10 +1,18 @@
 //! The problems that libraries solve. Ops lower to them, so that no back end knows an op.
 
 mod activation;
+mod conv;
 mod gemm;
+mod image_norm;
+mod pool;
+mod window;
 
 pub use activation::{Activation, ActivationKind};
+pub use conv::{Conv, ConvBackwardBias, ConvPass};
 pub use gemm::{Compute, Gemm};
+pub use image_norm::{BatchNorm, BatchNormBackward, BatchNormMode, Lrn, LrnRegion, Training};
+pub use pool::{Pool, PoolBackward, PoolKind, RoiPool};
+pub use window::WindowAxis;
 
 use crate::tensor::TensorDesc;
 
@@ -26,6 +34,14 @@ impl Operand {
 #[derive(Clone, Debug)]
 pub enum Primitive {
     Gemm(Box<Gemm>),
+    Conv(Box<Conv>),
+    ConvBackwardBias(ConvBackwardBias),
+    Pool(Pool),
+    PoolBackward(Box<PoolBackward>),
+    RoiPool(RoiPool),
+    BatchNorm(Box<BatchNorm>),
+    BatchNormBackward(Box<BatchNormBackward>),
+    Lrn(Lrn),
     Map(Map),
     Softmax(Softmax),
     Norm(Norm),

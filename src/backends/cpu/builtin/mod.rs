@@ -33,6 +33,16 @@ impl Library for Builtin {
         let threads = &self.threads.borrow();
         let routine = match request.primitive {
             Primitive::Gemm(gemm) => gemm::prepare(gemm, threads),
+            Primitive::Conv(_)
+            | Primitive::ConvBackwardBias(_)
+            | Primitive::Pool(_)
+            | Primitive::PoolBackward(_)
+            | Primitive::RoiPool(_)
+            | Primitive::BatchNorm(_)
+            | Primitive::BatchNormBackward(_)
+            | Primitive::Lrn(_) => {
+                Err(crate::backends::Error::Unsupported("the CPU has no routine for images".into()))
+            }
             Primitive::Map(map) => map::prepare(map, threads),
             Primitive::Softmax(softmax) => softmax::prepare(softmax, threads),
             Primitive::Norm(norm) => norm::prepare(norm, threads),
