@@ -4,6 +4,7 @@ mod compare;
 mod compile;
 mod devices;
 mod inputs;
+mod ops;
 mod output;
 mod progress;
 mod report;
@@ -34,6 +35,8 @@ enum Command {
     Compile(compile::Arguments),
     /// List the devices and libraries found, and how to get those missing
     Devices(devices::Arguments),
+    /// List the ops, or show one's formula, keys and implementations
+    Ops(ops::Arguments),
     #[command(name = crate::protocol::WORKER_COMMAND, hide = true)]
     Worker { device: crate::record::DeviceId },
 }
@@ -56,6 +59,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Compile(arguments) => compile::run(arguments),
         Command::Devices(arguments) => devices::run(arguments),
         Command::Worker { device } => Ok(crate::worker::serve(device)?),
+        Command::Ops(arguments) => ops::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
     }

@@ -5,6 +5,8 @@ mod checking;
 mod planted;
 mod random_products;
 mod run;
+mod conformance;
+mod ops;
 mod support;
 mod survival;
 mod timing;
