@@ -3,8 +3,8 @@
 mod case;
 mod compare;
 mod csv;
-mod html;
 pub mod document;
+mod html;
 mod json;
 mod junit;
 mod layout;
@@ -16,10 +16,10 @@ mod rate;
 mod section;
 mod style;
 mod summary;
+pub mod terminal;
 pub mod text;
 mod timeline;
 mod trace;
-pub mod terminal;
 
 pub use compare::{Comparison, Run};
 pub use layout::{choose_layout, choose_layouts};

@@ -2,11 +2,11 @@
 
 mod architecture;
 mod checking;
+mod conformance;
+mod ops;
 mod planted;
 mod random_products;
 mod run;
-mod conformance;
-mod ops;
 mod support;
 mod survival;
 mod timing;
