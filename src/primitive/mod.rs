@@ -1,6 +1,7 @@
 //! The problems that libraries solve. Ops lower to them, so that no back end knows an op.
 
 mod activation;
+mod attention;
 mod conv;
 mod gemm;
 mod image_norm;
@@ -8,6 +9,7 @@ mod pool;
 mod window;
 
 pub use activation::{Activation, ActivationKind};
+pub use attention::{Angles, Attention, Causal, Rope};
 pub use conv::{Conv, ConvBackwardBias, ConvPass};
 pub use gemm::{Compute, Gemm};
 pub use image_norm::{BatchNorm, BatchNormBackward, BatchNormMode, Lrn, LrnRegion, Training};
@@ -46,6 +48,8 @@ pub enum Primitive {
     Softmax(Softmax),
     Norm(Norm),
     Copy(StridedCopy),
+    Attention(Box<Attention>),
+    Rope(Box<Rope>),
 }
 
 /// out = function(inputs), element by element. Every input is viewed with the output's shape and

@@ -101,6 +101,9 @@ impl View {
 
     /// The offset and the two strides of a block whose rows, and whose columns, are evenly spaced.
     pub fn as_matrix(&self, block: &Block) -> Option<(usize, [usize; 2])> {
+        if block.elements() == 0 {
+            return Some((0, [block.columns.len(), 1]));
+        }
         let rows = stretch(&self.rows, block.rows.clone());
         let columns = stretch(&self.columns, block.columns.clone());
         ([rows.len, columns.len] == block.shape())

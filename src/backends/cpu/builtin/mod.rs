@@ -1,9 +1,11 @@
 //! The CPU's own library: a threaded, vectorised routine for every primitive.
 
+mod attention;
 mod copy;
 mod gemm;
 mod map;
 mod norm;
+mod rope;
 mod rows;
 mod softmax;
 #[cfg(test)]
@@ -47,6 +49,8 @@ impl Library for Builtin {
             Primitive::Softmax(softmax) => softmax::prepare(softmax, threads),
             Primitive::Norm(norm) => norm::prepare(norm, threads),
             Primitive::Copy(copy) => copy::prepare(copy, threads),
+            Primitive::Attention(attention) => attention::prepare(attention, threads),
+            Primitive::Rope(rope) => rope::prepare(rope, threads),
         }?;
         Ok(Prepared { program: Box::new(routine), algo: None, workspace: 0 })
     }

@@ -132,9 +132,6 @@ impl Factor {
         columns: Range<usize>,
         spare: &'a mut [T],
     ) -> Matrix<'a, T> {
-        if rows.is_empty() || columns.is_empty() {
-            return Matrix::dense(&[], [rows.len(), columns.len()]);
-        }
         let (rows, columns) = if self.is_transposed { (columns, rows) } else { (rows, columns) };
         let top = matrix * self.rows_in_matrix;
         let block = Block::new(top + rows.start..top + rows.end, columns);
