@@ -65,8 +65,11 @@ pub fn change(ratio: f64) -> String {
 }
 
 pub fn ratio(value: f64) -> String {
-    let digits = if (0.1..0.9995).contains(&value) { 2 } else { 3 };
-    format!("{}×", significant(value, digits))
+    match value {
+        0.1..1.0 => format!("{value:.2}×"),
+        ..0.1 => format!("{}×", significant(value, 2)),
+        _ => format!("{}×", significant(value, 3)),
+    }
 }
 
 pub fn error(relative: f64) -> String {

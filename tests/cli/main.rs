@@ -10,3 +10,8 @@ mod run;
 mod support;
 mod survival;
 mod timing;
+mod compare;
+mod report_files;
+mod report_page;
+mod report_table;
+mod saved;

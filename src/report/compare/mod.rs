@@ -3,6 +3,7 @@
 mod causes;
 mod environment;
 mod export;
+mod names;
 mod pairing;
 mod significance;
 mod summary;
@@ -16,6 +17,7 @@ use std::fmt;
 use serde::Serialize;
 
 use self::environment::Difference;
+use self::names::Names;
 use self::significance::Shift;
 use super::document::Tone;
 use super::{case, number};
@@ -28,12 +30,13 @@ pub struct Run<'a> {
 }
 
 pub struct Comparison<'a> {
-    pub(super) old: Run<'a>,
+    old: Run<'a>,
     pub(super) new: Run<'a>,
     /// The least change that counts, as a share.
     pub(super) threshold: f64,
     /// In the old run's order, then the new cases.
     pub(super) changes: Vec<Change<'a>>,
+    pub(super) names: Names,
     differences: Vec<Difference>,
 }
 
@@ -70,11 +73,22 @@ impl<'a> Comparison<'a> {
         let changes: Vec<_> =
             pairs.into_iter().map(|pair| judge(pair, threshold, critical)).collect();
         let differences = environment::differences(old.results, new.results, &changes);
-        Ok(Self { old, new, threshold, changes, differences })
+        let names = Names::new(&changes);
+        Ok(Self { old, new, threshold, changes, names, differences })
     }
 
     pub fn regressed(&self) -> bool {
         self.changes.iter().any(|change| change.verdict.is_regression())
+    }
+
+    pub(super) fn title(&self) -> String {
+        format!("{} → {}", self.old.name, self.new.name)
+    }
+
+    pub(super) fn gravest_first(&self) -> Vec<&Change<'a>> {
+        let mut changes: Vec<_> = self.changes.iter().collect();
+        changes.sort_by_key(|change| change.verdict);
+        changes
     }
 
     /// Of the verdicts that occur, the gravest first.

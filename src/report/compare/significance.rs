@@ -63,8 +63,9 @@ fn variance(time: &Time, device: &str) -> f64 {
     let count = rounds.len() as f64;
     let mean = rounds.iter().sum::<f64>() / count;
     let squares: f64 = rounds.iter().map(|round| (round - mean).powi(2)).sum();
-    let of_one_round =
-        (ASSUMED_ROUNDS * assumed.powi(2) + squares) / (ASSUMED_ROUNDS + count - 1.0);
+    let blended = (ASSUMED_ROUNDS * assumed.powi(2) + squares) / (ASSUMED_ROUNDS + count - 1.0);
+    // The assumption may widen what the rounds show, but never narrow it.
+    let of_one_round = blended.max(squares / (count - 1.0));
     // A median varies π/2 times as much as a mean. The rounds' spread includes their sampling error.
     let of_median = of_one_round * (std::f64::consts::FRAC_PI_2 / count).min(1.0);
     of_median + (LASTING_SHARE * assumed).powi(2) + timer.powi(2)

@@ -1,7 +1,5 @@
 //! What a comparison says, for the formats that people read.
 
-use indexmap::IndexSet;
-
 use super::{Change, Comparison, Verdict};
 use crate::record::{CaseRecord, Status};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
@@ -10,11 +8,11 @@ use crate::report::summary::device_line;
 use crate::report::{case, number, text};
 
 pub fn document(comparison: &Comparison) -> Vec<Block> {
-    let title = format!("{} → {}", comparison.old.name, comparison.new.name);
     let devices = comparison.new.results.header.environment.devices.iter();
     let mut about: Vec<_> = devices.map(|device| text::line(&device_line(device))).collect();
+    about.extend(comparison.names.shared());
     about.extend(comparison.differences.is_empty().then(|| "The environments agree.".into()));
-    let mut blocks = vec![Block::Heading(title)];
+    let mut blocks = vec![Block::Heading(comparison.title())];
     blocks.extend((!about.is_empty()).then_some(Block::Aside(about)));
     blocks.extend(differences_table(comparison));
     blocks.extend(changes_table(comparison));
@@ -33,16 +31,16 @@ pub fn differences_table(comparison: &Comparison) -> Option<Block> {
 
 /// The table of cases, its legend and its notes.
 pub fn changes_table(comparison: &Comparison) -> Vec<Block> {
-    let (citations, notes) = notes::number(comparison.changes.iter().map(remarks));
+    let changes = comparison.gravest_first();
+    let (citations, notes) = notes::number(changes.iter().map(|change| remarks(change)));
     let mut columns = vec![Column::text("case")];
     columns.extend(["old", "new", "change", "noise"].map(Column::numbers));
     columns.extend([Column::text("verdict"), Column { tight: true, ..Column::text("") }]);
-    let rows = comparison.changes.iter().zip(comparison.names()).zip(citations);
-    let rows = rows.map(|((change, name), citation)| {
+    let rows = changes.into_iter().zip(citations).map(|(change, citation)| {
         let tone = change.verdict.tone();
         let shift = change.shift;
         Row::from(vec![
-            Cell::new(name),
+            Cell::new(comparison.names.of(change.case)),
             outcome(change.old),
             outcome(change.new),
             shift
@@ -63,20 +61,6 @@ pub fn changes_table(comparison: &Comparison) -> Vec<Block> {
     blocks.extend(comparison.shifts().next().map(|_| Block::Aside(vec![legend])));
     blocks.extend(notes);
     blocks
-}
-
-impl Comparison<'_> {
-    /// Each case's spec and parameters, and its device if there are several.
-    pub(in crate::report) fn names(&self) -> impl Iterator<Item = String> {
-        let on_several = [&self.old, &self.new].iter().any(|run| {
-            let devices: IndexSet<_> = run.results.cases.iter().map(|case| &case.device).collect();
-            devices.len() > 1
-        });
-        self.changes.iter().map(move |Change { case, .. }| match on_several {
-            true => format!("{} on {}", case::title(case), case.device),
-            false => case::title(case),
-        })
-    }
 }
 
 fn remarks<'a>(change: &Change<'a>) -> Vec<Remark<'a>> {

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use super::figure::{self, Figure, Lane, MOST_LANES, segment};
 use super::{Page, Tile, blocks, samples};
 use crate::report::compare::{self, Change, Comparison};
-use crate::report::document::{Block, Tone};
+use crate::report::document::{Block, Cell, Tone};
 use crate::report::{case, number};
 
 pub fn write(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
-    let mut moved: Vec<_> =
-        comparison.changes.iter().zip(comparison.names()).filter_map(Moved::new).collect();
+    let named = comparison.changes.iter().map(|change| (change, comparison.names.of(change.case)));
+    let mut moved: Vec<_> = named.filter_map(Moved::new).collect();
     moved.sort_by(|a, b| {
         a.change.verdict.cmp(&b.change.verdict).then(b.shift.abs().total_cmp(&a.shift.abs()))
     });
@@ -37,13 +37,14 @@ pub fn write(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
     });
     let mean = comparison.geometric_mean().map(|mean| Tile {
         value: number::change(mean),
-        caption: "time, geometric mean".into(),
+        caption: "mean time".into(),
         tone: Tone::Plain,
     });
+    let shared = comparison.names.shared().map(|line| Cell::new(line).toned(Tone::Faint));
     let page = Page {
-        title: format!("{} → {}", comparison.old.name, comparison.new.name),
+        title: comparison.title(),
         environment: &comparison.new.results.header.environment,
-        findings: Vec::from_iter(compare::conclusion(comparison).pop()),
+        findings: shared.into_iter().chain(compare::conclusion(comparison).pop()).collect(),
         tiles: tiles.chain(mean).collect(),
         cards,
     };

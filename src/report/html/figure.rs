@@ -21,7 +21,7 @@ pub fn grid(figures: impl IntoIterator<Item = Figure>) -> String {
     let framed = figures.into_iter().map(|Figure { title, explanation, legend, body, wide }| {
         let (title, explanation) = (markup(&title), markup(&explanation));
         format!(
-            r#"<figure class="{}"><figcaption><b>{title}</b>{explanation}</figcaption><div class="legend">{legend}</div>{body}</figure>"#,
+            r#"<figure class="{}"><figcaption><b>{title}</b>{explanation}</figcaption><div class="legend">{legend}</div><div>{body}</div></figure>"#,
             if wide { "wide" } else { "" }
         )
     });
