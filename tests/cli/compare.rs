@@ -9,21 +9,33 @@ fn sized(n: u32, median: f64) -> Value {
     case(json!({"n": n, "dtype": "f16"}), median)
 }
 
-fn compare(old: impl IntoIterator<Item = Value>, new: impl IntoIterator<Item = Value>, flags: &str) -> Output {
+fn compare(
+    old: impl IntoIterator<Item = Value>,
+    new: impl IntoIterator<Item = Value>,
+    flags: &str,
+) -> Output {
     let folder = folder(old);
     folder.write("new.jsonl", lines(new).concat());
     folder.opseq(&format!("compare results.jsonl new.jsonl {flags}"))
 }
 
 /// The verdicts in the old run's order, and the exit status.
-fn verdicts(old: impl IntoIterator<Item = Value>, new: impl IntoIterator<Item = Value>, flags: &str) -> (String, i32) {
+fn verdicts(
+    old: impl IntoIterator<Item = Value>,
+    new: impl IntoIterator<Item = Value>,
+    flags: &str,
+) -> (String, i32) {
     let output = compare(old, new, &format!("--format json {flags}"));
-    let verdicts: Vec<_> = output.cases().iter().map(|case| case["verdict"].as_str().unwrap().to_owned()).collect();
+    let verdicts: Vec<_> =
+        output.cases().iter().map(|case| case["verdict"].as_str().unwrap().to_owned()).collect();
     (verdicts.join(" "), output.code.unwrap())
 }
 
 fn on_cpu(median: f64, rounds: &[f64]) -> [Value; 1] {
-    [with(sized(1, median), json!({"device": "cpu", "time_us": {"median": median, "rounds": rounds}}))]
+    [with(
+        sized(1, median),
+        json!({"device": "cpu", "time_us": {"median": median, "rounds": rounds}}),
+    )]
 }
 
 #[test]
@@ -56,7 +68,9 @@ fn each_verdict_has_its_exit_status() {
 #[test]
 fn a_change_must_pass_the_threshold() {
     for threshold in ["25%", "25", "0.25"] {
-        let verdict = |median| verdicts([sized(1, 100.0)], [sized(1, median)], &format!("--threshold {threshold}")).0;
+        let verdict = |median| {
+            verdicts([sized(1, 100.0)], [sized(1, median)], &format!("--threshold {threshold}")).0
+        };
         assert_eq!([verdict(120.0), verdict(130.0)], ["same", "slower"]);
     }
     assert_contains(&compare([], [], "--threshold -5").exits(2).stderr, "such as 5%");
@@ -66,7 +80,8 @@ fn a_change_must_pass_the_threshold() {
 fn a_change_must_stand_out_from_drift_and_from_the_number_of_cases() {
     assert_eq!(verdicts(on_cpu(100.0, &[]), on_cpu(120.0, &[]), "").0, "inconclusive");
     assert_eq!(verdicts(on_cpu(100.0, &[]), on_cpu(200.0, &[]), "").0, "slower");
-    let steady = |median: f64| on_cpu(median, &[0.99, 1.0, 1.0, 1.0, 1.01].map(|share| share * median));
+    let steady =
+        |median: f64| on_cpu(median, &[0.99, 1.0, 1.0, 1.0, 1.01].map(|share| share * median));
     assert_eq!(verdicts(steady(100.0), steady(120.0), "").0, "slower");
     let erratic = on_cpu(150.0, &[95.0, 100.0, 150.0, 190.0, 210.0]);
     assert_eq!(verdicts(steady(100.0), erratic, "").0, "inconclusive");
@@ -82,8 +97,14 @@ fn a_change_must_stand_out_from_drift_and_from_the_number_of_cases() {
 fn a_changed_problem_is_never_taken_for_the_old_one() {
     let changed = with(sized(1, 100.0), json!({"problem": "q"}));
     let old = [sized(1, 100.0), sized(2, 100.0)];
-    assert_eq!(verdicts(old.clone(), [changed.clone(), sized(2, 100.0)], ""), ("missing same new".into(), 3));
-    assert_contains(&compare(old.clone(), [changed], "").exits(2).stderr, "types or fills have changed");
+    assert_eq!(
+        verdicts(old.clone(), [changed.clone(), sized(2, 100.0)], ""),
+        ("missing same new".into(), 3)
+    );
+    assert_contains(
+        &compare(old.clone(), [changed], "").exits(2).stderr,
+        "types or fills have changed",
+    );
     assert_contains(&compare(old, [sized(3, 100.0)], "").exits(2).stderr, "no case matched");
 }
 
@@ -91,14 +112,21 @@ fn a_changed_problem_is_never_taken_for_the_old_one() {
 fn it_names_the_step_that_moved_and_what_differs() {
     let old = with(sized(1, 100.0), json!({"steps": [step("up", 60.0), step("down", 40.0)]}));
     let error = json!({"relative": 1e-3, "of_bound": 0.9, "checked": 1.0});
-    let down = with(step("down", 90.0), json!({"algo": "21", "kernels": ["tile_64"], "error": error}));
+    let down =
+        with(step("down", 90.0), json!({"algo": "21", "kernels": ["tile_64"], "error": error}));
     let how = json!({"timer": "cupti", "cache": "flush"});
     let new = with(sized(1, 150.0), json!({"steps": [step("up", 60.0), down], "measurement": how}));
     let folder = folder([old]);
-    folder.write("new.jsonl", lines([new]).concat().replace("13.1", "13.2").replace("cuda:0", "hip:0"));
+    folder.write(
+        "new.jsonl",
+        lines([new]).concat().replace("13.1", "13.2").replace("cuda:0", "hip:0"),
+    );
     let table = folder.opseq("compare results.jsonl new.jsonl").exits(3).stdout;
     assert_contains(&table, "step down moved most: 40.00 µs → 90.00 µs");
-    assert_contains(&table, "step down: algorithm 66 → 21, kernel tile_128 → tile_64, error 2.5e-4 → 1.0e-3");
+    assert_contains(
+        &table,
+        "step down: algorithm 66 → 21, kernel tile_128 → tile_64, error 2.5e-4 → 1.0e-3",
+    );
     assert_eq!(row(&table, "13.1"), "cublaslt 13.1 13.2");
     assert_eq!(row(&table, "flush"), "cache warm flush");
     assert_eq!(row(&table, "cuda:0"), "device cuda:0: Test GPU hip:0: Test GPU");
@@ -109,7 +137,8 @@ fn it_names_the_step_that_moved_and_what_differs() {
 fn every_format_tells_of_a_regression_and_keeps_text_as_text() {
     let named = |median| with(sized(1, median), json!({"spec": AWKWARD}));
     for format in ["table", "markdown", "csv", "json", "junit", "html"] {
-        let shown = compare([named(100.0)], [named(200.0)], &format!("--format {format}")).exits(3).stdout;
+        let shown =
+            compare([named(100.0)], [named(200.0)], &format!("--format {format}")).exits(3).stdout;
         assert_contains(&shown, "slower");
         assert!(!shown.contains('\u{1b}'));
         let is_markup = ["markdown", "junit", "html"].contains(&format);

@@ -2,16 +2,16 @@
 
 mod architecture;
 mod checking;
+mod compare;
 mod conformance;
 mod ops;
 mod planted;
 mod random_products;
-mod run;
-mod support;
-mod survival;
-mod timing;
-mod compare;
 mod report_files;
 mod report_page;
 mod report_table;
+mod run;
 mod saved;
+mod support;
+mod survival;
+mod timing;

@@ -72,7 +72,9 @@ fn the_later_line_of_one_index_wins() {
 #[test]
 fn shards_merge_in_order_and_gaps_and_doubles_are_named() {
     let (folder, all) = (Folder::new(), six());
-    let shard = |cases: &[usize]| all[0].clone() + &cases.iter().map(|at| &*all[at + 1]).collect::<String>();
+    let shard = |cases: &[usize]| {
+        all[0].clone() + &cases.iter().map(|at| &*all[at + 1]).collect::<String>()
+    };
     folder.write("a", shard(&[1, 5]));
     folder.write("b", shard(&[0, 1]));
     folder.write("c", shard(&[2, 3, 4]));
@@ -80,7 +82,10 @@ fn shards_merge_in_order_and_gaps_and_doubles_are_named() {
     let indices: Vec<_> = output.cases().iter().map(|case| case["index"].clone()).collect();
     assert_eq!(indices, [0, 1, 5]);
     assert_contains(&output.stderr, "3 of 6 cases missing from a, b: 2-4");
-    assert_contains(&output.stderr, "1 case doubled, and taken from the last file: case 1 (demo n=2");
+    assert_contains(
+        &output.stderr,
+        "1 case doubled, and taken from the last file: case 1 (demo n=2",
+    );
     assert!(!folder.opseq("report a b c").exits(0).stderr.contains("missing"));
 }
 
@@ -100,10 +105,17 @@ fn csv_rows_are_even_and_hold_no_formula() {
         let mut reader = csv::Reader::from_reader(text.as_bytes());
         let titles = reader.headers().unwrap().clone();
         let rows: Vec<_> = reader.records().map(Result::unwrap).collect();
-        let field = |row: usize, title| &rows[row][titles.iter().position(|other| other == title).unwrap()];
+        let field =
+            |row: usize, title| &rows[row][titles.iter().position(|other| other == title).unwrap()];
         assert_eq!(rows.len(), 2);
-        assert_eq!([field(0, "spec"), field(0, "shift"), field(0, "median_us")], ["'=1+1", "-3", "5"]);
-        assert_eq!([field(1, "label"), field(1, "params.status"), field(1, "status")], ["'@SUM(A1)", "x", "crashed"]);
+        assert_eq!(
+            [field(0, "spec"), field(0, "shift"), field(0, "median_us")],
+            ["'=1+1", "-3", "5"]
+        );
+        assert_eq!(
+            [field(1, "label"), field(1, "params.status"), field(1, "status")],
+            ["'@SUM(A1)", "x", "crashed"]
+        );
         assert_eq!(field(1, "message"), AWKWARD.replace('\u{1b}', "\\u{1b}"));
     }
 }
@@ -119,7 +131,10 @@ fn text_stays_text_in_markdown_and_junit() {
     let junit = report(awkward(), "--format junit");
     assert!(!junit.contains("<script>") && !junit.contains('\u{1b}'));
     assert_contains(&junit, r#"<testsuite name="=1+1" tests="2" failures="1""#);
-    assert_contains(&row(&junit, "<failure"), "message=\"crashed: a, &quot;b&quot; | &lt;script&gt;");
+    assert_contains(
+        &row(&junit, "<failure"),
+        "message=\"crashed: a, &quot;b&quot; | &lt;script&gt;",
+    );
 }
 
 #[test]
@@ -130,7 +145,8 @@ fn a_trace_lays_the_steps_inside_their_case() {
     folder.opseq("report results.jsonl --trace trace.json").exits(0);
     let trace: Value = serde_json::from_str(&folder.read("trace.json")).unwrap();
     let slices = trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] == "X");
-    let slices: Vec<_> = slices.map(|slice| json!([slice["name"], slice["ts"], slice["dur"]])).collect();
+    let slices: Vec<_> =
+        slices.map(|slice| json!([slice["name"], slice["ts"], slice["dur"]])).collect();
     let expected = json!([
         ["demo n=1 on cuda:0", 0.0, 10.0],
         ["up", 0.0, 3.0],

@@ -31,7 +31,9 @@ const OFFLINE: &str = "--headless --disable-gpu --disable-quic --no-first-run --
     --disable-background-networking --disable-component-update --window-size=1280,900 --dump-dom";
 
 fn browser() -> Option<&'static str> {
-    let runs = |name: &&str| Command::new(name).arg("--version").output().is_ok_and(|output| output.status.success());
+    let runs = |name: &&str| {
+        Command::new(name).arg("--version").output().is_ok_and(|output| output.status.success())
+    };
     let found = ["chromium", "chromium-browser", "google-chrome"].into_iter().find(runs);
     if found.is_none() {
         let promised = std::env::var("OPSEQ_TEST_LIBRARIES").unwrap_or_default();
@@ -62,9 +64,13 @@ fn open(browser: &str, folder: &Folder, page: &str) -> Value {
 fn cases(scale: f64) -> Vec<Value> {
     let times = [(64, 900.0), (128, 2000.0), (256, 30.0)];
     let both = times.into_iter().flat_map(|(size, median)| {
-        [("vendor", median), (AWKWARD, median * scale)].map(|(name, median)| case(json!({"size": size, "impl": name}), median))
+        [("vendor", median), (AWKWARD, median * scale)]
+            .map(|(name, median)| case(json!({"size": size, "impl": name}), median))
     });
-    let failed = with(case(json!({"size": 512, "impl": "vendor"}), 1.0), json!({"status": "wrong", "message": AWKWARD}));
+    let failed = with(
+        case(json!({"size": 512, "impl": "vendor"}), 1.0),
+        json!({"status": "wrong", "message": AWKWARD}),
+    );
     both.chain([failed]).map(|case| with(case, json!({"spec": AWKWARD}))).collect()
 }
 
@@ -72,8 +78,10 @@ fn cases(scale: f64) -> Vec<Value> {
 fn the_page_of_a_run_draws_its_charts_and_sorts_its_table() {
     let Some(browser) = browser() else { return };
     let folder = folder(cases(0.5));
-    let found = open(browser, &folder, &folder.opseq("report results.jsonl --format html").exits(0).stdout);
-    let figures = ["Speed-up over vendor", "Samples", "Rate against size", "Roofline of cuda:0", "Timeline"];
+    let found =
+        open(browser, &folder, &folder.opseq("report results.jsonl --format html").exits(0).stdout);
+    let figures =
+        ["Speed-up over vendor", "Samples", "Rate against size", "Roofline of cuda:0", "Timeline"];
     assert_eq!(found["figures"], json!(figures));
     // By value across units, with the failure last either way.
     assert_eq!(found["sorted"], json!([["256", "64", "128", "512"], ["128", "64", "256", "512"]]));

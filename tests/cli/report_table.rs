@@ -11,7 +11,12 @@ fn variant(size: u32, implementation: &str, median: f64) -> Value {
 }
 
 fn two_by_two() -> [Value; 4] {
-    [variant(111, "vendor", 20.0), variant(111, "mine", 10.0), variant(222, "vendor", 8000.0), variant(222, "mine", 1000.0)]
+    [
+        variant(111, "vendor", 20.0),
+        variant(111, "mine", 10.0),
+        variant(222, "vendor", 8000.0),
+        variant(222, "mine", 1000.0),
+    ]
 }
 
 #[track_caller]
@@ -59,7 +64,8 @@ fn close_times_are_the_same_and_neither_is_best() {
 
 #[test]
 fn a_failed_case_has_no_time_in_any_format_even_if_its_file_gives_one() {
-    let failure = json!({"status": "wrong", "message": "3 differ", "rerun": "opseq run x --case 1"});
+    let failure =
+        json!({"status": "wrong", "message": "3 differ", "rerun": "opseq run x --case 1"});
     let cases = [
         variant(111, "vendor", 20.0),
         with(variant(111, "mine", 7.777), failure.clone()),
@@ -68,7 +74,10 @@ fn a_failed_case_has_no_time_in_any_format_even_if_its_file_gives_one() {
     ];
     let table = report(cases.clone(), "");
     assert_eq!(row(&table, "111"), "111 20.00 µs ±0.2% 100 wrong [1]");
-    assert_contains(&table, "[1] wrong: 3 differ\n    rerun: opseq run x --case 1\n    likewise --case 3");
+    assert_contains(
+        &table,
+        "[1] wrong: 3 differ\n    rerun: opseq run x --case 1\n    likewise --case 3",
+    );
     for format in ["table", "markdown", "csv", "json", "junit", "html"] {
         let shown = report(cases.clone(), &format!("--steps --format {format}"));
         assert!(!shown.contains("7.777") && !shown.contains("7777"), "{shown}");
@@ -98,13 +107,18 @@ fn doubts_are_marked_on_their_rows() {
 #[test]
 fn many_variants_and_long_labels_fit_and_lose_nothing() {
     let names = ["one", "two", "three", "four", "five", &"行列 ".repeat(30), &"x".repeat(150)];
-    let table = report((1..).zip(names).map(|(at, name)| variant(8, name, 11.0 * f64::from(at))), "--steps");
+    let table = report(
+        (1..).zip(names).map(|(at, name)| variant(8, name, 11.0 * f64::from(at))),
+        "--steps",
+    );
     assert_fits(&table);
     for at in 1..=7 {
         assert_contains(&table, &format!("{}.00 µs ±", 11 * at));
     }
-    let wide = |at: u32| (0..14).map(|field| (format!("field_{field}"), json!(at + field))).collect();
-    let table = report([1000, 2000].map(|at| case(json!({"shape": Value::Object(wide(at))}), 5.0)), "");
+    let wide =
+        |at: u32| (0..14).map(|field| (format!("field_{field}"), json!(at + field))).collect();
+    let table =
+        report([1000, 2000].map(|at| case(json!({"shape": Value::Object(wide(at))}), 5.0)), "");
     assert_fits(&table);
     assert_contains(&table, "field_13=2013");
 }
@@ -131,7 +145,10 @@ fn steps_show_shares_and_the_gap_and_repetitions_fold() {
     let repeated = (1..=20).map(|round| step(&format!("layer#{round}"), 3.0));
     let steps: Vec<_> = [alone].into_iter().chain(repeated).collect();
     let table = report([with(case(json!({}), 100.0), json!({"steps": steps}))], "--steps");
-    assert_eq!(row(&table, "first"), "first gemm cublaslt (66) 30.00 µs 30% 25.00 µs 66.7 TFLOP/s 2.5e-4");
+    assert_eq!(
+        row(&table, "first"),
+        "first gemm cublaslt (66) 30.00 µs 30% 25.00 µs 66.7 TFLOP/s 2.5e-4"
+    );
     assert_contains(&row(&table, "layer"), "×20 gemm cublaslt (66) 60.00 µs 60%");
     assert_eq!(row(&table, "(gaps)"), "(gaps) 10.00 µs 10%");
 }
@@ -139,7 +156,10 @@ fn steps_show_shares_and_the_gap_and_repetitions_fold() {
 #[test]
 fn a_log_is_one_table_that_ends_with_the_ten_heaviest_cases() {
     let call = |at: u32| {
-        with(case(json!({}), f64::from(20 - at)), json!({"spec": format!("call{at:02}"), "weight": at * at}))
+        with(
+            case(json!({}), f64::from(20 - at)),
+            json!({"spec": format!("call{at:02}"), "weight": at * at}),
+        )
     };
     let table = report((1..=15).map(call), "");
     assert_eq!(table.matches("Test GPU").count(), 1);
@@ -151,7 +171,8 @@ fn a_log_is_one_table_that_ends_with_the_ten_heaviest_cases() {
 
 #[test]
 fn text_cannot_steer_the_terminal() {
-    let odd = with(case(json!({"label": AWKWARD}), 5.0), json!({"spec": AWKWARD, "warnings": [AWKWARD]}));
+    let odd =
+        with(case(json!({"label": AWKWARD}), 5.0), json!({"spec": AWKWARD, "warnings": [AWKWARD]}));
     let table = report([odd], "--steps");
     assert!(table.chars().all(|c| c == '\n' || !c.is_control()));
     assert_contains(&table, "\\u{1b}[31m 行列");

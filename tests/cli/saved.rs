@@ -37,10 +37,12 @@ pub fn with(mut value: Value, fields: Value) -> Value {
 
 /// The lines of a run that compares `impl` where it has that axis. Cases are numbered in order.
 pub fn lines(cases: impl IntoIterator<Item = Value>) -> Vec<String> {
-    let cases: Vec<_> = (0..).zip(cases).map(|(index, case)| with(case, json!({"index": index}))).collect();
+    let cases: Vec<_> =
+        (0..).zip(cases).map(|(index, case)| with(case, json!({"index": index}))).collect();
     let libraries = json!([{"name": "cublaslt", "version": "13.1"}]);
     let device = json!({"id": "cuda:0", "name": "Test GPU", "libraries": libraries});
-    let header = json!({"version": 1, "planned": cases.len(), "environment": {"devices": [device]}});
+    let header =
+        json!({"version": 1, "planned": cases.len(), "environment": {"devices": [device]}});
     [header].iter().chain(&cases).map(|line| format!("{line}\n")).collect()
 }
 

@@ -24,20 +24,25 @@ impl Names {
             constants.retain(|axis, label| labels.get(axis) == Some(label));
             spec.take_if(|spec| *spec != case.spec);
         }
-        let olds: IndexSet<_> = changes.iter().filter_map(|change| Some(&change.old?.device)).collect();
-        let news: IndexSet<_> = changes.iter().filter_map(|change| Some(&change.new?.device)).collect();
+        let olds: IndexSet<_> =
+            changes.iter().filter_map(|change| Some(&change.old?.device)).collect();
+        let news: IndexSet<_> =
+            changes.iter().filter_map(|change| Some(&change.new?.device)).collect();
         Self { spec, constants, with_device: olds.len().max(news.len()) > 1 }
     }
 
     /// What [`Self::of`] leaves out.
     pub fn shared(&self) -> Option<String> {
         let constants = self.constants.iter().map(|(axis, label)| format!("{axis}={label}"));
-        let words: Vec<_> = self.spec.iter().map(|spec| format!("spec {spec}")).chain(constants).collect();
+        let words: Vec<_> =
+            self.spec.iter().map(|spec| format!("spec {spec}")).chain(constants).collect();
         (!words.is_empty()).then(|| text::line(&format!("Every case: {}", words.join(", "))))
     }
 
     pub fn of(&self, case: &CaseRecord) -> String {
-        let varying = case::coordinates(case, None).into_iter().filter(|(axis, _)| !self.constants.contains_key(axis));
+        let varying = case::coordinates(case, None)
+            .into_iter()
+            .filter(|(axis, _)| !self.constants.contains_key(axis));
         let mut words: Vec<_> = varying.map(|(axis, label)| format!("{axis}={label}")).collect();
         if self.spec.is_none() || words.is_empty() {
             words.insert(0, case.spec.clone());
