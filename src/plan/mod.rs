@@ -1,55 +1,105 @@
 //! Concrete cases: ops bound, shapes inferred, memory counted.
+//!
+//! Every case is built once to check it and again when it is asked for, so a plan keeps only four
+//! bytes a case.
 
+mod buffers;
+mod builder;
 mod case;
+mod document;
+mod expansion;
+mod heading;
+mod implementation;
+mod kernel;
+mod options;
+mod overrides;
+mod problem;
+mod sequence;
+mod tensors;
+
+use std::ops::Range;
+use std::sync::Arc;
 
 pub use case::{
     Action, Buffer, Case, Contents, Implementation, MeasureOptions, Reference, Step, UserKernel,
     VerifyOptions, Warmup, Work,
 };
-
-use std::ops::Range;
+pub use overrides::Overrides;
 
 use crate::record::{Params, SpecRecord};
-use crate::spec::{Diagnostic, SpecText};
-
-/// What the command line changes in every spec.
-#[derive(Clone, Debug, Default)]
-pub struct Overrides {
-    /// Each `NAME=V1,V2` of `--set`, as typed.
-    pub set: Vec<String>,
-    /// Each `NAME=FILE` of `--input`, as typed.
-    pub input: Vec<String>,
-}
+use crate::spec::{Diagnostic, MAX_CASES, SpecText, Tree};
+use document::Document;
+use expansion::Expansion;
 
 pub struct PlannedSpec {
+    /// With `report` as the spec wrote it.
     pub record: SpecRecord,
     pub cases: Range<usize>,
     pub axes: Vec<(String, Vec<serde_json::Value>)>,
+    /// The axes that `--set` gave.
     pub set_axes: Vec<String>,
 }
 
 pub struct Plan {
     specs: Vec<PlannedSpec>,
+    expansions: Vec<Expansion>,
 }
 
 impl Plan {
-    pub fn new(_texts: Vec<SpecText>, _overrides: &Overrides) -> Result<Self, Diagnostic> {
-        Err(Diagnostic::new("specs cannot be planned yet", ""))
+    /// Reads the specs and checks every case.
+    pub fn new(texts: Vec<SpecText>, overrides: &Overrides) -> Result<Self, Diagnostic> {
+        let (settings, supplied) = (overrides.settings()?, overrides.supplied()?);
+        let mut documents = Vec::new();
+        for text in texts {
+            let tree = Arc::new(Tree::parse(text)?);
+            if tree.documents.is_empty() {
+                let cause = format!("{} holds no spec", tree.source.path.display());
+                return Err(Diagnostic::new(cause, "a spec has the keys `tensors:` and `steps:`"));
+            }
+            for &root in &tree.documents {
+                let document = Document::read(tree.clone(), root, supplied.clone());
+                documents.push(document.map_err(|fault| tree.diagnose(fault))?);
+            }
+        }
+        overrides::check_supplied(&supplied, &documents)?;
+        heading::make_names_unique(&mut documents)?;
+        let mut room = MAX_CASES;
+        for document in &documents {
+            room -= expansion::count(document, &settings, room)?;
+        }
+
+        let mut plan = Self { specs: Vec::new(), expansions: Vec::new() };
+        for document in documents {
+            let expansion = Expansion::new(document, &settings)?;
+            plan.specs.push(heading::describe(&expansion, plan.len())?);
+            plan.expansions.push(expansion);
+        }
+        overrides::check_settings(&settings, &plan.expansions)?;
+        Ok(plan)
     }
 
     pub fn len(&self) -> usize {
-        0
+        self.specs.last().map_or(0, |spec| spec.cases.end)
     }
 
     pub fn specs(&self) -> &[PlannedSpec] {
         &self.specs
     }
 
-    pub fn params(&self, _index: usize) -> Params {
-        Params::new()
+    pub fn params(&self, index: usize) -> Params {
+        let (expansion, point) = self.find(index);
+        expansion.params(point)
     }
 
-    pub fn case(&self, _index: usize) -> Result<Case, Diagnostic> {
-        Err(Diagnostic::new("specs cannot be planned yet", ""))
+    /// Fails only if a file that the case names has changed since the plan was made.
+    pub fn case(&self, index: usize) -> Result<Case, Diagnostic> {
+        let (expansion, point) = self.find(index);
+        expansion.case(point)
+    }
+
+    fn find(&self, index: usize) -> (&Expansion, usize) {
+        let spec = self.specs.partition_point(|spec| spec.cases.end <= index);
+        let expansion = &self.expansions[spec];
+        (expansion, expansion.kept[index - self.specs[spec].cases.start] as usize)
     }
 }

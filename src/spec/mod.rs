@@ -1,7 +1,38 @@
 //! The spec format: YAML with positions, templating, sweeps and the schema.
+//!
+//! A file is parsed once into a [`Tree`]. Its structure is read once into [`Spec`], whose values
+//! stay [`Lazy`]; a [`Context`] reads those with one case's variables.
 
+mod deserialize;
 mod diagnostic;
+mod expression;
+mod fault;
+mod format;
+mod helpers;
+mod kernel;
+mod lazy;
+mod line;
+mod literal;
+mod reader;
+mod schema;
+mod scope;
+mod step;
+mod sweep;
 mod text;
+mod tree;
+mod units;
+mod yaml;
 
 pub use diagnostic::Diagnostic;
+pub use fault::{Fault, suggest};
+pub use format::{Bounds, Spec, TensorSpec};
+pub use kernel::{ArgSpec, KernelSpec};
+pub use lazy::OneOrMany;
+pub use reader::{Context, Form};
+pub use schema::schema;
+pub use scope::{Scope, Variable};
+pub use step::{CustomSpec, FlushedCache, OutputSpec, StepKeys, StepKind, StepSpec};
+pub use sweep::{Axis, MAX_CASES, Sweep, WrittenAxis};
 pub use text::{SpecText, decode};
+pub use tree::{NodeId, Tree};
+pub use units::WarmupSpec;

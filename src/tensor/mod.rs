@@ -6,9 +6,12 @@ mod file;
 mod fill;
 mod host;
 mod minifloat;
+mod npy;
+mod safetensors;
 
 pub use desc::{Layout, MAX_RANK, TensorDesc, broadcast_shapes};
 pub use dtype::DType;
-pub use file::{read_file, write_npy};
+pub use file::{FileHeader, TensorFile, read_file};
+pub use npy::write_npy;
 pub use fill::{Fill, random_bits};
 pub use host::{Bytes, HostTensor};

@@ -1,0 +1,23 @@
+//! `opseq validate`: checks every case of some specs, with no device.
+
+use std::process::ExitCode;
+
+use super::inputs::Inputs;
+use super::{Outcome, output};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let plan = arguments.inputs.plan()?;
+    output::print(|out| {
+        plan.specs().iter().try_for_each(|spec| {
+            let (name, count) = (spec.record.name.replace(char::is_control, " "), spec.cases.len());
+            writeln!(out, "{name}: ok, {count} case{}", if count == 1 { "" } else { "s" })
+        })
+    })?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,63 @@
+//! One spec, with the files that it names.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::overrides::Supplied;
+use crate::spec::{self, Fault, NodeId, Spec, StepSpec, Tree};
+use crate::tensor::{FileHeader, TensorFile};
+
+pub struct Document {
+    pub tree: Arc<Tree>,
+    pub root: NodeId,
+    pub spec: Spec,
+    pub steps: Vec<StepSpec>,
+    /// Unique in the run.
+    pub name: String,
+    pub supplied: Supplied,
+    /// The line on which each kernel's `source` starts, found when it is first needed.
+    pub source_lines: Vec<OnceLock<usize>>,
+    headers: Cache<TensorFile, FileHeader>,
+    sources: Cache<PathBuf, Arc<str>>,
+}
+
+/// Each file is read once, so that every case sees the same contents.
+struct Cache<K, V>(Mutex<HashMap<K, Result<V, String>>>);
+
+impl<K: Eq + Hash, V: Clone> Cache<K, V> {
+    fn get(&self, key: K, read: impl FnOnce(&K) -> Result<V, String>) -> Result<V, String> {
+        let mut entries = self.0.lock().expect("reading a file does not panic");
+        entries.entry(key).or_insert_with_key(read).clone()
+    }
+}
+
+impl Document {
+    pub fn read(tree: Arc<Tree>, root: NodeId, supplied: Supplied) -> Result<Self, Fault> {
+        let (spec, steps) = Spec::read(&tree, root)?;
+        let stem = || tree.source.path.file_stem().unwrap_or_default().to_string_lossy().into();
+        let name = spec.name.clone().unwrap_or_else(stem);
+        let source_lines = vec![OnceLock::new(); spec.kernels.len()];
+        let (headers, sources) = (Cache(Mutex::default()), Cache(Mutex::default()));
+        Ok(Self { tree, root, spec, steps, name, supplied, source_lines, headers, sources })
+    }
+
+    pub fn header(&self, file: &TensorFile) -> Result<FileHeader, String> {
+        self.headers.get(file.clone(), TensorFile::header)
+    }
+
+    pub fn source(&self, path: &Path) -> Result<Arc<str>, String> {
+        self.sources.get(path.into(), |path| {
+            let failed = |reason: &dyn std::fmt::Display| {
+                format!("cannot read {}: {reason}; paths are relative to the spec", path.display())
+            };
+            let metadata = path.metadata().map_err(|error| failed(&error))?;
+            if !metadata.is_file() || metadata.len() > 16 << 20 {
+                return Err(failed(&"it is not a file of at most 16 MiB"));
+            }
+            let bytes = std::fs::read(path).map_err(|error| failed(&error))?;
+            Ok(spec::decode(path, &bytes).map_err(|_| failed(&"it is not text"))?.text.into())
+        })
+    }
+}

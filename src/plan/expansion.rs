@@ -1,0 +1,208 @@
+//! One spec over its sweep: which points are cases, and whether each of them can be built.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+use super::document::Document;
+use super::options::SPECIAL_VARIABLES;
+use super::{Case, builder, problem};
+use crate::record::{Params, label};
+use crate::spec::{
+    Axis, Context, Diagnostic, Fault, NodeId, Scope, Sweep, Variable, WrittenAxis, suggest,
+};
+
+/// Points checked between two looks at the clock.
+const BATCH: usize = 256;
+/// How long the other cases with the same mistake are counted for.
+const COUNTING_TIME: Duration = Duration::from_millis(300);
+
+pub struct Expansion {
+    pub document: Document,
+    pub sweep: Sweep,
+    /// The points that `where` keeps.
+    pub kept: Vec<u32>,
+    /// The settings that this spec reads.
+    pub set_axes: Vec<Arc<str>>,
+}
+
+/// The points of a spec's sweep, counted before any is made.
+pub fn count(document: &Document, settings: &[Axis], room: usize) -> Result<usize, Diagnostic> {
+    let Document { tree, root, spec, .. } = document;
+    let scope = Scope::default();
+    let context = Context::new(tree, &scope);
+    let mut points = settings.iter().map(|axis| axis.values.len() as f64).product::<f64>();
+    for (name, axis) in &spec.sweep {
+        let written = WrittenAxis::read(context.at(axis.node)).map_err(|f| tree.diagnose(f))?;
+        if !settings.iter().any(|setting| *setting.name == **name) {
+            points *= written.count() as f64;
+        }
+    }
+    if points <= room as f64 {
+        return Ok(points as usize);
+    }
+    let cause = format!("this sweep's {points} cases take the run past the limit of 1,000,000");
+    let node = tree.find(*root, "sweep").map_or(*root, NodeId::key);
+    Err(tree.diagnose(Fault::new(node, cause, "shorten an axis; cases are counted before `where`")))
+}
+
+impl Expansion {
+    pub fn new(document: Document, settings: &[Axis]) -> Result<Self, Diagnostic> {
+        let sweep = make_sweep(&document, settings).map_err(|f| document.tree.diagnose(f))?;
+        let set_axes = settings.iter().map(|setting| setting.name.clone()).collect();
+        let mut expansion = Self { document, sweep, kept: Vec::new(), set_axes };
+        expansion.kept = expansion.check_points()?;
+
+        // A setting that is meant for another spec would only repeat this one's cases.
+        let is_unread = |axis: &&Axis| axis.was_read.as_ref().is_some_and(|r| !r.load(Ordering::Relaxed));
+        let unread: Vec<_> = expansion.sweep.0.iter().filter(is_unread).map(|a| &a.name).collect();
+        if unread.is_empty() {
+            return Ok(expansion);
+        }
+        let read = settings.iter().filter(|setting| !unread.contains(&&setting.name));
+        let read: Vec<Axis> = read.cloned().collect();
+        Self::new(expansion.document, &read)
+    }
+
+    pub fn params(&self, point: usize) -> Params {
+        let param = |(axis, at): (&Axis, usize)| (axis.name.to_string(), axis.shown[at].clone());
+        self.sweep.positions(point).map(param).collect()
+    }
+
+    pub fn case(&self, point: usize) -> Result<Case, Diagnostic> {
+        let mut scope = self.sweep.scope(point);
+        let built = self.define_vars(&mut scope).and_then(|()| builder::build(&self.document, &scope));
+        let mut case = built.map_err(|fault| self.diagnose(fault, point, ""))?;
+        case.params = self.params(point);
+        case.problem = problem::hash(&case);
+        Ok(case)
+    }
+
+    fn define_vars(&self, scope: &mut Scope) -> Result<(), Fault> {
+        let Document { tree, spec, .. } = &self.document;
+        for (name, var) in &spec.vars {
+            if !self.set_axes.iter().any(|set| **set == **name) {
+                let (value, _) = Context::new(tree, scope).at(var.node).value()?;
+                scope.define(name.as_str(), Variable::new(value, var.node));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `where` keeps a point.
+    fn check_point(&self, point: usize) -> Result<bool, Fault> {
+        let mut scope = self.sweep.scope(point);
+        let defined = self.define_vars(&mut scope);
+        let context = Context::new(&self.document.tree, &scope);
+        // A variable may fail in just the cases that `where` is there to leave out.
+        let failed = context.first_false(self.document.spec.conditions.node);
+        if let Ok(Some(_)) = failed {
+            return Ok(false);
+        }
+        defined.and(failed)?;
+        builder::build(&self.document, &scope).map(|_| true)
+    }
+
+    fn check_points(&self) -> Result<Vec<u32>, Diagnostic> {
+        let (points, mut kept) = (self.sweep.points(), Vec::new());
+        let (mut first, mut alike, mut checked) = (None, 0, 0);
+        while checked < points
+            && !matches!(&first, Some((_, _, deadline)) if Instant::now() > *deadline)
+        {
+            // A mistake is most often in every case, and one case may take long.
+            let batch = checked..points.min(checked + BATCH.min(checked + 1));
+            let outcomes: Vec<_> = batch.clone().into_par_iter().map(|p| self.check_point(p)).collect();
+            checked = batch.end;
+            for (point, outcome) in batch.zip(outcomes) {
+                match (outcome, &first) {
+                    (Ok(is_kept), _) => kept.extend(is_kept.then_some(point as u32)),
+                    (Err(fault), None) => first = Some((fault, point, Instant::now() + COUNTING_TIME)),
+                    (Err(fault), Some((shown, ..))) => alike += usize::from(is_alike(&fault, shown)),
+                }
+            }
+        }
+        if let Some((fault, point, _)) = first {
+            let at_least = if checked < points { "at least " } else { "" };
+            let others = match alike {
+                0 => String::new(),
+                1 => format!(" (and {at_least}1 more case)"),
+                _ => format!(" (and {at_least}{alike} more cases)"),
+            };
+            return Err(self.diagnose(fault, point, &others));
+        }
+        if kept.is_empty() {
+            let node = self.document.spec.conditions.node.key();
+            let fault = Fault::new(node, "no case is left after `where`", "loosen a condition");
+            return Err(self.document.tree.diagnose(fault));
+        }
+        Ok(kept)
+    }
+
+    fn diagnose(&self, fault: Fault, point: usize, others: &str) -> Diagnostic {
+        let diagnostic = self.document.tree.diagnose(fault);
+        let params = self.params(point);
+        let values: Vec<_> = params.iter().map(|(name, v)| format!("{name}={}", label(v))).collect();
+        match values.is_empty() {
+            true => diagnostic,
+            false => diagnostic.note(format!("with {}{others}", values.join(", "))),
+        }
+    }
+}
+
+fn is_alike(one: &Fault, other: &Fault) -> bool {
+    one.node == other.node && (one.node != NodeId::NONE || one.cause == other.cause)
+}
+
+/// The spec's axes, each replaced by its setting if it has one, and then the other settings.
+fn make_sweep(document: &Document, settings: &[Axis]) -> Result<Sweep, Fault> {
+    let Document { tree, spec, .. } = document;
+    let scope = Scope::default();
+    let context = Context::new(tree, &scope);
+    let mut axes = Vec::new();
+    for (name, written) in &spec.sweep {
+        if name == "device" {
+            let cause = "the axis `device` comes from the command line";
+            return Err(Fault::new(written.node.key(), cause, "remove it, and use --device"));
+        }
+        if let Some(var) = spec.vars.get(name) {
+            let cause = format!("`{name}` is both an axis and a variable");
+            return Err(Fault::new(var.node.key(), cause, "rename or remove one of them"));
+        }
+        let values = WrittenAxis::read(context.at(written.node))?;
+        axes.push(match (settings.iter().find(|setting| *setting.name == **name), &values) {
+            (None, _) => values.make(name)?,
+            (Some(setting), WrittenAxis::Range(..)) => setting.clone(),
+            (Some(setting), _) => pick_rows(setting, &values.make(name)?, written.node.key())?,
+        });
+    }
+    for setting in settings.iter().filter(|setting| !spec.sweep.contains_key(&*setting.name)) {
+        let was_read = (!SPECIAL_VARIABLES.contains(&&*setting.name)).then(Arc::default);
+        axes.push(Axis { was_read, ..setting.clone() });
+    }
+    Ok(Sweep(axes))
+}
+
+/// On an axis of records, a setting's values are the names of rows.
+fn pick_rows(setting: &Axis, written: &Axis, node: NodeId) -> Result<Axis, Fault> {
+    if !written.shown.iter().all(|row| row.is_object()) {
+        return Ok(setting.clone());
+    }
+    let labels: Vec<String> = written.shown.iter().map(label).collect();
+    let mut axis = Axis { values: Vec::new(), shown: Vec::new(), ..setting.clone() };
+    for (position, wanted) in setting.shown.iter().enumerate() {
+        let name = label(wanted);
+        let (source, rows) = match wanted.is_object() {
+            true => (setting, vec![position]),
+            false => (written, (0..labels.len()).filter(|row| labels[*row] == name).collect()),
+        };
+        if rows.is_empty() {
+            let cause = format!("--set {}: this axis has no row named `{name}`", setting.name);
+            return Err(Fault::new(node, cause, suggest(&name, &labels)));
+        }
+        axis.values.extend(rows.iter().map(|row| source.values[*row].clone()));
+        axis.shown.extend(rows.iter().map(|row| source.shown[*row].clone()));
+    }
+    Ok(axis)
+}

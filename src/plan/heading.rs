@@ -1,0 +1,100 @@
+//! What a spec says of itself: its name, its description and how it is reported.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::PlannedSpec;
+use super::document::Document;
+use super::expansion::Expansion;
+use crate::record::{ReportOptions, SpecRecord, label};
+use crate::spec::{Context, Diagnostic, Fault, Form, NodeId, Scope, WrittenAxis, suggest};
+
+/// Gives a name that is taken `#2`, `#3` and so on.
+#[derive(Default)]
+pub struct UniqueNames(HashMap<String, usize>);
+
+impl UniqueNames {
+    pub fn take(&mut self, wanted: &str) -> String {
+        let mut name = wanted.to_owned();
+        while self.0.contains_key(&name) {
+            let uses = self.0.get_mut(wanted).expect("the wanted name is the first one tried");
+            *uses += 1;
+            name = format!("{wanted}#{uses}");
+        }
+        self.0.insert(name.clone(), 1);
+        name
+    }
+}
+
+/// One file may not use a name twice. Two files may, as their authors need not know of each other.
+pub fn make_names_unique(documents: &mut [Document]) -> Result<(), Diagnostic> {
+    let (mut names, mut written) = (UniqueNames::default(), HashSet::new());
+    for document in documents {
+        let Document { tree, root, spec, name, .. } = document;
+        if spec.name.is_some() && !written.insert((Arc::as_ptr(tree), name.clone())) {
+            let cause = format!("two specs in this file are named `{name}`");
+            let fault = Fault::new(tree.place_of(*root, "name"), cause, "rename one of them");
+            return Err(tree.diagnose(fault));
+        }
+        *name = names.take(name);
+    }
+    Ok(())
+}
+
+pub fn describe(expansion: &Expansion, first_case: usize) -> Result<PlannedSpec, Diagnostic> {
+    let Document { tree, spec, name, .. } = &expansion.document;
+    let record = || {
+        let description = tree.verbatim(spec.description.node)?;
+        Ok(SpecRecord { name: name.clone(), description, report: report(expansion)? })
+    };
+    let axes = expansion.sweep.0.iter().map(|axis| (axis.name.to_string(), axis.shown.clone()));
+    Ok(PlannedSpec {
+        record: record().map_err(|fault| tree.diagnose(fault))?,
+        cases: first_case..first_case + expansion.kept.len(),
+        axes: axes.collect(),
+        set_axes: expansion.set_axes.iter().map(|name| name.to_string()).collect(),
+    })
+}
+
+fn report(expansion: &Expansion) -> Result<ReportOptions, Fault> {
+    let Document { tree, root, spec, .. } = &expansion.document;
+    let (scope, written) = (Scope::default(), &spec.report);
+    let context = Context::new(tree, &scope);
+    let mut options =
+        ReportOptions { compare: written.compare.clone(), baseline: None, metric: written.metric };
+    let reader = context.at(written.baseline.node);
+    let baseline = Some(reader.value()?.1).filter(|value| !value.is_null());
+    options.baseline = baseline.as_ref().map(label);
+    let Some(compare) = written.compare.as_deref().filter(|name| *name != "device") else {
+        return Ok(options);
+    };
+    let axes = &expansion.sweep.0;
+    let Some(axis) = axes.iter().find(|axis| *axis.name == *compare) else {
+        let known: Vec<&str> = axes.iter().map(|axis| &*axis.name).chain(["device"]).collect();
+        let node = tree.place_of(tree.place_of(*root, "report"), "compare");
+        return Err(Fault::unknown(node, "axis", compare, &known));
+    };
+    let Some(baseline) = baseline else { return Ok(options) };
+
+    let as_typed = if let Form::Text(text) = reader.form()? { Some(text) } else { None };
+    let matches = |value: &&serde_json::Value| {
+        label(value) == label(&baseline)
+            || as_typed.as_deref() == Some(&label(value))
+            || value.is_number() && value.as_f64() == baseline.as_f64()
+    };
+    options.baseline = axis.shown.iter().find(matches).map(label);
+    if options.baseline.is_some() {
+        return Ok(options);
+    }
+    // The baseline may be sound, and `--set` have taken it away.
+    let own_values = match spec.sweep.get(compare).map_or(NodeId::NONE, |axis| axis.node) {
+        NodeId::NONE => return Ok(options),
+        node => WrittenAxis::read(context.at(node))?.make(compare)?.shown,
+    };
+    if own_values.iter().any(|value| matches(&value)) {
+        return Ok(options);
+    }
+    let (baseline, labels) = (label(&baseline), own_values.iter().map(label).collect::<Vec<_>>());
+    let cause = format!("the axis `{compare}` has no value `{baseline}`");
+    Err(Fault::new(written.baseline.node, cause, suggest(&baseline, &labels)))
+}

@@ -1,0 +1,115 @@
+//! Which implementation each step asks for: its own `impl`, or else the variable's.
+
+use super::builder::Bound;
+use super::document::Document;
+use super::sequence::{Body, Draft};
+use super::{Action, Implementation, kernel};
+use crate::spec::{Context, Fault, KernelSpec, NodeId, StepKind, StepSpec, suggest};
+use crate::tensor::TensorDesc;
+
+pub struct Chooser<'a> {
+    document: &'a Document,
+    context: &'a Context<'a>,
+    /// The variable `impl`, with its place.
+    variable: Option<(String, NodeId)>,
+    was_consulted: bool,
+    has_served: bool,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(document: &'a Document, context: &'a Context<'a>) -> Result<Self, Fault> {
+        let node = context.scope.find("impl").map(|variable| variable.node);
+        let variable = context.variable::<String>("impl")?.zip(node);
+        Ok(Self { document, context, variable, was_consulted: false, has_served: false })
+    }
+
+    pub fn choose(
+        &mut self,
+        draft: &Draft,
+        inputs: &[Bound],
+        outputs: &[TensorDesc],
+    ) -> Result<Implementation, Fault> {
+        let (op, kernels) = (draft.op_name(), &self.document.spec.kernels);
+        let own = match &draft.body {
+            Body::Custom { custom, .. } if custom.kernel.node != NodeId::NONE => &custom.kernel,
+            _ => &draft.keys.implementation,
+        };
+        let own = self.context.get(own)?.map(|name| (name, own.node));
+        let from_variable = own.is_none();
+        self.was_consulted |= from_variable;
+        let (name, node) = match own.as_ref().or(self.variable.as_ref()) {
+            Some((name, node)) => (name.as_str(), *node),
+            None => ("auto", draft.node),
+        };
+        let is_the_variable = self.variable.as_ref().is_some_and(|(wanted, _)| wanted == name);
+
+        let choice = match kernels.get_full(name) {
+            Some((index, _, kernel)) if kernel.op == op => {
+                kernel::plan(self.document, self.context, index, draft, inputs, outputs)?
+            }
+            Some((.., kernel)) if !from_variable => {
+                let cause = format!("kernel `{name}` implements {}, not {op}", kernel.op);
+                return Err(Fault::new(node, cause, "name another kernel, or change its `op`"));
+            }
+            Some(_) if op != "custom" => return Ok(Implementation::Auto),
+            _ if op == "custom" => {
+                let custom = kernels.iter().filter(|(_, kernel)| kernel.op == op);
+                let known: Vec<_> = custom.map(|(name, _)| name).collect();
+                let cause = "a custom step needs a kernel whose `op` is `custom`";
+                return Err(match from_variable {
+                    true => Fault::new(draft.node.key(), cause, "name one with `kernel:`"),
+                    false => Fault::new(node, cause, suggest(name, &known)),
+                });
+            }
+            _ => match name.to_ascii_lowercase().as_str() {
+                "auto" => Implementation::Auto,
+                "builtin" => Implementation::Builtin,
+                "vendor" => Implementation::Library { name: None, from_variable },
+                library if KernelSpec::RESERVED.contains(&library) => {
+                    Implementation::Library { name: Some(library.into()), from_variable }
+                }
+                _ => {
+                    let own = kernels.keys().map(String::as_str);
+                    let known: Vec<&str> = own.chain(KernelSpec::RESERVED).collect();
+                    return Err(Fault::unknown(node, "implementation", name, &known));
+                }
+            },
+        };
+        self.has_served |= is_the_variable;
+        Ok(choice)
+    }
+
+    /// A case must not be shown under the name of an implementation that ran none of its steps.
+    pub fn finish(self, actions: &mut [Action]) -> Result<(), Fault> {
+        let Some((name, node)) = self.variable.filter(|(name, _)| name != "auto") else {
+            return Ok(());
+        };
+        let kernel = self.document.spec.kernels.get(&name);
+        let is_known = kernel.is_some() || KernelSpec::RESERVED.contains(&name.as_str());
+        // Any other name that no step has refused is only a label, which the spec's conditions read.
+        if self.has_served || !is_known && !self.was_consulted {
+            return Ok(());
+        }
+        let reason = match kernel {
+            Some(kernel) if !has_op(&self.document.steps, &kernel.op) => {
+                let cause = format!("kernel `{name}` implements {}, which no step has", kernel.op);
+                return Err(Fault::new(node, cause, "add such a step, or change the kernel's `op`"));
+            }
+            Some(kernel) => format!("`{name}` implements {}, and no such step is open to it", kernel.op),
+            None => format!("`{name}` would run nothing: every step names its own implementation"),
+        };
+        if let Some(Action::Step(step)) = actions.iter_mut().find(|a| matches!(a, Action::Step(_))) {
+            step.implementation = Implementation::Declined(reason);
+        }
+        Ok(())
+    }
+}
+
+fn has_op(steps: &[StepSpec], op: &str) -> bool {
+    steps.iter().any(|step| match &step.kind {
+        StepKind::Op { entry, .. } => entry.name == op,
+        StepKind::Custom { .. } => op == "custom",
+        StepKind::Repeat(block) => has_op(block, op),
+        StepKind::Flush(_) => false,
+    })
+}

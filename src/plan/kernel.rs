@@ -1,0 +1,242 @@
+//! A user kernel, made concrete for one step.
+
+use minijinja::Value;
+use minijinja::value::Serde;
+
+use super::builder::Bound;
+use super::document::Document;
+use super::sequence::{Body, Draft};
+use super::{Implementation, UserKernel};
+use crate::kernel::{Arg, Code, Kernel, Language, Source};
+use crate::spec::{ArgSpec, Context, Fault, Form, KernelSpec, NodeId, Scope, Variable};
+use crate::tensor::TensorDesc;
+
+/// The step's buffers under the names that a kernel knows them by.
+struct Ports<'a> {
+    inputs: &'a [Bound<'a>],
+    outputs: &'a [TensorDesc],
+    /// Each name of an output, with its position.
+    output_names: Vec<(String, usize)>,
+    /// The op's keys that this step leaves out.
+    absent: Vec<String>,
+}
+
+/// Why there is no kernel: the spec is wrong, or this case is not for it.
+enum Stop {
+    Fault(Fault),
+    Declined(String),
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+pub fn plan(
+    document: &Document,
+    outer: &Context,
+    index: usize,
+    draft: &Draft,
+    inputs: &[Bound],
+    outputs: &[TensorDesc],
+) -> Result<Implementation, Fault> {
+    let mut scope = outer.scope.clone();
+    let ports = define_step(&mut scope, draft, inputs, outputs);
+    match concrete(document, scope, index, &ports) {
+        Ok(kernel) => Ok(Implementation::Kernel(Box::new(kernel))),
+        Err(Stop::Declined(reason)) => Ok(Implementation::Declined(reason)),
+        Err(Stop::Fault(fault)) => Err(fault),
+    }
+}
+
+/// Adds the op's keys, its named sizes and its ports, which win over variables of the same names.
+fn define_step<'a>(
+    scope: &mut Scope,
+    draft: &Draft,
+    inputs: &'a [Bound],
+    outputs: &'a [TensorDesc],
+) -> Ports<'a> {
+    let mut define = |name: &str, value: Value| scope.define(name, Variable::new(value, NodeId::NONE));
+    let mut output_names = vec![("out".to_owned(), 0)];
+    let mut absent = Vec::new();
+    match &draft.body {
+        Body::Op { op, .. } => {
+            for (key, value) in op.keys().as_object().into_iter().flatten() {
+                absent.extend(value.is_null().then(|| key.clone()));
+                define(key, Serde(value).into());
+            }
+            op.sizes().into_iter().for_each(|(name, size)| define(name, size.into()));
+            output_names.extend((1..outputs.len()).map(|at| (format!("out{}", at + 1), at)));
+        }
+        Body::Custom { custom, .. } => output_names.extend(custom.outputs.keys().cloned().zip(0..)),
+    }
+    let named_outputs = output_names.iter().map(|(name, at)| (name.as_str(), &outputs[*at]));
+    for (name, desc) in inputs.iter().map(|input| (input.port, &input.desc)).chain(named_outputs) {
+        let fields = [
+            ("shape", Value::from(desc.shape.clone())),
+            ("size", desc.elements().into()),
+            ("dtype", desc.dtype.name().into()),
+            ("strides", desc.strides.clone().into()),
+        ];
+        define(name, Value::from_pairs(fields));
+    }
+    Ports { inputs, outputs, output_names, absent }
+}
+
+fn concrete(
+    document: &Document,
+    mut scope: Scope,
+    index: usize,
+    ports: &Ports,
+) -> Result<UserKernel, Stop> {
+    let (tree, kernels) = (&*document.tree, &document.spec.kernels);
+    let (name, spec) = kernels.get_index(index).expect("the index is a kernel's");
+    let mut defined = Ok(());
+    for (var, written) in &spec.vars {
+        match Context::new(tree, &scope).at(written.node).value() {
+            Ok((value, _)) => scope.define(var.as_str(), Variable::new(value, written.node)),
+            Err(fault) => defined = defined.and(Err(fault)),
+        }
+    }
+    let context = Context::new(tree, &scope);
+    // A variable may fail on just the problems that a condition is there to decline.
+    for conditions in [spec.requires.node, spec.conditions.node] {
+        let failed = context.first_false(conditions);
+        if let Some(condition) = failed.map_err(|fault| defined.clone().err().unwrap_or(fault))? {
+            let condition = tree.verbatim(condition)?.unwrap_or_default();
+            return Err(Stop::Declined(format!("{name} requires {condition}")));
+        }
+    }
+    defined?;
+
+    let source = source(document, &context, index)?;
+    let is_c = source.language == Some(Language::C);
+    let node = tree.place_of(tree.place_of(document.root, "kernels"), name);
+    let define = |(name, node): (&String, NodeId)| {
+        let value = match context.at(node).typed_form()? {
+            Form::Null => "1".into(),
+            Form::Bool(value) => u8::from(value).to_string(),
+            _ => context.at(node).read()?,
+        };
+        Ok((name.clone(), value))
+    };
+    let defines = spec.defines.iter().map(|(name, value)| define((name, value.node)));
+    let code = Code {
+        source,
+        entry: context.get(&spec.entry)?.unwrap_or_else(|| name.clone()),
+        defines: defines.collect::<Result<_, Fault>>()?,
+        options: context.get(&spec.options)?.0,
+    };
+    let grid = geometry(&context, (node, "grid"), context.get(&spec.grid)?.0, is_c)?;
+    let block = geometry(&context, (node, "block"), context.get(&spec.block)?.0, is_c)?;
+    let shared_bytes = context.get(&spec.shared_bytes)?.unwrap_or(0);
+    let (args, inout) = arguments(&context, (name, spec), ports)?;
+    Ok(UserKernel { name: name.clone(), kernel: Kernel { code, grid, block, shared_bytes, args }, inout })
+}
+
+fn source(document: &Document, context: &Context, index: usize) -> Result<Source, Fault> {
+    let (tree, spec) = (context.tree, &document.spec.kernels[index]);
+    let stated = context.get(&spec.language)?;
+    let unknown = |node| {
+        let remedy = "add `language:` with cuda, hip, opencl or c";
+        Fault::new(node, "this kernel's language is not known", remedy)
+    };
+    let Some(written) = context.get(&spec.file)? else {
+        let node = spec.source.node;
+        return Ok(Source {
+            text: tree.verbatim(node)?.unwrap_or_default().into(),
+            language: Some(stated.ok_or_else(|| unknown(node.key()))?),
+            file: tree.source.path.clone(),
+            first_line: *document.source_lines[index].get_or_init(|| tree.first_line(node)),
+        });
+    };
+    let file = tree.resolve(&written);
+    let by_extension = match file.extension().map(|e| e.to_ascii_lowercase()).unwrap_or_default() {
+        extension if extension == "cu" => Some(Language::Cuda),
+        extension if extension == "hip" => Some(Language::Hip),
+        extension if extension == "cl" => Some(Language::Opencl),
+        extension => (extension == "c").then_some(Language::C),
+    };
+    let language = Some(stated.or(by_extension).ok_or_else(|| unknown(spec.file.node))?);
+    let text = document.source(&file).map_err(|text| Fault::from_message(spec.file.node, &text))?;
+    Ok(Source { text, language, file, first_line: 1 })
+}
+
+fn geometry(
+    context: &Context,
+    (kernel, key): (NodeId, &str),
+    sizes: Vec<usize>,
+    is_c: bool,
+) -> Result<[usize; 3], Fault> {
+    let (cause, remedy) = match sizes.len() {
+        1.. if is_c => (format!("a C kernel has no {key}"), "remove it".into()),
+        0 if !is_c => (format!("this kernel has no {key}"), format!("add `{key}: [x, y, z]`")),
+        4.. => (format!("a {key} has at most three axes"), "merge some of them".into()),
+        _ if key == "block" && sizes.contains(&0) => {
+            ("this block has no threads".into(), "make each size 1 or more".into())
+        }
+        _ => return Ok([0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(1))),
+    };
+    Err(Fault::new(context.tree.find(kernel, key).unwrap_or(kernel.key()), cause, remedy))
+}
+
+fn arguments(
+    context: &Context,
+    (kernel, spec): (&str, &KernelSpec),
+    ports: &Ports,
+) -> Result<(Vec<Arg>, Option<usize>), Stop> {
+    let Form::List(written) = context.at(spec.args.node).form()? else {
+        return Err(Fault::new(spec.args.node, "expected a list", "write [a, b, out], say").into());
+    };
+    let (mut args, mut inout) = (Vec::new(), None);
+    for reader in written {
+        let node = reader.node;
+        if !matches!(reader.form()?, Form::Map(_)) {
+            args.push(Arg::Buffer(ports.find(context, kernel, &reader.read::<String>()?, node)?));
+            continue;
+        }
+        args.push(match reader.read()? {
+            ArgSpec::I32(value) => Arg::I32(value),
+            ArgSpec::I64(value) => Arg::I64(value),
+            ArgSpec::U32(value) => Arg::U32(value),
+            ArgSpec::U64(value) => Arg::U64(value),
+            ArgSpec::F32(value) => Arg::F32(value),
+            ArgSpec::F64(value) => Arg::F64(value),
+            ArgSpec::Inout(port) => {
+                let position = ports.find(context, kernel, &port, node)?;
+                let Some(input) = ports.inputs.get(position).filter(|_| inout.is_none()) else {
+                    let cause = "`inout` copies one input into the output";
+                    return Err(Fault::new(node, cause, "use it once, with an input's port").into());
+                };
+                if input.desc != ports.outputs[0] {
+                    let likeness = "the output's type, shape and strides";
+                    return Err(Stop::Declined(format!("{kernel} needs {port} to have {likeness}")));
+                }
+                inout = Some(position);
+                Arg::Buffer(ports.inputs.len())
+            }
+        });
+    }
+    Ok((args, inout))
+}
+
+impl Ports<'_> {
+    /// A port's position among the step's buffers.
+    fn find(&self, context: &Context, kernel: &str, name: &str, node: NodeId) -> Result<usize, Stop> {
+        let outputs = self.output_names.iter().map(|(name, at)| (&**name, self.inputs.len() + at));
+        let all: Vec<_> = self.inputs.iter().map(|input| input.port).zip(0..).chain(outputs).collect();
+        if let Some((_, position)) = all.iter().find(|(port, _)| *port == name) {
+            return Ok(*position);
+        }
+        if self.absent.iter().any(|key| key == name) {
+            return Err(Stop::Declined(format!("{kernel} takes {name}, which the step lacks")));
+        }
+        let known: Vec<&str> = all.iter().map(|(port, _)| *port).collect();
+        let mut fault = Fault::unknown(node, "port", name, &known);
+        if context.scope.find(name).is_some() || name.parse::<f64>().is_ok() {
+            fault.remedy = format!("give a scalar its type, as in {{i32: {name}}}");
+        }
+        Err(fault.into())
+    }
+}

@@ -1,0 +1,157 @@
+//! One case's steps with their keys evaluated, their conditions applied and `repeat` unrolled.
+
+use std::collections::HashSet;
+
+use crate::ops::{AnyOp, Input, Role, Written};
+use crate::primitive::Compute;
+use crate::spec::{
+    Context, CustomSpec, Fault, FlushedCache, NodeId, StepKeys, StepKind, StepSpec,
+};
+
+const MAX_STEPS: usize = 100_000;
+
+/// A step that is not bound to tensors yet. One serves every round of a `repeat`.
+pub struct Draft<'a> {
+    /// The op's keys.
+    pub node: NodeId,
+    pub keys: &'a StepKeys,
+    pub outs: Vec<String>,
+    pub body: Body<'a>,
+}
+
+pub enum Body<'a> {
+    Op { name: &'static str, op: Box<dyn AnyOp> },
+    Custom { custom: &'a CustomSpec, reference: &'a [StepSpec], inputs: Vec<Input> },
+}
+
+#[derive(Clone, Copy)]
+pub enum Slot {
+    Draft(usize),
+    Flush(FlushedCache),
+}
+
+#[derive(Default)]
+pub struct Sequence<'a> {
+    pub drafts: Vec<Draft<'a>>,
+    pub order: Vec<Slot>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn op_name(&self) -> &'static str {
+        match self.body {
+            Body::Op { name, .. } => name,
+            Body::Custom { .. } => "custom",
+        }
+    }
+
+    pub fn ports(&mut self) -> Vec<(&'a str, Role, &mut Input)> {
+        match &mut self.body {
+            Body::Op { op, .. } => {
+                op.ports().into_iter().map(|port| (port.name, port.role, port.input)).collect()
+            }
+            Body::Custom { custom, inputs, .. } => {
+                let named = custom.inputs.keys().zip(inputs);
+                named.map(|(name, input)| (name.as_str(), Role::Data, input)).collect()
+            }
+        }
+    }
+}
+
+impl<'a> Sequence<'a> {
+    pub fn read(context: &Context, steps: &'a [StepSpec]) -> Result<Self, Fault> {
+        let mut sequence = Self::default();
+        sequence.extend(context, steps)?;
+        Ok(sequence)
+    }
+
+    fn extend(&mut self, context: &Context, steps: &'a [StepSpec]) -> Result<(), Fault> {
+        for step in steps {
+            if context.get(&step.condition)? == Some(false) {
+                continue;
+            }
+            let (keys, body) = match &step.kind {
+                StepKind::Repeat(block) => {
+                    self.repeat(context, step.node, block)?;
+                    continue;
+                }
+                StepKind::Flush(cache) => {
+                    self.push(Slot::Flush(context.get(cache)?.unwrap_or(FlushedCache::Data)), step)?;
+                    continue;
+                }
+                StepKind::Op { entry, has_compute, keys } => {
+                    let mut reader = context.at(step.node);
+                    if *has_compute && let Some(value) = default_compute(context)? {
+                        let mut entries = reader.entries()?;
+                        if !entries.iter().any(|(key, _)| key == "compute") {
+                            entries.push(("compute".into(), reader.computed(value)));
+                        }
+                        reader = reader.with_entries(entries);
+                    }
+                    let op = reader.read_op(entry).map_err(|fault| fault.within(entry.name))?;
+                    (keys, Body::Op { name: entry.name, op })
+                }
+                StepKind::Custom { custom, reference, keys } => {
+                    let inputs = custom.inputs.values().map(|input| context.get(input));
+                    let inputs = inputs.collect::<Result<_, _>>()?;
+                    (keys, Body::Custom { custom, reference, inputs })
+                }
+            };
+            self.push(Slot::Draft(self.drafts.len()), step)?;
+            self.drafts.push(Draft { node: step.node, keys, outs: context.get(&keys.out)?.0, body });
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, slot: Slot, step: &StepSpec) -> Result<(), Fault> {
+        self.order.push(slot);
+        if self.order.len() > MAX_STEPS { Err(too_many(step.node.key())) } else { Ok(()) }
+    }
+
+    fn repeat(&mut self, context: &Context, count: NodeId, block: &'a [StepSpec]) -> Result<(), Fault> {
+        let (start, rounds) = (self.order.len(), context.at(count).read::<usize>()?);
+        if rounds > 0 {
+            self.extend(context, block)?;
+        }
+        let round = start..self.order.len();
+        let end = start.saturating_add(round.len().saturating_mul(rounds));
+        if end > MAX_STEPS {
+            return Err(too_many(count));
+        }
+        while self.order.len() < end {
+            self.order.extend_from_within(round.clone());
+        }
+        Ok(())
+    }
+
+    /// The input tensors that reach an image's port, directly or through elementwise ops.
+    pub fn images(&mut self) -> HashSet<String> {
+        let mut images = HashSet::new();
+        for slot in self.order.iter().rev() {
+            let Slot::Draft(index) = slot else { continue };
+            let draft = &mut self.drafts[*index];
+            let image_outputs = draft.outs.iter().filter(|out| images.remove(*out)).count();
+            for (_, role, input) in draft.ports() {
+                if let Written::Name(name) = &input.written
+                    && (role == Role::Image || role == Role::Elementwise && image_outputs > 0)
+                {
+                    images.insert(name.clone());
+                }
+            }
+        }
+        images
+    }
+}
+
+/// The variable `compute`, checked here so that a mistake is shown where it is written.
+pub fn default_compute(context: &Context) -> Result<Option<minijinja::Value>, Fault> {
+    let value = context.scope.read("compute");
+    if matches!(value.as_ref().and_then(|value| value.as_str()), Some("default" | "auto")) {
+        return Ok(None);
+    }
+    Ok(context.variable::<Compute>("compute")?.and(value))
+}
+
+fn too_many(node: NodeId) -> Fault {
+    let cause = "this case is past the limit of 100,000 steps";
+    Fault::new(node, cause, "repeat less; opseq itself repeats the sequence to time it")
+}

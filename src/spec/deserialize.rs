@@ -1,0 +1,306 @@
+//! Lets serde's derives read a spec. The type that is asked for decides whether text is an expression.
+
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use super::expression::spell;
+use super::reader::{Entry, Form, Reader};
+use super::tree::Node;
+use super::{Fault, literal, units};
+
+impl<'a> Reader<'a> {
+    fn number(self, expected: &str) -> Result<Form<'a>, Fault> {
+        let is_literal = !matches!(self.written(), Some(Node::Text(_)));
+        let reader = self.evaluated()?;
+        match reader.typed_form()? {
+            number @ (Form::Int(_) | Form::Float(_)) => Ok(number),
+            Form::Bool(condition) if !is_literal => Ok(Form::Int(condition.into())),
+            text @ Form::Text(_) => {
+                let remedy = "a result is not evaluated again: where this text is defined, put \
+                              the whole expression in \"{{ }}\"";
+                Err(reader.mismatch(expected, &text, remedy))
+            }
+            other => Err(reader.mismatch(expected, &other, "write a number or an expression")),
+        }
+    }
+
+    fn integer(self, lowest: i64, highest: i64) -> Result<i64, Fault> {
+        let node = self.node;
+        let whole = match self.number("a whole number")? {
+            Form::Int(whole) => Ok(whole),
+            Form::Float(number) => literal::whole(number).ok_or(number),
+            _ => Err(f64::NAN),
+        };
+        let (cause, remedy) = match whole {
+            Ok(whole) if (lowest..=highest).contains(&whole) => return Ok(whole),
+            Ok(whole) if whole < 0 && lowest == 0 => {
+                (format!("{whole} is negative"), "it must be 0 or more".into())
+            }
+            Ok(whole) => {
+                (format!("{whole} is out of range"), format!("keep it from {lowest} to {highest}"))
+            }
+            Err(number) if number.fract() == 0.0 => {
+                (format!("{number:e} does not fit in 64 bits"), "use a smaller number".into())
+            }
+            Err(number) => (
+                format!("{number} is not a whole number"),
+                "round it: `a // b` rounds down and `cdiv(a, b)` up".into(),
+            ),
+        };
+        Err(Fault::new(node, cause, remedy))
+    }
+
+    fn condition(self) -> Result<bool, Fault> {
+        if let Some(Node::Text(text)) = self.written()
+            && let Some(value) = literal::old_truth(text.as_str())
+            && !self.has_variable(text.as_str())
+        {
+            return Ok(value);
+        }
+        let reader = self.evaluated()?;
+        let form = reader.typed_form()?;
+        let value = match &form {
+            Form::Bool(value) => Some(*value),
+            Form::Int(number @ (0 | 1)) => Some(*number == 1),
+            Form::Text(text) => literal::old_truth(text),
+            _ => None,
+        };
+        let remedy = "write true, false or a comparison such as `x != 0`";
+        value.ok_or_else(|| reader.mismatch("true or false", &form, remedy))
+    }
+
+    fn list(self) -> Result<Vec<Self>, Fault> {
+        let reader = self.evaluated()?;
+        match reader.form()? {
+            Form::List(items) => Ok(items),
+            other => Err(reader.mismatch("a list", &other, "write it in brackets: [a, b]")),
+        }
+    }
+
+    /// Refuses a key that is not one of these.
+    pub(super) fn known_entries(&self, keys: &[&str]) -> Result<Vec<Entry<'a>>, Fault> {
+        let entries = self.entries()?;
+        let Some((key, value)) = entries.iter().find(|(key, _)| !keys.contains(&&**key)) else {
+            return Ok(entries);
+        };
+        let mut fault = Fault::unknown(value.key_node(), "key", key, keys);
+        if key.contains(':') {
+            fault.remedy = "put a space after the colon".into();
+        }
+        Err(fault)
+    }
+}
+
+fn visit<'de, V: Visitor<'de>>(form: Form, visitor: V) -> Result<V::Value, Fault> {
+    match form {
+        Form::Null => visitor.visit_unit(),
+        Form::Bool(value) => visitor.visit_bool(value),
+        Form::Int(value) => visitor.visit_i64(value),
+        Form::Float(value) => visitor.visit_f64(value),
+        Form::Text(text) => visitor.visit_str(&text),
+        Form::List(items) => visitor.visit_seq(Items(items.into_iter())),
+        Form::Map(entries) => visitor.visit_map(Entries::new(entries)),
+    }
+}
+
+macro_rules! integers {
+    ($($method:ident: $type:ty),*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+            let highest = i128::from(<$type>::MAX).min(i64::MAX.into()) as i64;
+            self.guard(|reader| visitor.visit_i64(reader.integer(<$type>::MIN as i64, highest)?))
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Reader<'_> {
+    type Error = Fault;
+
+    integers!(deserialize_i8: i8, deserialize_i16: i16, deserialize_i32: i32, deserialize_i64: i64);
+    integers!(deserialize_u8: u8, deserialize_u16: u16, deserialize_u32: u32, deserialize_u64: u64);
+    serde::forward_to_deserialize_any!(char bytes byte_buf unit unit_struct identifier ignored_any);
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.guard(|reader| visit(reader.typed_form()?, visitor))
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.guard(|reader| visitor.visit_bool(reader.condition()?))
+    }
+
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_f64(visitor)
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let (node, only_finite) = (self.node, self.only_finite);
+        self.guard(|reader| match reader.number("a number")? {
+            Form::Float(number) if only_finite && !number.is_finite() => {
+                Err(Fault::new(node, format!("{number} is not finite"), "write a finite number"))
+            }
+            number => visit(number, visitor),
+        })
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.guard(|reader| match reader.form()? {
+            Form::Text(text) => visitor.visit_str(&text),
+            Form::Bool(_) | Form::Int(_) | Form::Float(_) => {
+                visitor.visit_str(&spell(&reader.value()?.0))
+            }
+            other => Err(reader.mismatch("text", &other, "write one name or word")),
+        })
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.guard(|reader| match reader.settled()? {
+            reader if reader.is_null() => visitor.visit_none(),
+            reader => visitor.visit_some(reader),
+        })
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.guard(|reader| match name {
+            "Lazy" if reader.is_written() => visitor.visit_u32(reader.node.0),
+            "OneOrMany" => {
+                let reader = reader.settled()?;
+                match reader.form()? {
+                    Form::Null => visit(Form::List(Vec::new()), ListOf(visitor)),
+                    list @ Form::List(_) => visit(list, ListOf(visitor)),
+                    _ => visit(Form::List(vec![reader]), ListOf(visitor)),
+                }
+            }
+            "Quantity" => match reader.written() {
+                Some(Node::Text(text)) if units::split(text.as_str()).is_some() => {
+                    reader.deserialize_any(visitor)
+                }
+                _ => reader.evaluated()?.deserialize_any(visitor),
+            },
+            _ => visitor.visit_newtype_struct(reader),
+        })
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.guard(|reader| visit(Form::List(reader.list()?), visitor))
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
+        let node = self.node;
+        self.guard(|reader| match reader.list()? {
+            items if items.len() == len => visit(Form::List(items), visitor),
+            items => {
+                let cause = format!("expected a list of {len}, found one of {}", items.len());
+                Err(Fault::new(node, cause, format!("write {len} values")))
+            }
+        })
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.deserialize_tuple(len, visitor)
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.guard(|reader| visit(Form::Map(reader.entries()?), visitor))
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        keys: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.guard(|reader| visit(Form::Map(reader.known_entries(keys)?), visitor))
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        choices: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.guard(|reader| match reader.form()? {
+            Form::Text(text) => {
+                let found = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text.trim()));
+                let choice = found.ok_or_else(|| Fault::unknown(reader.node, "choice", &text, choices));
+                visitor.visit_enum(StrDeserializer::new(choice?))
+            }
+            Form::Map(entries) if entries.len() == 1 => {
+                let entries = Entries::new(reader.known_entries(choices)?);
+                visitor.visit_enum(MapAccessDeserializer::new(entries))
+            }
+            other => {
+                let remedy = format!("choose one of {}", choices.join(", "));
+                Err(reader.mismatch("one choice", &other, &remedy))
+            }
+        })
+    }
+}
+
+/// Hands a list to a newtype's visitor, in the way that every such visitor takes.
+struct ListOf<V>(V);
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for ListOf<V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.expecting(f)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<V::Value, A::Error> {
+        self.0.visit_newtype_struct(serde::de::value::SeqAccessDeserializer::new(items))
+    }
+}
+
+struct Items<'a>(std::vec::IntoIter<Reader<'a>>);
+
+impl<'de> SeqAccess<'de> for Items<'_> {
+    type Error = Fault;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Fault> {
+        self.0.next().map(|item| item.guard(|item| seed.deserialize(item))).transpose()
+    }
+}
+
+struct Entries<'a> {
+    entries: std::vec::IntoIter<Entry<'a>>,
+    value: Option<Reader<'a>>,
+}
+
+impl<'a> Entries<'a> {
+    fn new(entries: Vec<Entry<'a>>) -> Self {
+        Self { entries: entries.into_iter(), value: None }
+    }
+}
+
+impl<'de> MapAccess<'de> for Entries<'_> {
+    type Error = Fault;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Fault> {
+        let Some((key, value)) = self.entries.next() else { return Ok(None) };
+        self.value = Some(value);
+        seed.deserialize(StrDeserializer::new(&key)).map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        let value = self.value.take().expect("serde asks for a key before its value");
+        value.guard(|value| seed.deserialize(value))
+    }
+}

@@ -1,0 +1,257 @@
+//! A spec's text as an expression or a template, compiled once.
+
+use std::sync::OnceLock;
+
+use minijinja::value::ValueKind;
+use minijinja::{Error, ErrorKind, Value};
+
+use super::helpers::{self, ENVIRONMENT};
+use super::{Fault, NodeId, Scope, literal, suggest};
+
+/// minijinja's compiler recurses once for each operator of a chain.
+const MAX_LENGTH: usize = 2000;
+const MAX_VALUES: usize = 1_000_000;
+const MAX_DEPTH: usize = 64;
+
+pub struct Text {
+    text: Box<str>,
+    is_template: bool,
+    program: OnceLock<Box<Result<Program, Fault>>>,
+}
+
+enum Program {
+    /// A bare expression, or a template that is exactly one.
+    Typed(Expression),
+    /// Each expression with the text before it, then the text after the last.
+    Joined(Vec<(String, Expression)>, String),
+    /// A template with `{% %}` blocks.
+    Blocks,
+}
+
+struct Expression {
+    source: String,
+    code: minijinja::Expression<'static, 'static>,
+    /// The variables that must be defined, whichever branch is taken.
+    names: Vec<String>,
+}
+
+impl Text {
+    pub fn new(text: &str) -> Self {
+        let is_template = text.contains("{{") || text.contains("{%");
+        Self { text: text.into(), is_template, program: OnceLock::new() }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn is_template(&self) -> bool {
+        self.is_template
+    }
+
+    /// Evaluates a template, or else the whole text as an expression.
+    pub fn evaluate(&self, scope: &Scope) -> Result<Value, Fault> {
+        if let Some(value) = scope.read(&self.text) {
+            return Ok(value);
+        }
+        match &**self.program.get_or_init(|| Box::new(self.compile())) {
+            Err(fault) => Err(fault.clone()),
+            Ok(Program::Typed(expression)) => expression.evaluate(scope),
+            Ok(Program::Joined(parts, end)) => {
+                let mut joined = String::new();
+                for (text, expression) in parts {
+                    joined += text;
+                    joined += &spell(&expression.evaluate(scope)?);
+                    if joined.len() > MAX_VALUES {
+                        return Err(explain(&ErrorKind::OutOfFuel.into()));
+                    }
+                }
+                Ok(Value::from(joined + end))
+            }
+            Ok(Program::Blocks) => {
+                let template = ENVIRONMENT.template_from_str(&self.text).map_err(|e| explain(&e))?;
+                template.render(scope.as_value()).map(Value::from).map_err(|error| {
+                    undefined(template.undeclared_variables(true), scope)
+                        .unwrap_or_else(|| explain(&error))
+                })
+            }
+        }
+    }
+
+    fn compile(&self) -> Result<Program, Fault> {
+        if !self.is_template {
+            return Expression::compile(&self.text).map(Program::Typed);
+        }
+        if self.text.contains("{%") {
+            return check_length(&self.text).map(|()| Program::Blocks);
+        }
+        let (mut parts, mut rest) = (Vec::new(), &*self.text);
+        while let Some((text, inside)) = rest.split_once("{{") {
+            let end = closing_braces(inside)
+                .ok_or_else(|| fault("this template's `{{` is not closed", "end it with `}}`"))?;
+            parts.push((text.to_owned(), Expression::compile(&inside[..end])?));
+            rest = &inside[end + 2..];
+        }
+        Ok(match &parts[..] {
+            [(text, _)] if text.trim().is_empty() && rest.trim().is_empty() => {
+                Program::Typed(parts.remove(0).1)
+            }
+            _ => Program::Joined(parts, rest.into()),
+        })
+    }
+}
+
+impl Expression {
+    fn compile(source: &str) -> Result<Self, Fault> {
+        let source = source.trim().to_owned();
+        check_length(&source)?;
+        let code = ENVIRONMENT.compile_expression_owned(source.clone()).map_err(|e| explain(&e))?;
+        let mut names: Vec<String> = code.undeclared_variables(false).into_iter().collect();
+        let words = || source.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let is_guarded = words().any(|word| matches!(word, "default" | "defined" | "undefined"));
+        names.retain(|name| !is_guarded && !is_global(name));
+        Ok(Self { source, code, names })
+    }
+
+    fn evaluate(&self, scope: &Scope) -> Result<Value, Fault> {
+        // minijinja lets some uses of an undefined name pass, even in its strict mode.
+        let result = match self.names.iter().all(|name| scope.find(name).is_some()) {
+            true => self.code.eval(scope.as_value()),
+            false => Err(ErrorKind::UndefinedError.into()),
+        };
+        let mut room = MAX_VALUES;
+        let value = result.and_then(|value| check(&value, 0, &mut room).map(|()| value));
+        let value = value.map_err(|error| {
+            undefined(self.code.undeclared_variables(true), scope)
+                .unwrap_or_else(|| explain(&error))
+        })?;
+        // `/` always gives a float, yet 768 / 2 is to be a whole number.
+        let is_quotient = value.is_number() && !value.is_integer() && self.source.contains('/');
+        let quotient = is_quotient.then(|| f64::try_from(value.clone()).ok()).flatten();
+        Ok(quotient.and_then(literal::whole).map_or(value, Value::from))
+    }
+}
+
+/// A value as it stands in a text.
+pub fn spell(value: &Value) -> String {
+    match value.kind() {
+        ValueKind::Bool => value.is_true().to_string(),
+        _ => value.to_string(),
+    }
+}
+
+fn fault(cause: impl Into<String>, remedy: impl Into<String>) -> Fault {
+    Fault::new(NodeId::NONE, cause, remedy)
+}
+
+fn is_global(name: &str) -> bool {
+    ENVIRONMENT.globals().any(|(global, _)| global == name)
+}
+
+fn check_length(source: &str) -> Result<(), Fault> {
+    match source.len() {
+        ..=MAX_LENGTH => Ok(()),
+        _ => Err(fault(
+            "this expression is past the limit of 2,000 characters",
+            "name its parts in `vars`",
+        )),
+    }
+}
+
+/// Where the `}}` stands that ends an expression, past its own braces and strings.
+fn closing_braces(text: &str) -> Option<usize> {
+    let (mut depth, mut quote) = (0usize, None);
+    for (at, character) in text.char_indices() {
+        match (quote, character) {
+            (Some(open), _) => quote = (character != open).then_some(open),
+            (_, '"' | '\'') => quote = Some(character),
+            (_, '{') => depth += 1,
+            (_, '}') if depth == 0 && text[at..].starts_with("}}") => return Some(at),
+            (_, '}') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Refuses a result that is undefined in any part, too large, or not data.
+fn check(value: &Value, depth: usize, room: &mut usize) -> Result<(), Error> {
+    let cost = 1 + value.as_str().map_or(0, str::len);
+    *room = room.checked_sub(cost).filter(|_| depth <= MAX_DEPTH).ok_or(ErrorKind::OutOfFuel)?;
+    let invalid = |detail| Err(Error::new(ErrorKind::InvalidOperation, detail));
+    match value.kind() {
+        ValueKind::Undefined => Err(ErrorKind::UndefinedError.into()),
+        ValueKind::Number if value.is_integer() && value.as_i64().is_none() => {
+            invalid(format!("unable to calculate {value}"))
+        }
+        ValueKind::None | ValueKind::Bool | ValueKind::Number | ValueKind::String => Ok(()),
+        ValueKind::Seq | ValueKind::Iterable => {
+            value.try_iter()?.try_for_each(|item| check(&item, depth + 1, room))
+        }
+        ValueKind::Map => {
+            value.try_iter()?.try_for_each(|key| check(&value.get_item(&key)?, depth + 1, room))
+        }
+        _ => invalid("it names a function and does not call it".into()),
+    }
+}
+
+/// The first of these dotted paths that leads nowhere.
+fn undefined(paths: impl IntoIterator<Item = String>, scope: &Scope) -> Option<Fault> {
+    let mut paths: Vec<String> = paths.into_iter().collect();
+    paths.sort();
+    paths.iter().find_map(|path| {
+        let mut parts = path.split('.');
+        let name = parts.next()?;
+        let Some(variable) = scope.find(name) else {
+            let nearest = suggest(name, &[&scope.names()[..], &helpers::NAMES].concat());
+            let remedy = match scope.names() {
+                _ if nearest.ends_with('?') => nearest,
+                names if names.is_empty() => "define it in `sweep` or `vars`".into(),
+                names => format!("define it in `sweep` or `vars`, or {}", suggest(name, &names)),
+            };
+            return (!is_global(name)).then(|| fault(format!("undefined name `{name}`"), remedy));
+        };
+        let (mut value, mut owner) = (variable.value.clone(), name);
+        for field in parts {
+            let Some(inner) = value.get_attr(field).ok().filter(|v| !v.is_undefined()) else {
+                let remedy = match value.kind() {
+                    ValueKind::Map => {
+                        let fields = value.try_iter().ok()?.map(|key| key.to_string());
+                        suggest(field, &fields.collect::<Vec<_>>())
+                    }
+                    _ => format!("it is {value:?} here, not a record"),
+                };
+                return Some(fault(format!("`{owner}` has no field `{field}`"), remedy));
+            };
+            (value, owner) = (inner, field);
+        }
+        None
+    })
+}
+
+fn explain(error: &Error) -> Fault {
+    let detail = error.detail().map_or_else(|| error.kind().to_string(), String::from);
+    match (error.kind(), detail.strip_prefix("unable to calculate ")) {
+        (_, Some(sum)) if sum.ends_with(" 0") || sum.ends_with(" 0.0") => {
+            fault(format!("division by zero: {sum}"), "leave such cases out with `where`")
+        }
+        (_, Some(sum)) => fault(format!("{sum} does not fit in 64 bits"), "use smaller numbers"),
+        (ErrorKind::OutOfFuel, _) => {
+            fault("this expression is past the limit on work (its fuel)", "make it smaller")
+        }
+        (ErrorKind::SyntaxError, _) => fault(
+            format!("this is not a valid expression: {detail}"),
+            "write it as in Python, with + - * / // % ** and, or, not",
+        ),
+        (ErrorKind::UndefinedError, _) => {
+            fault("this expression has no value", "check each index, and give each `if` an `else`")
+        }
+        _ => fault(
+            format!("this expression cannot be evaluated: {detail}"),
+            "check its values: text in `vars` or `sweep` is evaluated only inside \"{{ }}\"",
+        ),
+    }
+}
+
+#[cfg(test)]
+mod tests;

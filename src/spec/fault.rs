@@ -1,0 +1,98 @@
+//! A mistake at a node of a spec. It is cheap to make: only one that is shown is given its line.
+
+use std::fmt::{self, Display};
+
+use serde::de::{self, Expected, Unexpected};
+
+use super::NodeId;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub struct Fault {
+    pub node: NodeId,
+    pub cause: String,
+    pub remedy: String,
+}
+
+impl Fault {
+    pub fn new(node: NodeId, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { node, cause: cause.into(), remedy: remedy.into() }
+    }
+
+    /// From a message of the form `cause; remedy`.
+    pub fn from_message(node: NodeId, message: &str) -> Self {
+        let (cause, remedy) = message.split_once("; ").unwrap_or((message, "correct this value"));
+        Self::new(node, cause, remedy)
+    }
+
+    pub fn unknown(node: NodeId, kind: &str, name: &str, known: &[impl AsRef<str>]) -> Self {
+        Self::new(node, format!("unknown {kind} `{name}`"), suggest(name, known))
+    }
+
+    /// Gives the fault a place, unless it has one.
+    pub fn or_at(mut self, node: NodeId) -> Self {
+        if self.node == NodeId::NONE {
+            self.node = node;
+        }
+        self
+    }
+
+    /// Says what the fault is part of: an op, say.
+    pub fn within(mut self, subject: impl Display) -> Self {
+        self.cause = format!("{subject}: {}", self.cause);
+        self
+    }
+}
+
+/// The nearest of the known names, or else the first of them.
+pub fn suggest(name: &str, known: &[impl AsRef<str>]) -> String {
+    const LISTED: usize = 24;
+    let known = || known.iter().map(AsRef::as_ref);
+    let typed: String = name.to_lowercase().chars().take(64).collect();
+    let distance = |other: &str| strsim::osa_distance(&typed, &other.to_lowercase());
+    let length = typed.chars().count();
+    match known().min_by_key(|other| distance(other)) {
+        None => "none is defined here".into(),
+        Some(nearest) if distance(nearest) <= (length + 1) / 3 => {
+            format!("did you mean `{nearest}`?")
+        }
+        Some(_) => {
+            let more = if known().count() > LISTED { ", …" } else { "" };
+            format!("choose one of {}{more}", known().take(LISTED).collect::<Vec<_>>().join(", "))
+        }
+    }
+}
+
+impl Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}; {}", self.cause, self.remedy)
+    }
+}
+
+impl de::Error for Fault {
+    fn custom<T: Display>(message: T) -> Self {
+        Self::from_message(NodeId::NONE, &message.to_string())
+    }
+
+    fn invalid_type(found: Unexpected, expected: &dyn Expected) -> Self {
+        let found = match found {
+            Unexpected::Unit => "nothing".into(),
+            Unexpected::Seq => "a list".into(),
+            Unexpected::Map => "a mapping".into(),
+            other => other.to_string(),
+        };
+        let cause = format!("expected {expected}, found {found}");
+        Self::new(NodeId::NONE, cause, format!("write {expected}"))
+    }
+
+    fn invalid_value(found: Unexpected, expected: &dyn Expected) -> Self {
+        Self::invalid_type(found, expected)
+    }
+
+    fn unknown_variant(variant: &str, known: &'static [&'static str]) -> Self {
+        Self::unknown(NodeId::NONE, "choice", variant, known)
+    }
+
+    fn missing_field(key: &'static str) -> Self {
+        Self::new(NodeId::NONE, format!("the key `{key}` is missing"), format!("add `{key}:` here"))
+    }
+}

@@ -1,0 +1,108 @@
+//! The keys of a user kernel.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::lazy::{Either, Lazy, OneOrMany};
+use super::{Fault, NodeId, Tree};
+use crate::kernel::Language;
+use crate::ops::CATALOGUE;
+
+/// One more implementation of an op. Its expressions also see the op's keys and named sizes, and
+/// each port's `shape`, `size`, `dtype` and `strides`.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(rename = "Kernel")]
+pub struct KernelSpec {
+    /// The op that it implements, or `custom`.
+    #[schemars(extend("enum" = implemented_ops()))]
+    pub op: String,
+    /// A `.cu`, `.hip`, `.cl` or `.c` file, relative to the spec.
+    #[serde(default)]
+    pub file: Lazy<Option<String>>,
+    /// The code itself, in place of a file. Never a template.
+    #[serde(default)]
+    pub source: Lazy<Option<String>>,
+    /// Needed with `source`; a file's extension gives it.
+    #[serde(default)]
+    pub language: Lazy<Option<Language>>,
+    /// The function, with its template arguments; the kernel's name by default.
+    #[serde(default)]
+    pub entry: Lazy<Option<String>>,
+    /// Conditions on the problem. A case in which one fails is `unsupported`.
+    #[serde(default)]
+    pub requires: Lazy<OneOrMany<bool>>,
+    /// Named values, top to bottom, for this kernel's other keys.
+    #[serde(default)]
+    pub vars: IndexMap<String, Lazy<Value>>,
+    /// Conditions on the kernel's own values, checked up to the first that fails.
+    #[serde(default, rename = "where")]
+    pub conditions: Lazy<OneOrMany<bool>>,
+    /// Macros for the compiler.
+    #[serde(default)]
+    pub defines: IndexMap<String, Lazy<Option<Either<f64, bool>>>>,
+    /// Further options for the compiler.
+    #[serde(default)]
+    pub options: Lazy<OneOrMany<String>>,
+    /// Blocks along up to three axes, on OpenCL too. A C kernel has none.
+    #[serde(default)]
+    pub grid: Lazy<OneOrMany<usize>>,
+    /// Threads of a block along up to three axes. A C kernel has none.
+    #[serde(default)]
+    pub block: Lazy<OneOrMany<usize>>,
+    /// Dynamic shared memory.
+    #[serde(default)]
+    pub shared_bytes: Lazy<Option<usize>>,
+    /// The function's arguments: a port such as `a`, `out`, `{inout: c}` or a typed scalar.
+    pub args: Lazy<Vec<Either<String, ArgSpec>>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(rename = "Argument")]
+pub enum ArgSpec {
+    /// The output's buffer, holding a copy of this port.
+    Inout(String),
+    I32(i32),
+    I64(i64),
+    U32(u32),
+    U64(u64),
+    F32(f32),
+    F64(f64),
+}
+
+fn implemented_ops() -> Vec<&'static str> {
+    CATALOGUE.iter().map(|entry| entry.name).chain(["custom"]).collect()
+}
+
+impl KernelSpec {
+    /// What `impl` takes besides a kernel's name: three general choices, then the libraries.
+    pub const RESERVED: [&str; 10] = [
+        "auto",
+        "builtin",
+        "vendor",
+        "cublaslt",
+        "cublas",
+        "cudnn",
+        "hipblaslt",
+        "hipblas",
+        "miopen",
+        "onednn",
+    ];
+
+    pub(super) fn check(&self, tree: &Tree, name: &str, node: NodeId) -> Result<(), Fault> {
+        if Self::RESERVED.contains(&name) || name == "reference" {
+            let cause = format!("`{name}` already names an implementation");
+            return Err(Fault::new(node.key(), cause, "give the kernel another name"));
+        }
+        if !implemented_ops().contains(&self.op.as_str()) {
+            return Err(Fault::unknown(tree.place_of(node, "op"), "op", &self.op, &implemented_ops()));
+        }
+        if (self.file.node == NodeId::NONE) == (self.source.node == NodeId::NONE) {
+            let cause = format!("kernel `{name}` needs its code in exactly one place");
+            return Err(Fault::new(node.key(), cause, "give either `file` or `source`"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! Reads the line of an error as its author meant it, to underline a value or to name a slip.
+
+use std::ops::Range;
+
+use super::{Diagnostic, Fault, NodeId, SpecText};
+
+/// Shows a fault at the value that starts at a byte, unless a slip on that line explains it.
+pub fn diagnose(source: &SpecText, start: usize, text: Option<&str>, fault: Fault) -> Diagnostic {
+    let start = source.text.floor_char_boundary(start);
+    let line = line_at(&source.text, start);
+    slip(source, line.clone()).unwrap_or_else(|| {
+        let rest = &source.text[start..line.end];
+        let length = match text {
+            Some(text) if rest.starts_with(text) => text.len(),
+            _ if rest.starts_with("- ") => rest.len(),
+            _ => value_length(rest, true),
+        };
+        Diagnostic::new(fault.cause, fault.remedy).at(source, start..start + length)
+    })
+}
+
+pub fn syntax_error(source: &SpecText, start: usize, message: &str) -> Diagnostic {
+    let text = &source.text;
+    let start = text.floor_char_boundary(start);
+    let line = line_at(text, start);
+    let written = &text[line.clone()];
+    let indent = written.len() - written.trim_start_matches([' ', '\t', '-', '\u{a0}']).len();
+    for (blank, name) in [('\t', "a tab"), ('\u{a0}', "a no-break space")] {
+        if let Some(column) = written[..indent].find(blank) {
+            let at = line.start + column;
+            return Diagnostic::new(format!("{name} cannot indent YAML"), "indent with spaces")
+                .at(source, at..at + blank.len_utf8());
+        }
+    }
+    let problem = message.split(" at line ").next().unwrap_or(message);
+    let opened = message.rsplit_once(", while ").map(|(_, context)| format!("while {context}"));
+    let remedy = match problem {
+        _ if problem.contains("unknown anchor") => "define the anchor with `&name` before its use",
+        _ if problem.contains("escape") || problem.contains("hexdecimal") => {
+            "use single quotes, in which a backslash is plain text"
+        }
+        _ if message.contains("flow") => "close the bracket, or quote a value that holds , [ or {",
+        _ if message.contains("quoted scalar") => "close the quotes",
+        _ => "check the indentation, and quote a value that holds `: ` or starts with a symbol",
+    };
+    let fault = Fault::new(NodeId::NONE, format!("this is not valid YAML: {problem}"), remedy);
+    opened.into_iter().fold(diagnose(source, start, None, fault), Diagnostic::note)
+}
+
+fn line_at(text: &str, byte: usize) -> Range<usize> {
+    let start = text[..byte].rfind('\n').map_or(0, |newline| newline + 1);
+    start..text[byte..].find('\n').map_or(text.len(), |length| byte + length)
+}
+
+/// An unquoted template, or an unquoted call that a comma splits, with the line put right.
+fn slip(source: &SpecText, line: Range<usize>) -> Option<Diagnostic> {
+    let text = &source.text[line.clone()];
+    let needs_quotes = |(range, in_brackets): &(Range<usize>, bool)| {
+        let value = &text[range.clone()];
+        value.starts_with("{{") || *in_brackets && (value.contains("{{") || value.contains(','))
+    };
+    let slips: Vec<_> = plain_values(text).into_iter().filter(needs_quotes).collect();
+    let first = slips.first()?.0.clone();
+    let (mut corrected, mut copied) = (String::new(), 0);
+    for (range, _) in slips {
+        let value = &text[range.clone()];
+        let quote = if value.contains('"') { '\'' } else { '"' };
+        corrected += &format!("{}{quote}{value}{quote}", &text[copied..range.start]);
+        copied = range.end;
+    }
+    let cause = match text[first.clone()].contains("{{") {
+        true => "YAML takes an unquoted `{{` for a mapping",
+        false => "YAML splits this call at its comma",
+    };
+    let corrected = super::diagnostic::head(&(corrected + &text[copied..]), 200);
+    let place = line.start + first.start..line.start + first.end;
+    let diagnostic = Diagnostic::new(cause, "put it in quotes").at(source, place);
+    Some(diagnostic.note(format!("write: {}", corrected.trim())))
+}
+
+/// The unquoted keys and values of a line, each with whether it stands inside brackets.
+fn plain_values(line: &str) -> Vec<(Range<usize>, bool)> {
+    let (mut values, mut depth, mut at) = (Vec::new(), 0usize, 0);
+    while let Some(first) = line[at..].chars().next() {
+        let rest = &line[at..];
+        let mut length = first.len_utf8();
+        match first {
+            '#' => break,
+            '[' | '{' if !rest.starts_with("{{") => depth += 1,
+            ']' | '}' => depth = depth.saturating_sub(1),
+            ' ' | '\t' | ',' | ':' => {}
+            '-' if rest.starts_with("- ") => {}
+            '&' => length = rest.find(' ').unwrap_or(rest.len()),
+            '"' | '\'' => length = value_length(rest, true),
+            _ => {
+                length = value_length(rest, depth > 0).max(length);
+                values.push((at..at + length, depth > 0));
+            }
+        }
+        at += length;
+    }
+    values
+}
+
+/// The length of the value that a text starts with, keeping whatever is bracketed together.
+fn value_length(text: &str, in_brackets: bool) -> usize {
+    let is_delimited = text.starts_with(['"', '\'', '[', '{']) && !text.starts_with("{{");
+    let (mut depth, mut quote, mut escaped) = (0usize, None, false);
+    for (at, character) in text.char_indices() {
+        let rest = &text[at..];
+        match (quote, character) {
+            (Some(_), _) if escaped => escaped = false,
+            (Some('"'), '\\') => escaped = true,
+            (Some(open), _) => quote = (character != open).then_some(open),
+            (_, '"' | '\'') if at == 0 || depth > 0 => quote = Some(character),
+            (_, '(' | '[' | '{') => depth += 1,
+            (_, ')' | ']' | '}') if depth > 0 => depth -= 1,
+            _ if depth > 0 => {}
+            (_, ',' | ']' | '}') if in_brackets => return text[..at].trim_end().len(),
+            _ if rest.starts_with(" #") || rest.starts_with(": ") || rest == ":" => {
+                return text[..at].trim_end().len();
+            }
+            _ => {}
+        }
+        if is_delimited && depth == 0 && quote.is_none() {
+            return at + character.len_utf8();
+        }
+    }
+    // A bracket that never closes is no call that quotes would mend.
+    let end = if depth > 0 && !is_delimited { text.find(',') } else { None };
+    text[..end.unwrap_or(text.len())].trim_end().len()
+}

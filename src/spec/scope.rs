@@ -1,0 +1,68 @@
+//! The variables that an expression sees.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indexmap::IndexMap;
+use minijinja::Value;
+use minijinja::value::Object;
+
+use super::NodeId;
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub value: Value,
+    /// Where the spec gives the value, if it does.
+    pub node: NodeId,
+    /// Set by a read, for a variable of which that is in doubt.
+    pub was_read: Option<Arc<AtomicBool>>,
+}
+
+impl Variable {
+    pub fn new(value: impl Into<Value>, node: NodeId) -> Self {
+        Self { value: value.into(), node, was_read: None }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct Variables(IndexMap<Arc<str>, Variable>);
+
+#[derive(Clone, Default)]
+pub struct Scope(Arc<Variables>);
+
+impl Scope {
+    pub fn define(&mut self, name: impl Into<Arc<str>>, variable: Variable) {
+        Arc::make_mut(&mut self.0).0.insert(name.into(), variable);
+    }
+
+    /// Looks at a variable, which does not count as reading it.
+    pub fn find(&self, name: &str) -> Option<&Variable> {
+        self.0.0.get(name)
+    }
+
+    pub fn read(&self, name: &str) -> Option<Value> {
+        self.0.get_value_by_str(name)
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.0.0.keys().map(|name| &**name).collect()
+    }
+
+    pub(super) fn as_value(&self) -> Value {
+        Value::from_dyn_object(self.0.clone())
+    }
+}
+
+impl Object for Variables {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.get_value_by_str(key.as_str()?)
+    }
+
+    fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Value> {
+        let variable = self.0.get(name)?;
+        if let Some(was_read) = &variable.was_read {
+            was_read.store(true, Ordering::Relaxed);
+        }
+        Some(variable.value.clone())
+    }
+}

@@ -1,0 +1,116 @@
+//! A parsed file, whose nodes can be traced back to their lines.
+
+use std::path::{Path, PathBuf};
+
+use super::expression::Text;
+use super::{Diagnostic, Fault, SpecText, line, yaml};
+
+/// Nodes are numbered in the order in which they are parsed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct NodeId(pub(super) u32);
+
+impl NodeId {
+    /// Stands for what is not in the file, and reads as null.
+    pub const NONE: Self = Self(0);
+
+    /// The key of which this node is the value.
+    pub fn key(self) -> Self {
+        Self(self.0.saturating_sub(1))
+    }
+}
+
+pub enum Node {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Text(Text),
+    List(Vec<NodeId>),
+    Map(Vec<(Box<str>, NodeId)>),
+}
+
+pub struct Tree {
+    pub source: SpecText,
+    /// The documents that are not empty.
+    pub documents: Vec<NodeId>,
+    nodes: Vec<Node>,
+}
+
+impl Tree {
+    pub fn parse(source: SpecText) -> Result<Self, Diagnostic> {
+        let (nodes, mut documents) = yaml::parse(&source)?;
+        documents.retain(|root| !matches!(nodes[root.0 as usize], Node::Null));
+        Ok(Self { source, documents, nodes })
+    }
+
+    pub(super) fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0 as usize]
+    }
+
+    /// A mapping's entries; nothing for any other node.
+    pub fn entries(&self, id: NodeId) -> &[(Box<str>, NodeId)] {
+        match self.node(id) {
+            Node::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn find(&self, map: NodeId, key: &str) -> Option<NodeId> {
+        self.entries(map).iter().find(|(name, _)| **name == *key).map(|(_, value)| *value)
+    }
+
+    /// Where to point for a mapping's key: at its value, or at the mapping if it is not written.
+    pub fn place_of(&self, map: NodeId, key: &str) -> NodeId {
+        self.find(map, key).unwrap_or(map)
+    }
+
+    /// A list's items. A lone value counts as a list of one.
+    pub fn items(&self, id: NodeId) -> Vec<NodeId> {
+        match self.node(id) {
+            Node::Null => Vec::new(),
+            Node::List(items) => items.clone(),
+            _ => vec![id],
+        }
+    }
+
+    /// Text that is never a template.
+    pub fn verbatim(&self, id: NodeId) -> Result<Option<String>, Fault> {
+        Ok(Some(match self.node(id) {
+            Node::Null => return Ok(None),
+            Node::Bool(value) => value.to_string(),
+            Node::Int(value) => value.to_string(),
+            Node::Float(value) => value.to_string(),
+            Node::Text(text) => text.as_str().into(),
+            _ => return Err(Fault::new(id, "expected text", "put it in quotes")),
+        }))
+    }
+
+    /// A path that the spec names, which is relative to the spec.
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        let folder = self.source.path.parent().unwrap_or(Path::new(""));
+        let written = folder.join(path);
+        if written.exists() { written } else { folder.join(path.replace('\\', "/")) }
+    }
+
+    /// The line on which a text's first character stands.
+    pub fn first_line(&self, id: NodeId) -> usize {
+        let start = yaml::locate(&self.source.text, id).unwrap_or(0);
+        let (before, value) = self.source.text.split_at(start);
+        let is_block = value.lines().next().is_some_and(|line| {
+            line.split_whitespace().take(2).any(|word| word.starts_with(['|', '>']))
+        });
+        before.matches('\n').count() + 1 + usize::from(is_block)
+    }
+
+    pub fn diagnose(&self, fault: Fault) -> Diagnostic {
+        let written = match self.node(fault.node) {
+            Node::Text(text) => Some(text.as_str()),
+            _ => None,
+        };
+        match yaml::locate(&self.source.text, fault.node) {
+            Some(start) => line::diagnose(&self.source, start, written, fault),
+            None => Diagnostic::new(fault.cause, fault.remedy)
+                .note(format!("in {}", self.source.path.display())),
+        }
+    }
+}
