@@ -10,6 +10,8 @@ mod progress;
 mod report;
 mod rerun;
 mod run;
+mod schema;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -27,6 +29,8 @@ struct Cli {
 enum Command {
     /// Expand, check, time and compare
     Run(Box<run::Arguments>),
+    /// Check every case of some specs; needs no device and runs no user code
+    Validate(validate::Arguments),
     /// Show saved results, merging several files
     Report(report::Arguments),
     /// Compare two results files, and exit with 3 on a regression
@@ -37,6 +41,8 @@ enum Command {
     Devices(devices::Arguments),
     /// List the ops, or show one's formula, keys and implementations
     Ops(ops::Arguments),
+    /// Print a JSON Schema
+    Schema(schema::Arguments),
     #[command(name = crate::protocol::WORKER_COMMAND, hide = true)]
     Worker { device: crate::record::DeviceId },
 }
@@ -60,6 +66,8 @@ fn dispatch(command: Command) -> Outcome {
         Command::Devices(arguments) => devices::run(arguments),
         Command::Worker { device } => Ok(crate::worker::serve(device)?),
         Command::Ops(arguments) => ops::run(arguments),
+        Command::Validate(arguments) => validate::run(arguments),
+        Command::Schema(arguments) => schema::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
     }

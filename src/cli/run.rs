@@ -71,7 +71,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", conflicts_with_all = ["check_only", "once"], help_heading = "Measuring")]
     rounds: Option<NonZeroUsize>,
     /// The deadline for one compile or launch [default: 60s]
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration, help_heading = "Measuring")]
+    #[arg(long, value_name = "DURATION", value_parser = crate::spec::parse_duration, help_heading = "Measuring")]
     timeout: Option<Duration>,
 }
 
@@ -223,11 +223,4 @@ fn environment() -> Environment {
         os: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
         devices: Vec::new(),
     }
-}
-
-fn parse_duration(text: &str) -> Result<Duration, String> {
-    text.strip_suffix('s')
-        .and_then(|seconds| seconds.parse().ok())
-        .map(Duration::from_secs_f64)
-        .ok_or("write a time such as 60s".into())
 }

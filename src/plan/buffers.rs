@@ -60,7 +60,10 @@ impl Buffers {
             self.push(Buffer { name: key.0, desc: key.1, contents: None, is_static: false }, true)
         });
         if let Some(earlier) = earlier {
-            self.free.entry((name.into(), self.all[earlier].desc.clone())).or_default().push(earlier);
+            self.free
+                .entry((name.into(), self.all[earlier].desc.clone()))
+                .or_default()
+                .push(earlier);
         }
         self.names.insert(name.into(), buffer);
         buffer

@@ -82,7 +82,9 @@ impl<'a> Builder<'a> {
 
     fn bind(&mut self, mut sequence: Sequence) -> Result<Vec<Action>, Fault> {
         let action = |slot| match slot {
-            Slot::Draft(index) => Ok(Action::Step(Box::new(self.step(&mut sequence.drafts[index])?))),
+            Slot::Draft(index) => {
+                Ok(Action::Step(Box::new(self.step(&mut sequence.drafts[index])?)))
+            }
             Slot::Flush(FlushedCache::Data) => Ok(Action::FlushData),
             Slot::Flush(FlushedCache::Instruction) => Ok(Action::FlushInstructions),
         };
@@ -124,12 +126,17 @@ impl<'a> Builder<'a> {
             (Some(chooser), _) => chooser.choose(draft, &inputs, &descs)?,
             (None, Work::Op { .. }) => Implementation::Auto,
             (None, Work::Custom { .. }) => {
-                return Err(Fault::new(node.key(), "a reference has a custom step", "use built-in ops"));
+                return Err(Fault::new(
+                    node.key(),
+                    "a reference has a custom step",
+                    "use built-in ops",
+                ));
             }
         };
         let bytes = stated_bytes.unwrap_or_else(|| traffic(draft, &inputs, &descs));
         let setup = context.get(&draft.keys.setup)?.unwrap_or(false);
-        let name = self.step_names.take(context.get(&draft.keys.name)?.as_ref().unwrap_or(&draft.outs[0]));
+        let name =
+            self.step_names.take(context.get(&draft.keys.name)?.as_ref().unwrap_or(&draft.outs[0]));
         let inputs: Vec<usize> = inputs.iter().map(|input| input.buffer).collect();
         let bind = |(out, desc): (&String, _)| match setup || self.chooser.is_none() {
             true => self.buffers.add_lasting(out, desc, &inputs),
@@ -147,7 +154,8 @@ impl<'a> Builder<'a> {
         let mut first_type = None;
         for (port, role, input) in &ports {
             if let Written::Name(name) = &input.written {
-                let buffer = self.tensor(name, *role).map_err(|f| f.or_at(tree.place_of(keys, port)))?;
+                let buffer =
+                    self.tensor(name, *role).map_err(|f| f.or_at(tree.place_of(keys, port)))?;
                 first_type.get_or_insert(self.buffers.all[buffer].desc.dtype);
             }
         }
@@ -181,7 +189,9 @@ impl<'a> Builder<'a> {
         let declared = self.chooser.is_some().then_some(&self.document.spec.tensors);
         let Some(written) = declared.and_then(|tensors| tensors.get(name)) else {
             let mut known: Vec<_> = declared.into_iter().flat_map(|all| all.keys()).collect();
-            known.extend(self.buffers.names.keys().filter(|n| !declared.is_some_and(|d| d.contains_key(*n))));
+            known.extend(
+                self.buffers.names.keys().filter(|n| !declared.is_some_and(|d| d.contains_key(*n))),
+            );
             let remedy = match self.context.scope.find(name) {
                 Some(_) => format!("for the variable's value, write \"{{{{ {name} }}}}\""),
                 None if known.is_empty() => "give its shape under `tensors`".into(),
@@ -229,7 +239,8 @@ impl<'a> Builder<'a> {
         let mut inner = Builder::new(self.document, self.context, None)?;
         for Bound { port, desc, .. } in inputs {
             let (name, desc) = ((*port).into(), desc.clone());
-            let buffer = inner.buffers.add_input(Buffer { name, desc, contents: None, is_static: false });
+            let buffer =
+                inner.buffers.add_input(Buffer { name, desc, contents: None, is_static: false });
             inner.unfilled.push(buffer);
         }
         let actions = inner.bind(Sequence::read(self.context, steps)?)?;
@@ -241,9 +252,14 @@ impl<'a> Builder<'a> {
         }
         let mut outputs = Vec::new();
         for ((port, written), desc) in custom.outputs.iter().zip(descs) {
-            let Some(&buffer) = inner.buffers.names.get(port).filter(|b| **b >= inputs.len()) else {
+            let Some(&buffer) = inner.buffers.names.get(port).filter(|b| **b >= inputs.len())
+            else {
                 let cause = format!("the reference never assigns `{port}`");
-                return Err(Fault::new(written.node.key(), cause, format!("end it with `out: {port}`")));
+                return Err(Fault::new(
+                    written.node.key(),
+                    cause,
+                    format!("end it with `out: {port}`"),
+                ));
             };
             let (declared, given) = (&desc.shape, &inner.buffers.all[buffer].desc.shape);
             if declared != given {
@@ -263,7 +279,8 @@ impl<'a> Builder<'a> {
 fn check_outs(draft: &Draft, required: usize, most: usize) -> Result<(), Fault> {
     let (outs, node) = (&draft.outs, draft.keys.out.node);
     if outs.is_empty() || !(required..=most).contains(&outs.len()) {
-        let wanted = if required == most { most.to_string() } else { format!("{required} to {most}") };
+        let wanted =
+            if required == most { most.to_string() } else { format!("{required} to {most}") };
         let cause = format!("{}: `out` names {} outputs", draft.op_name(), outs.len());
         return Err(Fault::new(node, cause, format!("name {wanted}")));
     }

@@ -56,7 +56,8 @@ impl Expansion {
         expansion.kept = expansion.check_points()?;
 
         // A setting that is meant for another spec would only repeat this one's cases.
-        let is_unread = |axis: &&Axis| axis.was_read.as_ref().is_some_and(|r| !r.load(Ordering::Relaxed));
+        let is_unread =
+            |axis: &&Axis| axis.was_read.as_ref().is_some_and(|r| !r.load(Ordering::Relaxed));
         let unread: Vec<_> = expansion.sweep.0.iter().filter(is_unread).map(|a| &a.name).collect();
         if unread.is_empty() {
             return Ok(expansion);
@@ -73,7 +74,8 @@ impl Expansion {
 
     pub fn case(&self, point: usize) -> Result<Case, Diagnostic> {
         let mut scope = self.sweep.scope(point);
-        let built = self.define_vars(&mut scope).and_then(|()| builder::build(&self.document, &scope));
+        let built =
+            self.define_vars(&mut scope).and_then(|()| builder::build(&self.document, &scope));
         let mut case = built.map_err(|fault| self.diagnose(fault, point, ""))?;
         case.params = self.params(point);
         case.problem = problem::hash(&case);
@@ -113,13 +115,18 @@ impl Expansion {
         {
             // A mistake is most often in every case, and one case may take long.
             let batch = checked..points.min(checked + BATCH.min(checked + 1));
-            let outcomes: Vec<_> = batch.clone().into_par_iter().map(|p| self.check_point(p)).collect();
+            let outcomes: Vec<_> =
+                batch.clone().into_par_iter().map(|p| self.check_point(p)).collect();
             checked = batch.end;
             for (point, outcome) in batch.zip(outcomes) {
                 match (outcome, &first) {
                     (Ok(is_kept), _) => kept.extend(is_kept.then_some(point as u32)),
-                    (Err(fault), None) => first = Some((fault, point, Instant::now() + COUNTING_TIME)),
-                    (Err(fault), Some((shown, ..))) => alike += usize::from(is_alike(&fault, shown)),
+                    (Err(fault), None) => {
+                        first = Some((fault, point, Instant::now() + COUNTING_TIME))
+                    }
+                    (Err(fault), Some((shown, ..))) => {
+                        alike += usize::from(is_alike(&fault, shown))
+                    }
                 }
             }
         }
@@ -143,7 +150,8 @@ impl Expansion {
     fn diagnose(&self, fault: Fault, point: usize, others: &str) -> Diagnostic {
         let diagnostic = self.document.tree.diagnose(fault);
         let params = self.params(point);
-        let values: Vec<_> = params.iter().map(|(name, v)| format!("{name}={}", label(v))).collect();
+        let values: Vec<_> =
+            params.iter().map(|(name, v)| format!("{name}={}", label(v))).collect();
         match values.is_empty() {
             true => diagnostic,
             false => diagnostic.note(format!("with {}{others}", values.join(", "))),

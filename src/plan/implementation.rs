@@ -93,12 +93,19 @@ impl<'a> Chooser<'a> {
         let reason = match kernel {
             Some(kernel) if !has_op(&self.document.steps, &kernel.op) => {
                 let cause = format!("kernel `{name}` implements {}, which no step has", kernel.op);
-                return Err(Fault::new(node, cause, "add such a step, or change the kernel's `op`"));
+                return Err(Fault::new(
+                    node,
+                    cause,
+                    "add such a step, or change the kernel's `op`",
+                ));
             }
-            Some(kernel) => format!("`{name}` implements {}, and no such step is open to it", kernel.op),
+            Some(kernel) => {
+                format!("`{name}` implements {}, and no such step is open to it", kernel.op)
+            }
             None => format!("`{name}` would run nothing: every step names its own implementation"),
         };
-        if let Some(Action::Step(step)) = actions.iter_mut().find(|a| matches!(a, Action::Step(_))) {
+        if let Some(Action::Step(step)) = actions.iter_mut().find(|a| matches!(a, Action::Step(_)))
+        {
             step.implementation = Implementation::Declined(reason);
         }
         Ok(())

@@ -57,7 +57,8 @@ fn define_step<'a>(
     inputs: &'a [Bound],
     outputs: &'a [TensorDesc],
 ) -> Ports<'a> {
-    let mut define = |name: &str, value: Value| scope.define(name, Variable::new(value, NodeId::NONE));
+    let mut define =
+        |name: &str, value: Value| scope.define(name, Variable::new(value, NodeId::NONE));
     let mut output_names = vec![("out".to_owned(), 0)];
     let mut absent = Vec::new();
     match &draft.body {
@@ -132,7 +133,11 @@ fn concrete(
     let block = geometry(&context, (node, "block"), context.get(&spec.block)?.0, is_c)?;
     let shared_bytes = context.get(&spec.shared_bytes)?.unwrap_or(0);
     let (args, inout) = arguments(&context, (name, spec), ports)?;
-    Ok(UserKernel { name: name.clone(), kernel: Kernel { code, grid, block, shared_bytes, args }, inout })
+    Ok(UserKernel {
+        name: name.clone(),
+        kernel: Kernel { code, grid, block, shared_bytes, args },
+        inout,
+    })
 }
 
 fn source(document: &Document, context: &Context, index: usize) -> Result<Source, Fault> {
@@ -211,7 +216,9 @@ fn arguments(
                 };
                 if input.desc != ports.outputs[0] {
                     let likeness = "the output's type, shape and strides";
-                    return Err(Stop::Declined(format!("{kernel} needs {port} to have {likeness}")));
+                    return Err(Stop::Declined(format!(
+                        "{kernel} needs {port} to have {likeness}"
+                    )));
                 }
                 inout = Some(position);
                 Arg::Buffer(ports.inputs.len())
@@ -223,9 +230,16 @@ fn arguments(
 
 impl Ports<'_> {
     /// A port's position among the step's buffers.
-    fn find(&self, context: &Context, kernel: &str, name: &str, node: NodeId) -> Result<usize, Stop> {
+    fn find(
+        &self,
+        context: &Context,
+        kernel: &str,
+        name: &str,
+        node: NodeId,
+    ) -> Result<usize, Stop> {
         let outputs = self.output_names.iter().map(|(name, at)| (&**name, self.inputs.len() + at));
-        let all: Vec<_> = self.inputs.iter().map(|input| input.port).zip(0..).chain(outputs).collect();
+        let all: Vec<_> =
+            self.inputs.iter().map(|input| input.port).zip(0..).chain(outputs).collect();
         if let Some((_, position)) = all.iter().find(|(port, _)| *port == name) {
             return Ok(*position);
         }

@@ -60,7 +60,9 @@ pub fn verify(document: &Document, context: &Context) -> Result<VerifyOptions, F
     }
     Ok(match rtol.or(atol) {
         None => VerifyOptions::Derived,
-        Some(_) => VerifyOptions::Tolerance { rtol: rtol.unwrap_or(0.0), atol: atol.unwrap_or(0.0) },
+        Some(_) => {
+            VerifyOptions::Tolerance { rtol: rtol.unwrap_or(0.0), atol: atol.unwrap_or(0.0) }
+        }
     })
 }
 

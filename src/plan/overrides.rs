@@ -50,7 +50,8 @@ fn assignments<'a>(
     let mut found = Vec::new();
     for text in typed {
         let parts = text.split_once('=').map(|(name, value)| (name.trim(), value.trim()));
-        let Some((name, value)) = parts.filter(|(name, value)| !name.is_empty() && !value.is_empty())
+        let Some((name, value)) =
+            parts.filter(|(name, value)| !name.is_empty() && !value.is_empty())
         else {
             let cause = format!("{flag} {text}: a name or a value is missing");
             return Err(Diagnostic::new(cause, format!("write {flag} {form}")));
@@ -89,7 +90,10 @@ fn read_values(name: &str, values: &str) -> Result<Axis, Fault> {
     Ok(axis)
 }
 
-pub(super) fn check_supplied(supplied: &Supplied, documents: &[Document]) -> Result<(), Diagnostic> {
+pub(super) fn check_supplied(
+    supplied: &Supplied,
+    documents: &[Document],
+) -> Result<(), Diagnostic> {
     let tensors = || documents.iter().flat_map(|document| document.spec.tensors.keys());
     match supplied.iter().find(|(name, _)| !tensors().any(|tensor| tensor == name)) {
         None => Ok(()),
@@ -101,7 +105,10 @@ pub(super) fn check_supplied(supplied: &Supplied, documents: &[Document]) -> Res
 }
 
 /// Refuses a setting that no spec reads.
-pub(super) fn check_settings(settings: &[Axis], expansions: &[Expansion]) -> Result<(), Diagnostic> {
+pub(super) fn check_settings(
+    settings: &[Axis],
+    expansions: &[Expansion],
+) -> Result<(), Diagnostic> {
     let is_read = |name| expansions.iter().any(|expansion| expansion.set_axes.contains(name));
     let Some(name) = settings.iter().map(|axis| &axis.name).find(|name| !is_read(*name)) else {
         return Ok(());

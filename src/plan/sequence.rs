@@ -4,9 +4,7 @@ use std::collections::HashSet;
 
 use crate::ops::{AnyOp, Input, Role, Written};
 use crate::primitive::Compute;
-use crate::spec::{
-    Context, CustomSpec, Fault, FlushedCache, NodeId, StepKeys, StepKind, StepSpec,
-};
+use crate::spec::{Context, CustomSpec, Fault, FlushedCache, NodeId, StepKeys, StepKind, StepSpec};
 
 const MAX_STEPS: usize = 100_000;
 
@@ -75,7 +73,10 @@ impl<'a> Sequence<'a> {
                     continue;
                 }
                 StepKind::Flush(cache) => {
-                    self.push(Slot::Flush(context.get(cache)?.unwrap_or(FlushedCache::Data)), step)?;
+                    self.push(
+                        Slot::Flush(context.get(cache)?.unwrap_or(FlushedCache::Data)),
+                        step,
+                    )?;
                     continue;
                 }
                 StepKind::Op { entry, has_compute, keys } => {
@@ -97,7 +98,12 @@ impl<'a> Sequence<'a> {
                 }
             };
             self.push(Slot::Draft(self.drafts.len()), step)?;
-            self.drafts.push(Draft { node: step.node, keys, outs: context.get(&keys.out)?.0, body });
+            self.drafts.push(Draft {
+                node: step.node,
+                keys,
+                outs: context.get(&keys.out)?.0,
+                body,
+            });
         }
         Ok(())
     }
@@ -107,7 +113,12 @@ impl<'a> Sequence<'a> {
         if self.order.len() > MAX_STEPS { Err(too_many(step.node.key())) } else { Ok(()) }
     }
 
-    fn repeat(&mut self, context: &Context, count: NodeId, block: &'a [StepSpec]) -> Result<(), Fault> {
+    fn repeat(
+        &mut self,
+        context: &Context,
+        count: NodeId,
+        block: &'a [StepSpec],
+    ) -> Result<(), Fault> {
         let (start, rounds) = (self.order.len(), context.at(count).read::<usize>()?);
         if rounds > 0 {
             self.extend(context, block)?;

@@ -34,7 +34,8 @@ pub fn input(
         return Err(Fault::new(node.key(), cause, "keep one of them"));
     }
     let supplied = document.supplied.iter().find(|(other, _)| other == name);
-    let own_file = spec.file.as_ref().map(|text| TensorFile::parse(text, |p| context.tree.resolve(p)));
+    let own_file =
+        spec.file.as_ref().map(|text| TensorFile::parse(text, |p| context.tree.resolve(p)));
     let file_fault = |message: String| match supplied {
         Some(_) => Fault::from_message(node.key(), &message).within(format!("--input {name}")),
         None => Fault::from_message(place("file"), &message),

@@ -233,7 +233,8 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         self.guard(|reader| match reader.form()? {
             Form::Text(text) => {
                 let found = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text.trim()));
-                let choice = found.ok_or_else(|| Fault::unknown(reader.node, "choice", &text, choices));
+                let choice =
+                    found.ok_or_else(|| Fault::unknown(reader.node, "choice", &text, choices));
                 visitor.visit_enum(StrDeserializer::new(choice?))
             }
             Form::Map(entries) if entries.len() == 1 => {

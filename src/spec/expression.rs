@@ -69,7 +69,8 @@ impl Text {
                 Ok(Value::from(joined + end))
             }
             Ok(Program::Blocks) => {
-                let template = ENVIRONMENT.template_from_str(&self.text).map_err(|e| explain(&e))?;
+                let template =
+                    ENVIRONMENT.template_from_str(&self.text).map_err(|e| explain(&e))?;
                 template.render(scope.as_value()).map(Value::from).map_err(|error| {
                     undefined(template.undeclared_variables(true), scope)
                         .unwrap_or_else(|| explain(&error))

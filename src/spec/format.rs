@@ -28,7 +28,9 @@ pub struct Spec {
     /// Axes, multiplied in written order with the last varying fastest. Each is a list of scalars,
     /// a list of records (`name` labels the row) or a range.
     #[serde(default)]
-    #[schemars(with = "IndexMap<String, Either<RangeSpec, Either<Vec<Value>, Either<f64, bool>>>>")]
+    #[schemars(
+        with = "IndexMap<String, Either<RangeSpec, Either<Vec<Value>, Either<f64, bool>>>>"
+    )]
     pub sweep: IndexMap<String, Lazy<()>>,
     /// Named values, top to bottom; each sees the axes and the earlier ones.
     #[serde(default)]

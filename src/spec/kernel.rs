@@ -97,7 +97,12 @@ impl KernelSpec {
             return Err(Fault::new(node.key(), cause, "give the kernel another name"));
         }
         if !implemented_ops().contains(&self.op.as_str()) {
-            return Err(Fault::unknown(tree.place_of(node, "op"), "op", &self.op, &implemented_ops()));
+            return Err(Fault::unknown(
+                tree.place_of(node, "op"),
+                "op",
+                &self.op,
+                &implemented_ops(),
+            ));
         }
         if (self.file.node == NodeId::NONE) == (self.source.node == NodeId::NONE) {
             let cause = format!("kernel `{name}` needs its code in exactly one place");

@@ -27,7 +27,6 @@ pub use diagnostic::Diagnostic;
 pub use fault::{Fault, suggest};
 pub use format::{Bounds, Spec, TensorSpec};
 pub use kernel::{ArgSpec, KernelSpec};
-pub use lazy::OneOrMany;
 pub use reader::{Context, Form};
 pub use schema::schema;
 pub use scope::{Scope, Variable};
@@ -35,4 +34,4 @@ pub use step::{CustomSpec, FlushedCache, OutputSpec, StepKeys, StepKind, StepSpe
 pub use sweep::{Axis, MAX_CASES, Sweep, WrittenAxis};
 pub use text::{SpecText, decode};
 pub use tree::{NodeId, Tree};
-pub use units::WarmupSpec;
+pub use units::{WarmupSpec, parse_duration};

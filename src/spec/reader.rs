@@ -103,8 +103,9 @@ impl<'a> Reader<'a> {
     /// Runs one step of reading, and notes this place if it is the first to fail.
     pub(super) fn guard<T>(self, read: impl FnOnce(Self) -> Result<T, Fault>) -> Result<T, Fault> {
         let (context, node) = (self.context, self.node);
-        read(self)
-            .map_err(|fault| context.innermost.borrow_mut().get_or_insert(fault.or_at(node)).clone())
+        read(self).map_err(|fault| {
+            context.innermost.borrow_mut().get_or_insert(fault.or_at(node)).clone()
+        })
     }
 
     fn with(&self, node: NodeId, content: Content<'a>) -> Self {
@@ -204,7 +205,9 @@ impl<'a> Reader<'a> {
     /// Like [`Self::form`], but a quoted number is a number.
     pub fn typed_form(&self) -> Result<Form<'a>, Fault> {
         Ok(match self.form()? {
-            Form::Text(text) => literal::parse(&text).map_or(Form::Text(text), |v| self.form_of(&v)),
+            Form::Text(text) => {
+                literal::parse(&text).map_or(Form::Text(text), |v| self.form_of(&v))
+            }
             other => other,
         })
     }

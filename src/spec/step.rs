@@ -141,14 +141,19 @@ impl StepSpec {
                 let misplaced = |fault, keys: &[&str], remedy: String| {
                     advise(context, fault, keys, remedy).within(form)
                 };
-                allow(beside)
-                    .map_err(|fault| misplaced(fault, op_keys, format!("put it inside `{form}`")))?;
+                allow(beside).map_err(|fault| {
+                    misplaced(fault, op_keys, format!("put it inside `{form}`"))
+                })?;
                 if !context.tree.entries(node).is_empty() {
                     let remedy = || format!("put it beside `{form}`, not inside it");
                     (context.at(node).known_entries(op_keys))
                         .map_err(|fault| misplaced(fault, &[beside, &["if"]].concat(), remedy()))?;
                 }
-                StepKind::Op { entry, has_compute: op_keys.contains(&"compute"), keys: others.read()? }
+                StepKind::Op {
+                    entry,
+                    has_compute: op_keys.contains(&"compute"),
+                    keys: others.read()?,
+                }
             }
             ("repeat", _) => {
                 allow(&["steps"])?;
@@ -196,7 +201,9 @@ fn find_form<'a>(
                 Fault::new(node.key(), "unknown key `op`", remedy)
             }
             Some((key, node)) => Fault::unknown(node.key(), "op", key, &forms),
-            None => Fault::new(step, "this step names no op", "add one, as in `gemm: {a: a, b: b}`"),
+            None => {
+                Fault::new(step, "this step names no op", "add one, as in `gemm: {a: a, b: b}`")
+            }
         }),
     }
 }

@@ -61,7 +61,10 @@ impl RangeSpec {
     fn count(&self) -> Result<usize, (&'static str, &'static str)> {
         let Self { from, to, step, factor } = *self;
         let (strides, rises) = match (step, factor) {
-            _ if ![from, to, step.unwrap_or(1.0), factor.unwrap_or(2.0)].iter().all(|n| n.is_finite()) => {
+            _ if ![from, to, step.unwrap_or(1.0), factor.unwrap_or(2.0)]
+                .iter()
+                .all(|n| n.is_finite()) =>
+            {
                 return Err(("a range's numbers must be finite", "write finite numbers"));
             }
             (Some(_), Some(_)) => return Err(("a range has `step` and `factor`", "keep only one")),
@@ -89,7 +92,8 @@ impl<'a> WrittenAxis<'a> {
         let items = match reader.form()? {
             Form::Map(_) => {
                 let range: RangeSpec = reader.read()?;
-                let count = range.count().map_err(|(cause, remedy)| Fault::new(node, cause, remedy));
+                let count =
+                    range.count().map_err(|(cause, remedy)| Fault::new(node, cause, remedy));
                 return Ok(Self::Range(range, count?, node));
             }
             Form::List(items) => items,
@@ -145,7 +149,10 @@ impl Sweep {
         let mut scope = Scope::default();
         for (axis, position) in self.positions(point) {
             let (value, node) = axis.values[position].clone();
-            scope.define(axis.name.clone(), Variable { value, node, was_read: axis.was_read.clone() });
+            scope.define(
+                axis.name.clone(),
+                Variable { value, node, was_read: axis.was_read.clone() },
+            );
         }
         scope
     }

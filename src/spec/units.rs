@@ -149,3 +149,11 @@ impl TryFrom<Quantity> for WarmupSpec {
         }
     }
 }
+
+/// Reads a duration from the command line.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    let (number, unit) = split(text)
+        .filter(|(number, _)| *number > 0.0)
+        .ok_or("write a time above zero with its unit, such as 60s or 500ms")?;
+    DurationSpec::try_from(Quantity(number, unit.to_lowercase())).map(|duration| duration.0)
+}

@@ -24,7 +24,8 @@ fn too_deep() -> Fault {
 }
 
 fn too_large() -> Fault {
-    let cause = "the spec is past the limit of 1,000,000 nodes or 16 MiB, with its aliases expanded";
+    let cause =
+        "the spec is past the limit of 1,000,000 nodes or 16 MiB, with its aliases expanded";
     Fault::new(NodeId::NONE, cause, "use a range, `repeat` or a tensor's `file`, or split it")
 }
 
@@ -43,7 +44,9 @@ pub fn parse(source: &SpecText) -> Result<(Vec<Node>, Vec<NodeId>), Diagnostic> 
     let fault = builder.fault.take();
     drop(builder);
     Err(match fault {
-        Some(fault) => line::diagnose(source, locate(text, fault.node).unwrap_or(start), None, fault),
+        Some(fault) => {
+            line::diagnose(source, locate(text, fault.node).unwrap_or(start), None, fault)
+        }
         None if message.contains("repetition limit") => {
             line::diagnose(source, start, None, too_large())
         }
@@ -252,6 +255,10 @@ impl<'de> Visitor<'de> for &mut Builder {
 
     fn visit_enum<A: EnumAccess<'de>>(self, _: A) -> Result<NodeId, A::Error> {
         let cause = "`!` starts a YAML tag, and a spec has none";
-        Err(self.fail(Fault::new(NodeId::NONE, cause, "write `not x` to negate, or quote the text")))
+        Err(self.fail(Fault::new(
+            NodeId::NONE,
+            cause,
+            "write `not x` to negate, or quote the text",
+        )))
     }
 }

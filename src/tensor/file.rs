@@ -63,7 +63,11 @@ fn open(path: &Path, tensor: Option<&str>) -> Result<(FileHeader, BufReader<File
 }
 
 /// Reads a tensor into this type and these strides. Floating data is rounded to the type.
-pub fn read_file(path: &Path, tensor: Option<&str>, desc: &TensorDesc) -> Result<HostTensor, String> {
+pub fn read_file(
+    path: &Path,
+    tensor: Option<&str>,
+    desc: &TensorDesc,
+) -> Result<HostTensor, String> {
     let (header, mut file) = open(path, tensor)?;
     let shown = path.display();
     if header.shape != desc.shape {
@@ -77,7 +81,8 @@ pub fn read_file(path: &Path, tensor: Option<&str>, desc: &TensorDesc) -> Result
     }
     if header.is_column_major {
         let reversed: Vec<usize> = (0..stored.rank()).rev().collect();
-        stored = TensorDesc::packed(stored.dtype, &stored.permuted(&reversed).shape).permuted(&reversed);
+        stored =
+            TensorDesc::packed(stored.dtype, &stored.permuted(&reversed).shape).permuted(&reversed);
     }
     if stored.dtype == desc.dtype && stored.has_layout(Layout::Nchw) {
         return Ok(HostTensor::from_packed(desc.clone(), bytes));

@@ -12,6 +12,6 @@ mod safetensors;
 pub use desc::{Layout, MAX_RANK, TensorDesc, broadcast_shapes};
 pub use dtype::DType;
 pub use file::{FileHeader, TensorFile, read_file};
-pub use npy::write_npy;
 pub use fill::{Fill, random_bits};
 pub use host::{Bytes, HostTensor};
+pub use npy::write_npy;

@@ -75,7 +75,8 @@ fn write_to(file: &mut impl Write, tensor: &HostTensor) -> io::Result<()> {
     let (dtype, code) = *CODES.iter().find(|(dtype, _)| *dtype == desc.dtype).unwrap_or(&CODES[1]);
     let order = if dtype.size() == 1 { '|' } else { '<' };
     let shape: String = desc.shape.iter().map(|size| format!("{size}, ")).collect();
-    let header = format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({shape})}}");
+    let header =
+        format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({shape})}}");
     // The data starts at a multiple of 64 bytes, after the magic, the version, a length and a newline.
     let width = (header.len() + 11).next_multiple_of(64) - 11;
     file.write_all(&[MAGIC, &[1, 0], &(width as u16 + 1).to_le_bytes()].concat())?;

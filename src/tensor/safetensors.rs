@@ -37,5 +37,10 @@ pub(super) fn read_header(
     })?;
     let start = i64::try_from(info.data_offsets.0).unwrap_or(i64::MAX);
     file.seek_relative(start).map_err(damaged)?;
-    Ok(FileHeader { dtype, shape: info.shape.clone(), is_column_major: false, is_big_endian: false })
+    Ok(FileHeader {
+        dtype,
+        shape: info.shape.clone(),
+        is_column_major: false,
+        is_big_endian: false,
+    })
 }
