@@ -179,11 +179,11 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), ..Default::default() })]
         #[test]
-        fn a_stepped_range_is_what_a_loop_gives(from in -99..99, to in -99..99, step in -9..9) {
+        fn a_stepped_range_is_what_a_loop_gives(from in -99..99i32, to in -99..99i32, step in -9..9i32) {
             let looped = (0..200).map(|index| from + index * step)
                 .take_while(|value| step > 0 && *value <= to || step < 0 && *value >= to);
             let expected: Vec<f64> = looped.map(f64::from).collect();
-            prop_assert_eq!(values(from.into(), to.into(), Some(step.into()), None), expected);
+            prop_assert_eq!(values(from as f64, to as f64, Some(step as f64), None), expected);
         }
 
         #[test]
