@@ -7,6 +7,16 @@ pub struct Request<'a> {
     pub primitive: &'a Primitive,
     /// The most workspace that the library may use, in bytes.
     pub workspace: usize,
+    /// One of the names from [`Library::algorithms`]; `None` for the library's own first choice.
+    pub algo: Option<&'a str>,
+    /// The buffers that a library may repack once, in `bind`, outside the time.
+    pub static_buffers: &'a [usize],
+}
+
+impl<'a> Request<'a> {
+    pub fn new(primitive: &'a Primitive, workspace: usize) -> Self {
+        Self { primitive, workspace, algo: None, static_buffers: &[] }
+    }
 }
 
 pub struct Prepared {
@@ -28,4 +38,17 @@ pub trait Library {
     /// Declines with `Unsupported` or `Unavailable` and the reason. Does the whole problem as
     /// stated inside its launches: no conversion or change of layout happens outside the time.
     fn prepare(&self, request: &Request) -> Result<Prepared>;
+
+    /// The names that `algo` can take for this problem: distinct, the same in every process, and
+    /// with the library's own first choice first. `prepare` may still decline one, with the reason.
+    /// Empty where the library offers no choice.
+    fn algorithms(&self, _request: &Request) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The name for `algo: N`, where the library numbers its algorithms itself. Elsewhere N is a
+    /// position in [`Self::algorithms`].
+    fn numbered_algorithm(&self, _number: usize) -> Option<String> {
+        None
+    }
 }

@@ -139,7 +139,7 @@ impl<'a> Chooser<'a> {
         for library in
             self.device.libraries().iter().filter(|l| wanted(&***l) && l.implements(primitive))
         {
-            match library.prepare(&Request { primitive, workspace: self.workspace }) {
+            match library.prepare(&Request::new(primitive, self.workspace)) {
                 Ok(prepared) => {
                     return Ok(Ok(Choice {
                         algo: prepared.algo,

@@ -124,7 +124,7 @@ fn expected(gemm: &Gemm) -> Vec<f64> {
 /// Runs the product, then times it in both modes. Gives the count of wrong elements.
 fn run(gpu: &Gpu, library: &dyn Library, gemm: &Gemm) -> Result<usize> {
     let primitive = Primitive::Gemm(Box::new(gemm.clone()));
-    let prepared = library.prepare(&Request { primitive: &primitive, workspace: 32 << 20 })?;
+    let prepared = library.prepare(&Request::new(&primitive, 32 << 20))?;
     let memory = (0..=OUT).map(|_| gpu.allocate(2 << 20)).collect::<Result<Vec<_>>>()?;
     let regions: Vec<_> = memory.iter().map(|memory| memory.region()).collect();
     let optional = [&gemm.c, &gemm.bias, &gemm.scale_a, &gemm.scale_b].into_iter().flatten();
