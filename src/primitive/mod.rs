@@ -3,17 +3,23 @@
 mod activation;
 mod attention;
 mod conv;
+mod dropout;
 mod gemm;
 mod image_norm;
+mod map;
 mod pool;
+mod reduce;
 mod window;
 
 pub use activation::{Activation, ActivationKind};
 pub use attention::{Angles, Attention, Causal, Rope};
 pub use conv::{Conv, ConvBackwardBias, ConvPass};
+pub use dropout::Dropout;
 pub use gemm::{Compute, Gemm};
 pub use image_norm::{BatchNorm, BatchNormBackward, BatchNormMode, Lrn, LrnRegion, Training};
+pub use map::{Comparison, Map, MapFunction};
 pub use pool::{Pool, PoolBackward, PoolKind, RoiPool};
+pub use reduce::{Reduce, ReduceFunction};
 pub use window::WindowAxis;
 
 use crate::tensor::TensorDesc;
@@ -72,6 +78,10 @@ pub enum MapFunction {
     Min,
     Max,
     Activation(Activation),
+    /// Copies that together write each element of the outputs once: a concatenation, say.
+    Pieces(Vec<Piece>),
+    Reduce(Reduce),
+    Dropout(Dropout),
 }
 
 /// Softmax, or its logarithm, along one axis.
@@ -102,4 +112,12 @@ pub struct Norm {
 pub struct StridedCopy {
     pub from: Operand,
     pub to: Operand,
+}
+
+/// A copy, never an empty one, between views that start this many elements into their buffers.
+#[derive(Clone, Debug)]
+pub struct Piece {
+    pub copy: StridedCopy,
+    pub from_start: usize,
+    pub to_start: usize,
 }

@@ -68,6 +68,7 @@ impl Fill {
 }
 
 /// SplitMix64's output at a position of the stream that starts from `seed`.
+#[inline(always)]
 pub fn random_bits(seed: u64, position: u64) -> u64 {
     let mut bits = seed.wrapping_add(position.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
     bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

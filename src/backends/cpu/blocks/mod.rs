@@ -19,7 +19,7 @@ pub use activation::activate;
 pub use matrix::{Matrix, MatrixMut, multiply};
 pub use number::Number;
 pub use real::Real;
-pub use reduce::{maximum, sum_of};
+pub use reduce::{fold, maximum, sum_of};
 pub use simd::vectorised;
 pub use source::Source;
 pub use spare::Spare;

@@ -19,6 +19,22 @@ pub trait Number: Pod + Default + PartialOrd + Send + Sync {
 
     /// From a floating type this rounds to nearest and saturates; from i64 it wraps.
     fn encode(dtype: DType, values: &[Self], bytes: &mut [u8]);
+
+    #[inline(always)]
+    fn is_nan(self) -> bool {
+        self.partial_cmp(&self).is_none()
+    }
+
+    /// NaN if either is NaN, as is `smaller`.
+    #[inline(always)]
+    fn larger(self, other: Self) -> Self {
+        if (self > other) | self.is_nan() { self } else { other }
+    }
+
+    #[inline(always)]
+    fn smaller(self, other: Self) -> Self {
+        if (self < other) | self.is_nan() { self } else { other }
+    }
 }
 
 impl Number for f64 {
@@ -82,6 +98,11 @@ impl Number for f32 {
             DType::F32 => bytes.copy_from_slice(cast_slice(values)),
             DType::F16 => simd::narrow_f16(values, cast_slice_mut(bytes)),
             DType::Bf16 => convert(values, cast_slice_mut(bytes), narrow_bf16),
+            DType::I8 => convert(values, bytes, |value| narrow_byte(value, -128.0, 127.0)),
+            DType::U8 => convert(values, bytes, |value| narrow_byte(value, 0.0, 255.0)),
+            DType::Bool => convert(values, bytes, |value| u8::from(value != 0.0)),
+            DType::F8E4M3 => convert(values, bytes, |value| narrow_f8::<3, 7>(value, 448.0)),
+            DType::F8E5M2 => convert(values, bytes, |value| narrow_f8::<2, 15>(value, 57344.0)),
             _ => encode_through_f64(dtype, values, bytes),
         }
     }
@@ -143,6 +164,25 @@ fn narrow_bf16(value: f32) -> u16 {
     let bits = value.to_bits();
     let to_nearest_even = bits.wrapping_add(0x7fff + (bits >> 16 & 1));
     ((if value.is_nan() { 0x7fc0_0000 } else { to_nearest_even }) >> 16) as u16
+}
+
+#[inline(always)]
+fn narrow_byte(value: f32, lowest: f32, highest: f32) -> u8 {
+    // Adding this rounds to a whole number, which then lies in the low bits.
+    let shifted = value.clamp(lowest, highest) + (3 << 22) as f32;
+    if value.is_nan() { 0 } else { shifted.to_bits() as u8 }
+}
+
+#[inline(always)]
+fn narrow_f8<const MANTISSA_BITS: u32, const BIAS: u32>(value: f32, largest: f32) -> u8 {
+    let size = if value.abs() < largest { value.abs() } else { largest };
+    let exponent = (size.to_bits() >> 23).max(128 - BIAS);
+    // Beside this number, the last bit of an f32 is worth one step of the 8-bit format.
+    let rounder = f32::from_bits((exponent + 23 - MANTISSA_BITS) << 23);
+    let steps = (size + rounder).to_bits() - rounder.to_bits();
+    let code =
+        (((exponent + BIAS - 128) << MANTISSA_BITS) + steps) | (value.to_bits() >> 24 & 0x80);
+    if value.is_nan() { 0x7f } else { code as u8 }
 }
 
 fn convert<A: Copy, B>(from: &[A], to: &mut [B], one: impl Fn(A) -> B) {

@@ -26,7 +26,16 @@ pub trait Real:
     /// exp(x) − 1, for x ≤ 0.
     fn exponential_minus_one(self) -> Self;
 
-    /// log(1 + x), for x in [0, 1].
+    fn logarithm(self) -> Self;
+
+    fn square_root(self) -> Self;
+
+    /// Ties go to the even number.
+    fn nearest_whole(self) -> Self;
+
+    fn toward_zero(self) -> Self;
+
+    /// log(1 + x), for x in [−0.3, 1].
     fn log_one_plus(self) -> Self;
 
     /// The chance that a standard normal value exceeds x, for x ≥ 0.
@@ -48,6 +57,25 @@ impl Real for f64 {
 
     fn exponential_minus_one(self) -> Self {
         libm::expm1(self)
+    }
+
+    fn logarithm(self) -> Self {
+        libm::log(self)
+    }
+
+    #[inline(always)]
+    fn square_root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
+    fn nearest_whole(self) -> Self {
+        self.round_ties_even()
+    }
+
+    #[inline(always)]
+    fn toward_zero(self) -> Self {
+        self.trunc()
     }
 
     fn log_one_plus(self) -> Self {
@@ -85,6 +113,35 @@ impl Real for f32 {
         let (twos, rest) = split_exponential(if self < -20.0 { -20.0 } else { self });
         let scale = power_of_two(twos);
         rest.mul_add(scale, scale - 1.0)
+    }
+
+    #[inline(always)]
+    fn logarithm(self) -> Self {
+        let subnormal = self < f32::MIN_POSITIVE;
+        let bits = (if subnormal { self * (1 << 24) as f32 } else { self }).to_bits() as i32;
+        // x = 2ⁿ·m, with m between √½ and √2.
+        let twos = bits.wrapping_sub((FRAC_1_SQRT_2 as f32).to_bits() as i32) >> 23;
+        let rest = f32::from_bits(bits.wrapping_sub(twos << 23) as u32) - 1.0;
+        let twos = twos as f32 - if subnormal { 24.0 } else { 0.0 };
+        let value = twos.mul_add(LN_2 as f32, rest.log_one_plus());
+        let unbounded = if self == 0.0 { f32::NEG_INFINITY } else { self };
+        let special = if self < 0.0 { f32::NAN } else { unbounded };
+        if self > 0.0 && self < f32::INFINITY { value } else { special }
+    }
+
+    #[inline(always)]
+    fn square_root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
+    fn nearest_whole(self) -> Self {
+        self.round_ties_even()
+    }
+
+    #[inline(always)]
+    fn toward_zero(self) -> Self {
+        self.trunc()
     }
 
     #[inline(always)]

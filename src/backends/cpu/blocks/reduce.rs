@@ -24,8 +24,9 @@ pub fn maximum<T: Real>(values: &[T]) -> T {
     fold(values, T::from_f64(f64::NEG_INFINITY), |value| value, larger)
 }
 
+/// Joins every `term(value)`, in any order. Joining `empty` must change nothing.
 #[inline(always)]
-fn fold<T: Real>(values: &[T], empty: T, term: impl Fn(T) -> T, join: impl Fn(T, T) -> T) -> T {
+pub fn fold<T: Copy>(values: &[T], empty: T, term: impl Fn(T) -> T, join: impl Fn(T, T) -> T) -> T {
     let (whole, rest) = values.as_chunks::<LANES>();
     let mut result = empty;
     if !whole.is_empty() {

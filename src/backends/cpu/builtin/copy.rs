@@ -6,9 +6,9 @@ use crate::backends::Result;
 use crate::backends::cpu::blocks::{
     Block, Source, Spare, Tile, Tiles, Tiling, View, even_columns, in_memory_order, vectorised,
 };
-use crate::backends::cpu::routine::Routine;
+use crate::backends::cpu::routine::{Buffers, Routine};
 use crate::backends::cpu::threads::Threads;
-use crate::primitive::StridedCopy;
+use crate::primitive::{Operand, Piece, StridedCopy};
 
 const TILE_BYTES: usize = 128 << 10;
 /// Two blocks of this size stay in the first cache.
@@ -17,7 +17,32 @@ const BLOCK_BYTES: usize = 8 << 10;
 const STRIP: usize = 32;
 const FEW_ROWS: usize = 8;
 
+type Body = Box<dyn FnMut(Buffers)>;
+
 pub fn prepare(copy: &StridedCopy, threads: &Threads) -> Result<Routine> {
+    Ok(Routine::new(copy.to.buffer, body(copy, threads)?))
+}
+
+pub fn prepare_pieces(pieces: &[Piece], threads: &Threads) -> Result<Routine> {
+    // Each piece sees two buffers of its own, which start where its views do.
+    let alone = |piece: &Piece| {
+        let from = Operand { buffer: 0, desc: piece.copy.from.desc.clone() };
+        let to = Operand { buffer: 1, desc: piece.copy.to.desc.clone() };
+        Ok((piece.clone(), body(&StridedCopy { from, to }, threads)?))
+    };
+    let mut bodies = pieces.iter().map(alone).collect::<Result<Vec<_>>>()?;
+    let first_output = pieces.iter().map(|piece| piece.copy.to.buffer).min().unwrap_or(0);
+    Ok(Routine::new(first_output, move |mut buffers| {
+        for (Piece { copy, from_start, to_start }, body) in &mut bodies {
+            let size = copy.to.desc.dtype.size();
+            let from = &buffers.input(copy.from.buffer)[*from_start * size..];
+            let to = &mut buffers.outputs[copy.to.buffer - first_output][*to_start * size..];
+            body(Buffers { inputs: vec![from], outputs: vec![to] });
+        }
+    }))
+}
+
+fn body(copy: &StridedCopy, threads: &Threads) -> Result<Body> {
     match copy.to.desc.dtype.size() {
         1 => routine::<u8>(copy, threads),
         2 => routine::<u16>(copy, threads),
@@ -26,7 +51,7 @@ pub fn prepare(copy: &StridedCopy, threads: &Threads) -> Result<Routine> {
     }
 }
 
-fn routine<E: Pod + Send + Sync>(copy: &StridedCopy, threads: &Threads) -> Result<Routine> {
+fn routine<E: Pod + Send + Sync>(copy: &StridedCopy, threads: &Threads) -> Result<Body> {
     let (row_axes, column_axes) = split_axes(copy);
     let [from, to] =
         [&copy.from, &copy.to].map(|operand| View::new(operand, &row_axes, &column_axes));
@@ -40,7 +65,7 @@ fn routine<E: Pod + Send + Sync>(copy: &StridedCopy, threads: &Threads) -> Resul
     let nanoseconds = each * (rows * columns * size_of::<E>()) as f64;
     let spare = || Spare::<E>::new(BLOCK_BYTES / size_of::<E>());
     let mut team = threads.team(tiling.count(), nanoseconds, || [spare(), spare()]);
-    Ok(Routine::new(copy.to.buffer, move |mut buffers| {
+    Ok(Box::new(move |mut buffers| {
         let (from, tiles) = (Source::new(&from, &buffers), Tiles::new(&tiling, &mut buffers));
         team.run(|index, spare| match transposing {
             true => transpose(from, tiles.take(index), spare),

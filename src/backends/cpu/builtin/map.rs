@@ -6,21 +6,22 @@ use crate::backends::cpu::blocks::{
 };
 use crate::backends::cpu::routine::Routine;
 use crate::backends::cpu::threads::Threads;
-use crate::primitive::{Activation, ActivationKind, Map, MapFunction};
+use crate::primitive::{Activation, ActivationKind, Comparison, Map, MapFunction};
 use crate::tensor::DType;
 
 /// Three blocks of this many elements stay in the first cache.
 const BLOCK: usize = 2048;
 
 pub fn prepare(map: &Map, threads: &Threads) -> Result<Routine> {
-    match map.out.desc.dtype.working() {
+    match map.working() {
         DType::F32 => routine(map, threads, combine_reals::<f32>, activate::<f32>),
         DType::F64 => routine(map, threads, combine_reals::<f64>, activate::<f64>),
         _ => routine(map, threads, combine_integers, activate_integers),
     }
 }
 
-type Combine<T> = fn(MapFunction, &[T], &[T], &mut [T]);
+/// Takes the output's type and a block of each input; an absent one is empty.
+type Combine<T> = fn(MapFunction, DType, [&[T]; 3], &mut [T]);
 
 fn routine<T: Number>(
     map: &Map,
@@ -37,54 +38,104 @@ fn routine<T: Number>(
     let width = out.shape()[1].clamp(1, BLOCK / height);
     let tiling = Tiling::new(out, [BLOCK / width, width])?;
 
-    let function = map.function;
+    let (function, to) = (map.function, map.out.desc.dtype);
     let each = if matches!(function, MapFunction::Activation(_)) { 0.5 } else { 0.25 };
     let nanoseconds = each * map.out.desc.elements() as f64;
     let spare = || Spare::new(tiling.tile().iter().product());
-    let mut team = threads.team(tiling.count(), nanoseconds, || [spare(), spare(), spare()]);
+    let mut team = threads.team(tiling.count(), nanoseconds, || [(); 4].map(|()| spare()));
     Ok(Routine::new(map.out.buffer, move |mut buffers| {
         let tiles = Tiles::new(&tiling, &mut buffers);
         let input = |index: usize| Source::new(&inputs[index], &buffers);
-        team.run(|index, [spare_a, spare_b, spare_out]| {
+        team.run(|index, [spare_a, spare_b, spare_c, spare_out]| {
             let mut tile = tiles.take(index);
             let block = tile.block();
             tile.fill(&block, spare_out, |out| match function {
                 MapFunction::Activation(activation) => {
                     activate(activation, input(0).load(&block, out))
                 }
-                _ => combine(
-                    function,
-                    input(0).read(&block, spare_a),
-                    input(1).read(&block, spare_b),
-                    out,
-                ),
+                _ => {
+                    let mut blocks: [&[T]; 3] = [&[]; 3];
+                    for (index, spare) in (0..inputs.len()).zip([spare_a, spare_b, spare_c]) {
+                        blocks[index] = input(index).read(&block, spare);
+                    }
+                    combine(function, to, blocks, out);
+                }
             });
         });
     }))
 }
 
-fn combine_reals<T: Real>(function: MapFunction, a: &[T], b: &[T], out: &mut [T]) {
-    let is_nan = |value: T| value.partial_cmp(&value).is_none();
+fn combine_reals<T: Real>(function: MapFunction, to: DType, inputs: [&[T]; 3], out: &mut [T]) {
+    let [a, b, _] = inputs;
+    let to_integer = !to.is_float() && to != DType::Bool;
     match function {
         MapFunction::Add => each(a, b, out, |a, b| a + b),
         MapFunction::Sub => each(a, b, out, |a, b| a - b),
         MapFunction::Mul => each(a, b, out, |a, b| a * b),
-        MapFunction::Div => each(a, b, out, |a, b| a / b),
-        MapFunction::Min => each(a, b, out, |a, b| if a < b || is_nan(a) { a } else { b }),
-        MapFunction::Max => each(a, b, out, |a, b| if a > b || is_nan(a) { a } else { b }),
-        MapFunction::Activation(_) => unreachable!("an activation has one input"),
+        MapFunction::Quantize { zero_point } if to_integer => {
+            let zero_point = T::from_f64(zero_point);
+            each(a, b, out, |x, scale| (x / scale).nearest_whole() + zero_point);
+        }
+        MapFunction::Div | MapFunction::Quantize { .. } => each(a, b, out, |a, b| a / b),
+        MapFunction::Exp => each(
+            a,
+            a,
+            out,
+            #[inline(always)]
+            |x, _| x.exponential(),
+        ),
+        MapFunction::Log => each(
+            a,
+            a,
+            out,
+            #[inline(always)]
+            |x, _| x.logarithm(),
+        ),
+        MapFunction::Sqrt => each(a, a, out, |x, _| x.square_root()),
+        MapFunction::Not => each(a, a, out, |x, _| T::ONE - x),
+        MapFunction::Cast if to_integer => each(a, a, out, |x, _| x.toward_zero()),
+        MapFunction::Masked { factor } => {
+            let factor = T::from_f64(factor);
+            each(a, b, out, |x, kept| if kept != T::ZERO { x * factor } else { T::ZERO });
+        }
+        _ => choose(function, inputs, out),
     }
 }
 
-fn combine_integers(function: MapFunction, a: &[i64], b: &[i64], out: &mut [i64]) {
+fn combine_integers(function: MapFunction, _to: DType, inputs: [&[i64]; 3], out: &mut [i64]) {
+    let [a, b, _] = inputs;
     match function {
         MapFunction::Add => each(a, b, out, i64::wrapping_add),
         MapFunction::Sub => each(a, b, out, i64::wrapping_sub),
         MapFunction::Mul => each(a, b, out, i64::wrapping_mul),
         MapFunction::Div => each(a, b, out, |a, b| if b == 0 { 0 } else { a.wrapping_div(b) }),
-        MapFunction::Min => each(a, b, out, i64::min),
-        MapFunction::Max => each(a, b, out, i64::max),
-        MapFunction::Activation(_) => unreachable!("an activation has one input"),
+        MapFunction::Not => each(a, a, out, |x, _| 1 - x),
+        _ => choose(function, inputs, out),
+    }
+}
+
+/// The functions that do no arithmetic.
+fn choose<T: Number>(function: MapFunction, [a, b, c]: [&[T]; 3], out: &mut [T]) {
+    let truth = |holds: bool| if holds { T::from_f64(1.0) } else { T::default() };
+    match function {
+        MapFunction::Min => each(a, b, out, T::smaller),
+        MapFunction::Max => each(a, b, out, T::larger),
+        MapFunction::Cast => out.copy_from_slice(a),
+        MapFunction::Clip => vectorised(
+            #[inline(always)]
+            || {
+                for (((out, x), low), high) in out.iter_mut().zip(a).zip(b).zip(c) {
+                    *out = x.larger(*low).smaller(*high);
+                }
+            },
+        ),
+        MapFunction::Compare(Comparison::Less) => each(a, b, out, |a, b| truth(a < b)),
+        MapFunction::Compare(Comparison::Greater) => each(a, b, out, |a, b| truth(a > b)),
+        MapFunction::Compare(Comparison::LessOrEqual) => each(a, b, out, |a, b| truth(a <= b)),
+        MapFunction::Compare(Comparison::GreaterOrEqual) => each(a, b, out, |a, b| truth(a >= b)),
+        MapFunction::Compare(Comparison::Equal) => each(a, b, out, |a, b| truth(a == b)),
+        MapFunction::Compare(Comparison::NotEqual) => each(a, b, out, |a, b| truth(a != b)),
+        _ => unreachable!("no op asks for {function:?} in {}", T::DTYPE),
     }
 }
 

@@ -2,10 +2,12 @@
 
 mod attention;
 mod copy;
+mod dropout;
 mod gemm;
 mod map;
 mod norm;
 mod rope;
+mod reduce;
 mod rows;
 mod softmax;
 #[cfg(test)]
@@ -51,6 +53,9 @@ impl Library for Builtin {
             Primitive::Copy(copy) => copy::prepare(copy, threads),
             Primitive::Attention(attention) => attention::prepare(attention, threads),
             Primitive::Rope(rope) => rope::prepare(rope, threads),
+            Primitive::Pieces(pieces) => copy::prepare_pieces(pieces, threads),
+            Primitive::Reduce(reduce) => reduce::prepare(reduce, threads),
+            Primitive::Dropout(dropout) => dropout::prepare(dropout, threads),
         }?;
         Ok(Prepared { program: Box::new(routine), algo: None, workspace: 0 })
     }

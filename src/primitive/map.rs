@@ -1,0 +1,72 @@
+//! Functions of one element of each input.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Activation, Operand};
+use crate::tensor::DType;
+
+/// out = function(inputs), element by element. Every input is viewed with the output's shape and
+/// has its own type. Arithmetic is in the type that [`Self::working`] gives; integers wrap.
+#[derive(Clone, Debug)]
+pub struct Map {
+    pub function: MapFunction,
+    pub inputs: Vec<Operand>,
+    pub out: Operand,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MapFunction {
+    Add,
+    Sub,
+    Mul,
+    /// Integers round toward zero, and give 0 when divided by 0.
+    Div,
+    /// NaN if either input is NaN, as is `Max`.
+    Min,
+    Max,
+    Activation(Activation),
+    Exp,
+    Log,
+    Sqrt,
+    /// 1 − x
+    Not,
+    /// min(max(x, low), high) of three inputs.
+    Clip,
+    Compare(Comparison),
+    /// From a floating type to an integer this rounds toward zero and saturates.
+    Cast,
+    /// x / scale, saturating. For an integer type it is rounded, and then gains the zero point.
+    Quantize {
+        zero_point: f64,
+    },
+    /// x·factor where the second input is true, and else 0.
+    Masked {
+        factor: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Comparison {
+    /// a < b
+    Less,
+    /// a > b
+    Greater,
+    /// a ≤ b
+    LessOrEqual,
+    /// a ≥ b
+    GreaterOrEqual,
+    /// a = b
+    Equal,
+    /// a ≠ b, the only one that holds for NaN
+    NotEqual,
+}
+
+impl Map {
+    /// The widest working type among the output's and the first input's.
+    pub fn working(&self) -> DType {
+        let both = [&self.inputs[0], &self.out].map(|operand| operand.desc.dtype.working());
+        [DType::F64, DType::F32].into_iter().find(|real| both.contains(real)).unwrap_or(DType::I64)
+    }
+}
