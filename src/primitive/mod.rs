@@ -56,28 +56,6 @@ pub enum Primitive {
     Copy(StridedCopy),
     Attention(Box<Attention>),
     Rope(Box<Rope>),
-}
-
-/// out = function(inputs), element by element. Every input is viewed with the output's shape and
-/// has its own type. Arithmetic is in the output's working type; integers wrap.
-#[derive(Clone, Debug)]
-pub struct Map {
-    pub function: MapFunction,
-    pub inputs: Vec<Operand>,
-    pub out: Operand,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MapFunction {
-    Add,
-    Sub,
-    Mul,
-    /// Integers round toward zero, and give 0 when divided by 0.
-    Div,
-    /// NaN if either input is NaN, as is `Max`.
-    Min,
-    Max,
-    Activation(Activation),
     /// Copies that together write each element of the outputs once: a concatenation, say.
     Pieces(Vec<Piece>),
     Reduce(Reduce),

@@ -6,8 +6,8 @@ mod dropout;
 mod gemm;
 mod map;
 mod norm;
-mod rope;
 mod reduce;
+mod rope;
 mod rows;
 mod softmax;
 #[cfg(test)]
