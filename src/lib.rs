@@ -3,6 +3,7 @@
 
 mod backends;
 mod cli;
+mod import;
 mod kernel;
 mod measure;
 mod ops;

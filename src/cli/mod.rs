@@ -3,6 +3,7 @@
 mod compare;
 mod compile;
 mod devices;
+mod import;
 mod inputs;
 mod ops;
 mod output;
@@ -31,6 +32,8 @@ enum Command {
     Run(Box<run::Arguments>),
     /// Check every case of some specs; needs no device and runs no user code
     Validate(validate::Arguments),
+    /// Print another tool's file as a spec
+    Import(import::Arguments),
     /// Show saved results, merging several files
     Report(report::Arguments),
     /// Compare two results files, and exit with 3 on a regression
@@ -68,6 +71,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Ops(arguments) => ops::run(arguments),
         Command::Validate(arguments) => validate::run(arguments),
         Command::Schema(arguments) => schema::run(arguments),
+        Command::Import(arguments) => import::run(arguments),
         Command::Report(arguments) => report::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
     }

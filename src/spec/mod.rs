@@ -23,7 +23,7 @@ mod tree;
 mod units;
 mod yaml;
 
-pub use diagnostic::Diagnostic;
+pub use diagnostic::{Diagnostic, head};
 pub use fault::{Fault, suggest};
 pub use format::{Bounds, Spec, TensorSpec};
 pub use kernel::{ArgSpec, KernelSpec};

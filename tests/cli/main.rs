@@ -4,6 +4,7 @@ mod architecture;
 mod checking;
 mod compare;
 mod conformance;
+mod import;
 mod ops;
 mod planted;
 mod random_products;

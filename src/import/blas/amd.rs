@@ -1,0 +1,65 @@
+//! The names that hipBLASLt and rocBLAS give to types.
+
+use crate::primitive::Compute;
+use crate::tensor::DType;
+
+pub const TYPES: &[&str] = &[
+    "f64_r",
+    "f32_r",
+    "f16_r",
+    "bf16_r",
+    "f8_r",
+    "bf8_r",
+    "f8_fnuz_r",
+    "bf8_fnuz_r",
+    "i8_r",
+    "i32_r",
+];
+pub const COMPUTE_TYPES: &[&str] =
+    &["f32_r", "xf32_r", "f32_f16_r", "f32_bf16_r", "f64_r", "i32_r"];
+
+pub const SOLUTION_INDEX: &str =
+    "a solution index belongs to one build of an AMD library: the default algorithm runs";
+
+pub fn dtype(name: &str) -> Result<DType, String> {
+    Ok(match name {
+        "f64_r" | "d" => DType::F64,
+        "f32_r" | "s" => DType::F32,
+        "f16_r" | "h" => DType::F16,
+        "bf16_r" => DType::Bf16,
+        "f8_r" => DType::F8E4M3,
+        "bf8_r" => DType::F8E5M2,
+        "f8_fnuz_r" => DType::F8E4M3Fnuz,
+        "bf8_fnuz_r" => DType::F8E5M2Fnuz,
+        "i8_r" | "i8" => DType::I8,
+        "u8_r" => DType::U8,
+        "i32_r" | "i" => DType::I32,
+        "f6_r" | "bf6_r" | "f4_r" | "i4_r" => return Err(crate::import::NARROW_TYPES.into()),
+        "f16_c" | "f32_c" | "f64_c" | "c" | "z" => return Err(crate::import::COMPLEX_TYPES.into()),
+        _ => return Err("unknown type".into()),
+    })
+}
+
+/// `None` stands for sums in f16. Profile logs put `c_` before the names.
+pub fn compute(name: &str) -> Result<Option<Compute>, String> {
+    Ok(Some(match name.strip_prefix("c_").unwrap_or(name) {
+        "f64_r" | "d" => Compute::F64,
+        "f32_r" | "s" | "" => Compute::F32,
+        "xf32_r" | "x" => Compute::Tf32,
+        "f32_f16_r" | "f32_fast_f16_r" => Compute::F32F16,
+        "f32_bf16_r" | "f32_fast_bf16_r" => Compute::F32Bf16,
+        "i32_r" | "i" => Compute::I32,
+        "f16_r" | "h" => return Ok(None),
+        _ => return Err("unknown compute type".into()),
+    }))
+}
+
+impl super::Gemm {
+    /// Takes what [`compute`] gives.
+    pub(super) fn set_compute(&mut self, compute: Option<Compute>) {
+        self.compute = compute;
+        if compute.is_none() {
+            self.notes.push(super::HALF_SUMS.into());
+        }
+    }
+}

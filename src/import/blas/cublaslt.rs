@@ -1,0 +1,194 @@
+//! cuBLASLt's trace log, which also records the products that cuBLAS hands to it.
+
+use std::borrow::Cow;
+
+use super::epilogue::Epilogue;
+use super::{A, B, C, D, Gemm, IN_PLACE, Matrix, NAMES, Scale};
+use crate::import::call::Call;
+use crate::import::fields::{self, Fields};
+use crate::import::log::Dialect;
+use crate::import::{COMPLEX_TYPES, NARROW_TYPES};
+use crate::primitive::Compute;
+use crate::tensor::DType;
+
+pub const TRACE: Dialect = Dialect { find, read: |pairs| Ok(vec![call(pairs)?]) };
+
+/// The pairs of a product's line, with each address reduced to whether it is null.
+fn find(line: &str) -> Option<Cow<'_, str>> {
+    let (_, rest) = line.split_once("][Trace][cublasLt")?;
+    let (function, mut rest) = rest.split_once(']')?;
+    if !function.ends_with("Matmul") {
+        return None;
+    }
+    let mut pairs = String::with_capacity(rest.len());
+    while let Some((before, value)) = rest.split_once('=') {
+        pairs.extend([before, "="]);
+        rest = value;
+        if let Some(digits) = value.strip_prefix("0X").or(value.strip_prefix("0x")) {
+            rest = digits.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+            pairs.push(if &digits[..digits.len() - rest.len()] == "0" { '0' } else { '1' });
+        }
+    }
+    Some((pairs + rest).into())
+}
+
+/// Reads `key=value key=[key=value …]`.
+fn pairs(mut text: &str) -> Result<Fields<'_>, String> {
+    let mut fields = Fields::default();
+    while let Some((key, rest)) = text.split_once('=') {
+        let (value, rest) = match rest.strip_prefix('[') {
+            Some(inner) => inner.split_once(']').ok_or("the line is cut off: it has no `]`")?,
+            None => rest.split_once(' ').unwrap_or((rest, "")),
+        };
+        fields.push(key.trim(), value, &[]);
+        text = rest;
+    }
+    Ok(fields)
+}
+
+fn required<T>(name: &str, value: Option<T>) -> Result<T, String> {
+    value.ok_or_else(|| format!("the line is cut off or damaged: it has no `{name}`"))
+}
+
+struct Layout {
+    matrix: Matrix,
+    /// Rows and columns as stored, before a transpose.
+    shape: [u64; 2],
+    batch: u64,
+}
+
+fn layout(text: &str) -> Result<Layout, String> {
+    let mut fields = pairs(text)?;
+    let shape = [required("rows", fields.size("rows")?)?, required("cols", fields.size("cols")?)?];
+    let row_major = fields.take("order", |order| match order {
+        "ORDER_COL" => Ok(false),
+        "ORDER_ROW" => Ok(true),
+        _ => Err("tiled layouts have no strides".into()),
+    })?;
+    let matrix = Matrix {
+        dtype: required("type", fields.take("type", dtype)?)?,
+        transposed: row_major.unwrap_or(false),
+        ld: fields.size("ld")?,
+        // The log leaves defaults out, and this one is 0.
+        stride: fields.size("stridedBatchOffset")?.or(Some(0)),
+        scale: None,
+    };
+    let batch = fields.size("batchCount")?.unwrap_or(1);
+    fields.finish().map(|()| Layout { matrix, shape, batch })
+}
+
+fn dtype(name: &str) -> Result<DType, String> {
+    Ok(match name {
+        "R_64F" => DType::F64,
+        "R_32F" => DType::F32,
+        "R_16F" => DType::F16,
+        "R_16BF" => DType::Bf16,
+        "R_8F_E4M3" => DType::F8E4M3,
+        "R_8F_E5M2" => DType::F8E5M2,
+        "R_8I" => DType::I8,
+        "R_8U" => DType::U8,
+        "R_32I" => DType::I32,
+        _ if name.starts_with("R_4") || name.starts_with("R_6F") => return Err(NARROW_TYPES.into()),
+        _ if name.starts_with("C_") => return Err(COMPLEX_TYPES.into()),
+        _ => return Err("unknown type".into()),
+    })
+}
+
+fn call(text: &str) -> Result<Call, String> {
+    let mut fields = pairs(text)?;
+    let mut read = |name| layout(required(name, fields.text(name)?)?);
+    let layouts = [read("Adesc")?, read("Bdesc")?, read("Cdesc")?, read("Ddesc")?];
+    let mut options = pairs(required("computeDesc", fields.text("computeDesc")?)?)?;
+
+    let mut matrices = layouts.each_ref().map(|layout| layout.matrix);
+    let mut shapes = layouts.each_ref().map(|layout| layout.shape);
+    for (which, name) in [(A, "transa"), (B, "transb")] {
+        let transposed = |op: &str| super::transposed(op.trim_start_matches("OP_"));
+        if options.take(name, transposed)? == Some(true) {
+            shapes[which].reverse();
+            matrices[which].transposed ^= true;
+        }
+    }
+    let ([m, k], n) = (shapes[A], shapes[B][1]);
+    if shapes[B][0] != k || shapes[D] != [m, n] {
+        return Err("the sizes of its matrices do not fit together".into());
+    }
+    let mut gemm = Gemm::new([m, n, k], matrices.map(|matrix| matrix.dtype));
+    (gemm.matrices, gemm.batch) = (matrices, layouts[D].batch);
+    read_options(options, &mut gemm)?;
+
+    let beta = |text| if text == "?" { Ok(None) } else { fields::number(text).map(Some) };
+    gemm.beta = required("beta", fields.take("beta", beta)?)?.unwrap_or_else(|| {
+        gemm.notes.push("beta lay in device memory and is not logged: 0 is assumed".into());
+        0.0
+    });
+    if !fields.switch("outOfPlace")? && gemm.beta != 0.0 {
+        gemm.notes.push(IN_PLACE.into());
+    }
+    gemm.notes.push("the logged algorithm and workspace are not carried over".into());
+    fields.skip(&NAMES);
+    fields.skip(&["algo", "workSpace", "workSpaceSizeInBytes", "stream"]);
+    fields.finish()?;
+    gemm.call()
+}
+
+/// Reads `computeDesc`.
+fn read_options(mut options: Fields, gemm: &mut Gemm) -> Result<(), String> {
+    let compute = options.take("computeType", |name| match name.trim_end_matches("_PEDANTIC") {
+        "COMPUTE_64F" => Ok(Some(Compute::F64)),
+        "COMPUTE_32F" => Ok(Some(Compute::F32)),
+        "COMPUTE_32F_FAST_TF32" => Ok(Some(Compute::Tf32)),
+        "COMPUTE_32F_FAST_16F" => Ok(Some(Compute::F32F16)),
+        "COMPUTE_32F_FAST_16BF" => Ok(Some(Compute::F32Bf16)),
+        "COMPUTE_32I" => Ok(Some(Compute::I32)),
+        "COMPUTE_16F" => Ok(None),
+        _ => Err("unknown compute type".into()),
+    })?;
+    gemm.set_compute(required("computeType", compute)?);
+
+    let epilogue = |name: &str| Epilogue::named(name.trim_start_matches("EPILOGUE_"));
+    gemm.epilogue = options.take("epilogue", epilogue)?.unwrap_or_default();
+    // An 8-bit D takes a bias of 16 bits.
+    let usual_bias = match [C, D].map(|which| gemm.matrices[which].dtype) {
+        [c, d] if d.is_f8() => {
+            if c == DType::F16 {
+                c
+            } else {
+                DType::Bf16
+            }
+        }
+        [_, d] => d,
+    };
+    gemm.bias_type = options.take("biasDataType", dtype)?.unwrap_or(usual_bias);
+
+    for (which, pointer, mode) in
+        [(A, "aScalePointer", "aScaleMode"), (B, "bScalePointer", "bScaleMode")]
+    {
+        let scale =
+            options.take(mode, |mode| match mode.trim_start_matches("MATMUL_MATRIX_SCALE_") {
+                "SCALAR_32F" => Ok(Scale::Scalar),
+                "OUTER_VEC_32F" => Ok(Scale::Vector),
+                _ => Err("gemm has no block scales".into()),
+            })?;
+        gemm.matrices[which].scale =
+            options.switch(pointer)?.then(|| scale.unwrap_or(Scale::Scalar));
+    }
+    let lacking = [
+        ("cScalePointer", "gemm has no scale of C"),
+        ("dScalePointer", "gemm has no scale of D"),
+        ("amaxDPointer", "gemm has no amax output"),
+    ];
+    for (pointer, why) in lacking {
+        if options.switch(pointer)? {
+            return Err(why.into());
+        }
+    }
+    let scalars = ["POINTER_MODE_HOST", "POINTER_MODE_DEVICE"];
+    options.only("pointerMode", &scalars, "gemm has no vector alpha")?;
+    if options.skip(&["fastAccum", "fastAccumulationMode"]) {
+        gemm.notes.push("fast accumulation is not offered: sums run in true f32".into());
+    }
+    options.skip(&["scaleType", "smCountTarget", "biasPointer"]);
+    options.skip(&["epilogueAuxPointer", "epilogueAuxLd", "epilogueAuxBatchStride"]);
+    options.finish()
+}

@@ -1,0 +1,222 @@
+//! hipblaslt-bench command lines, which hipBLASLt's bench log holds too, and its profile log.
+
+use super::epilogue::{Epilogue, Summed};
+use super::{A, B, D, Gemm, IN_PLACE, LEADING, STRIDES, Scale, amd, transposed};
+use crate::import::call::Call;
+use crate::import::fields::{self, Aliases, Fields, OFF};
+use crate::import::log::{self, Dialect};
+use crate::primitive::{ActivationKind, Compute};
+use crate::tensor::DType;
+
+pub const COMMAND: Dialect = Dialect {
+    find: |line| log::command(line, "hipblaslt-bench"),
+    read: |arguments| Ok(vec![call(Fields::of_command(arguments, ALIASES)?)?]),
+};
+
+pub const PROFILE: Dialect = Dialect {
+    find: |line| log::profile_entry(line, "function"),
+    read: |entry| Ok(vec![call(Fields::of_profile(entry, ALIASES)?)?]),
+};
+
+const ALIASES: Aliases = &[
+    ("M", "m"),
+    ("N", "n"),
+    ("K", "k"),
+    ("--sizem", "m"),
+    ("--sizen", "n"),
+    ("--sizek", "k"),
+    ("--batch", "batch_count"),
+    ("-f", "function"),
+    ("-r", "precision"),
+    ("-v", "verify"),
+    ("-i", "iters"),
+    ("-j", "cold_iters"),
+];
+
+/// What steers the benchmark's own checking, timing and printing.
+const NO_PART_OF_THE_PROBLEM: &[&str] = &[
+    "api_method",
+    "device",
+    "verify",
+    "ulp",
+    "use_gpu_timer",
+    "use_user_args",
+    "print_kernel_info",
+    "log_function_name",
+    "function_filter",
+    "algo_method",
+    "requested_solution",
+    "solution_Name",
+    "solution_name",
+    "kernel_name",
+    "scale_type",
+    "int4_encoding",
+];
+
+const KERNEL_CHOICES: &[&str] = &[
+    "splitk",
+    "wgm",
+    "sm_count_target",
+    "hybrid_assignment_policy",
+    "streamk_tile_scheduling",
+    "uniform_summation_order",
+    "HMM",
+];
+
+fn call(mut fields: Fields) -> Result<Call, String> {
+    fields.only("yaml", &[], "import that file itself, if it is a profile log")?;
+    fields.only("function", &["matmul"], "only matmul is imported")?;
+    fields.only("grouped_gemm", OFF, "grouped products are not imported")?;
+    refuse_what_gemm_lacks(&mut fields)?;
+
+    let mut size = |name| fields.size(name).map(|size| size.unwrap_or(128));
+    let sizes = [size("m")?, size("n")?, size("k")?];
+    let precision = fields.take("precision", amd::dtype)?.unwrap_or(DType::F16);
+    let mut dtype = |name| fields.take(name, amd::dtype).map(|given| given.unwrap_or(precision));
+    let types = [dtype("a_type")?, dtype("b_type")?, dtype("c_type")?, dtype("d_type")?];
+    let mut gemm = Gemm::new(sizes, types);
+    gemm.batch = fields.size("batch_count")?.unwrap_or(1);
+    gemm.alpha = fields.number("alpha")?.unwrap_or(1.0);
+    gemm.beta = fields.number("beta")?.unwrap_or(0.0);
+    if let Some(compute) = fields.take("compute_type", amd::compute)? {
+        gemm.set_compute(compute);
+    }
+    read_input_rounding(&mut fields, &mut gemm)?;
+    for (which, trans, scale) in [(A, "transA", "scaleA"), (B, "transB", "scaleB")] {
+        gemm.matrices[which].transposed = fields.take(trans, transposed)?.unwrap_or(false);
+        gemm.matrices[which].scale = fields.take(scale, scale_mode)?.flatten();
+    }
+    if fields.switch("scaleAlpha_vector")? {
+        if gemm.matrices[A].scale.replace(Scale::Vector).is_some() {
+            return Err("gemm has no vector alpha beside a scale of A".into());
+        }
+        gemm.notes.push("a vector alpha runs as a vector scale of A".into());
+    }
+    read_strides(&mut fields, &mut gemm)?;
+    read_epilogue(&mut fields, &mut gemm)?;
+
+    let notes = [
+        (fields.switch("c_equal_d")? && gemm.beta != 0.0, IN_PLACE),
+        (fields.switch("batch_mode")?, "an array of pointers runs as a strided batch"),
+        (fields.skip(&["solution_index"]), amd::SOLUTION_INDEX),
+        (
+            fields.skip(KERNEL_CHOICES),
+            "options that steer hipBLASLt's kernels are not carried over",
+        ),
+        (fields.skip(&["iters", "cold_iters"]), crate::import::ITERATIONS),
+        (fields.skip(&["initialization"]), "the data are opseq's own, whatever the initialization"),
+    ];
+    let mut call = gemm.call()?;
+    call.note_all(&notes);
+    if fields.switch("flush")? {
+        call.flush_instructions();
+    }
+    call.count = fields.size("call_count")?.unwrap_or(1);
+    call.problem.settings.rotate_mib = fields.size("rotating")?.filter(|mib| *mib > 0);
+    call.problem.settings.workspace = fields.size("workspace")?.filter(|bytes| *bytes > 0);
+    fields.skip(NO_PART_OF_THE_PROBLEM);
+    fields.skip_starting("adaptive");
+    fields.finish().map(|()| call)
+}
+
+fn refuse_what_gemm_lacks(fields: &mut Fields) -> Result<(), String> {
+    let lacking = [
+        ("scaleC", "gemm has no scale of C"),
+        ("scaleD", "gemm has no scale of D"),
+        ("amaxD", "gemm has no amax output"),
+        ("amaxScaleA", "gemm does not compute its own scales"),
+        ("amaxScaleB", "gemm does not compute its own scales"),
+        ("swizzleA", "swizzled layouts have no strides"),
+        ("swizzleB", "swizzled layouts have no strides"),
+        ("bias_stride", "a bias for each batch is not imported"),
+    ];
+    lacking.into_iter().try_for_each(|(name, why)| fields.only(name, OFF, why))?;
+    for imaginary in ["alphai", "betai"] {
+        if fields.number(imaginary)?.is_some_and(|part| part != 0.0) {
+            return Err(crate::import::COMPLEX_TYPES.into());
+        }
+    }
+    Ok(())
+}
+
+fn scale_mode(mode: &str) -> Result<Option<Scale>, String> {
+    match mode {
+        "0" | "false" => Ok(None),
+        "" | "1" | "s" | "true" => Ok(Some(Scale::Scalar)),
+        "2" | "v" => Ok(Some(Scale::Vector)),
+        _ => Err("gemm has no block scales".into()),
+    }
+}
+
+/// `compute_input_typeA` and `B` name the types that the operands are rounded to.
+fn read_input_rounding(fields: &mut Fields, gemm: &mut Gemm) -> Result<(), String> {
+    let own = [A, B].map(|which| gemm.matrices[which].dtype);
+    let a = fields.take("compute_input_typeA", amd::dtype)?.unwrap_or(own[A]);
+    let b = fields.take("compute_input_typeB", amd::dtype)?.unwrap_or(own[B]);
+    match [a, b] {
+        rounded if rounded == own => {}
+        [DType::F16, DType::F16] => gemm.compute = Some(Compute::F32F16),
+        [DType::Bf16, DType::Bf16] => gemm.compute = Some(Compute::F32Bf16),
+        _ => return Err(format!("gemm cannot round its inputs to {a} and {b}")),
+    }
+    Ok(())
+}
+
+fn read_strides(fields: &mut Fields, gemm: &mut Gemm) -> Result<(), String> {
+    let any_stride = fields.switch("any_stride")?;
+    for which in A..=D {
+        gemm.set_ld_or_least(which, fields.size(LEADING[which])?);
+        match fields.size(STRIDES[which])? {
+            Some(stride) if !any_stride && stride < gemm.usual_stride(which) => {
+                if gemm.batch > 1 && gemm.is_used(which) {
+                    gemm.notes.push(format!(
+                        "{} is less than one matrix: it is raised, as hipblaslt-bench does \
+                         without --any_stride",
+                        STRIDES[which]
+                    ));
+                }
+            }
+            stride => gemm.matrices[which].stride = stride,
+        }
+    }
+    Ok(())
+}
+
+fn read_epilogue(fields: &mut Fields, gemm: &mut Gemm) -> Result<(), String> {
+    let bound = |text: &str| text.parse::<f64>().map_err(|_| "expected a number".to_owned());
+    let floor = fields.take("activation_arg1", fields::number)?.unwrap_or(0.0);
+    let ceiling = fields.take("activation_arg2", bound)?.filter(|bound| bound.is_finite());
+    let activation = fields.take("activation_type", |name| match name {
+        "none" => Ok(ActivationKind::Identity),
+        "relu" => Ok(ActivationKind::Relu),
+        "gelu" => Ok(ActivationKind::GeluTanh),
+        "swish" => Ok(ActivationKind::Silu),
+        "sigmoid" => Ok(ActivationKind::Sigmoid),
+        "clamp" if floor != 0.0 => Err("gemm clamps only from 0".into()),
+        "clamp" if ceiling.is_none() => Ok(ActivationKind::Relu),
+        "clamp" => Ok(ActivationKind::ClippedRelu),
+        _ => Err("unknown activation".into()),
+    })?;
+    let activation = activation.unwrap_or_default();
+    let summed = fields.take("bias_source", |source| match source {
+        "a" => Ok(Summed::A),
+        "b" => Ok(Summed::B),
+        "d" => Ok(Summed::D),
+        _ => Err("expected a, b or d".into()),
+    })?;
+    let (bias, gradient) = (fields.switch("bias_vector")?, fields.switch("gradient")?);
+    gemm.epilogue = Epilogue {
+        bias: bias && !gradient,
+        activation,
+        ceiling: ceiling.filter(|_| activation == ActivationKind::ClippedRelu),
+        aux: fields.switch("use_e")? && !gradient,
+        derivative: gradient && activation != ActivationKind::Identity,
+        bias_gradient: (bias && gradient).then(|| summed.unwrap_or(Summed::D)),
+    };
+    // Logs name a bias type, valid or not, even where there is no bias.
+    let own = gemm.bias_type;
+    let bias_type = |name| if bias && name != "default" { amd::dtype(name) } else { Ok(own) };
+    gemm.bias_type = fields.take("bias_type", bias_type)?.unwrap_or(own);
+    fields.skip(&["aux_type", "lde", "stride_e"]);
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! rocblas-bench command lines, which rocBLAS's bench log holds too, and its profile log.
+
+use super::{A, B, C, D, Gemm, IN_PLACE, LEADING, STRIDES, amd, transposed};
+use crate::import::call::Call;
+use crate::import::fields::{Aliases, Fields};
+use crate::import::log::{self, Dialect};
+use crate::primitive::Compute;
+use crate::tensor::DType;
+
+pub const COMMAND: Dialect = Dialect {
+    find: |line| log::command(line, "rocblas-bench"),
+    read: |arguments| {
+        let mut fields = Fields::of_command(arguments, ALIASES)?;
+        fields.only("yaml", &[], "import that file itself, if it is a profile log")?;
+        let function = fields.take("function", Function::named)?.ok_or("it has no `-f`")?;
+        Ok(vec![call(function, fields, Source::Command)?])
+    },
+};
+
+pub const PROFILE: Dialect = Dialect {
+    find: |line| log::profile_entry(line, "rocblas_function"),
+    read: |entry| {
+        let mut fields = Fields::of_profile(entry, ALIASES)?;
+        let function = fields.take("rocblas_function", Function::named)?;
+        Ok(vec![call(function.ok_or("it names no function")?, fields, Source::Profile)?])
+    },
+};
+
+const ALIASES: Aliases = &[
+    ("M", "m"),
+    ("N", "n"),
+    ("K", "k"),
+    ("--sizem", "m"),
+    ("--sizen", "n"),
+    ("--sizek", "k"),
+    ("--transposeA", "transA"),
+    ("--transposeB", "transB"),
+    ("--batch", "batch_count"),
+    ("-f", "function"),
+    ("-r", "precision"),
+    ("-v", "verify"),
+    ("-i", "iters"),
+    ("-j", "cold_iters"),
+];
+
+const NO_PART_OF_THE_PROBLEM: &[&str] = &[
+    "device",
+    "verify",
+    "algo",
+    "atomics_mode",
+    "atomics_allowed",
+    "atomics_not_allowed",
+    "log_function_name",
+    "log_datatype",
+    "api",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Command,
+    Profile,
+}
+
+struct Function {
+    /// The type that the name's first letter gives.
+    dtype: Option<DType>,
+    batched: bool,
+    strided: bool,
+    /// The `_ex` functions have a D apart from C.
+    extended: bool,
+}
+
+impl Function {
+    fn named(name: &str) -> Result<Self, String> {
+        let name = name.trim_start_matches("rocblas_").trim_end_matches("_64");
+        let others = || "of rocBLAS, only the gemm functions are imported".to_owned();
+        let (letter, variant) = name.split_once("gemm").ok_or_else(others)?;
+        let plain = variant.strip_suffix("_ex").unwrap_or(variant);
+        if !matches!(plain, "" | "_batched" | "_strided_batched") {
+            return Err(others());
+        }
+        Ok(Self {
+            dtype: (!letter.is_empty()).then(|| amd::dtype(letter)).transpose()?,
+            batched: !plain.is_empty(),
+            strided: plain == "_strided_batched",
+            extended: plain != variant,
+        })
+    }
+}
+
+fn call(function: Function, mut fields: Fields, source: Source) -> Result<Call, String> {
+    let mut size = |name| fields.size(name).map(|size| size.unwrap_or(128));
+    let sizes = [size("m")?, size("n")?, size("k")?];
+    let precision = fields.take("precision", amd::dtype)?.or(function.dtype).unwrap_or(DType::F32);
+    let mut dtype = |name| fields.take(name, amd::dtype).map(|given| given.unwrap_or(precision));
+    let types = [dtype("a_type")?, dtype("b_type")?, dtype("c_type")?, dtype("d_type")?];
+    let mut gemm = Gemm::new(sizes, types);
+    gemm.batch = fields.size("batch_count")?.filter(|_| function.batched).unwrap_or(1);
+
+    let (alpha, beta) = (fields.number("alpha")?, fields.number("beta")?);
+    (gemm.alpha, gemm.beta) = (alpha.unwrap_or(1.0), beta.unwrap_or(0.0));
+    match fields.take("compute_type", amd::compute)? {
+        Some(compute) => gemm.set_compute(compute),
+        None if precision == DType::F16 => gemm.set_compute(None),
+        None => {}
+    }
+    let xf32 = fields.switch("math_mode")?;
+    if xf32 && types[A] == DType::F32 {
+        gemm.compute = Some(Compute::Tf32);
+    }
+    for (which, name) in [(A, "transA"), (B, "transB")] {
+        gemm.matrices[which].transposed = fields.take(name, transposed)?.unwrap_or(false);
+    }
+    read_strides(&function, &mut fields, source, &mut gemm)?;
+
+    let is_profile = source == Source::Profile;
+    let notes = [
+        (is_profile && beta.is_none(), "the entry has no beta: 0 is assumed"),
+        (
+            is_profile && [alpha, beta].contains(&Some(2.0)),
+            "a profile log writes 2 for any alpha or beta but -1, 0 and 1: 2 is used",
+        ),
+        (!fields.switch("outofplace")? && gemm.beta != 0.0, IN_PLACE),
+        (function.batched && !function.strided, "an array of pointers runs as a strided batch"),
+        (fields.skip(&["solution_index"]), amd::SOLUTION_INDEX),
+        (fields.skip(&["iters", "cold_iters"]), crate::import::ITERATIONS),
+        (fields.skip(&["initialization"]), "the data are opseq's own, whatever the initialization"),
+        (
+            fields.size("flush_batch_count")?.is_some_and(|copies| copies > 1),
+            "--flush_batch_count is not carried over: use --set cache=rotate",
+        ),
+        (
+            fields.text("flags")?.is_some_and(|flags| !matches!(flags, "0" | "none")),
+            "rocBLAS's gemm flags are not carried over",
+        ),
+    ];
+    let mut call = gemm.call()?;
+    call.note_all(&notes);
+    call.count = fields.size("call_count")?.unwrap_or(1);
+    let rotated = fields.size("flush_memory_size")?.filter(|bytes| *bytes > 0);
+    call.problem.settings.rotate_mib = rotated.map(|bytes| bytes.div_ceil(1 << 20));
+    call.problem.settings.workspace = fields.size("workspace")?.filter(|bytes| *bytes > 0);
+    fields.skip(NO_PART_OF_THE_PROBLEM);
+    fields.finish().map(|()| call)
+}
+
+fn read_strides(
+    function: &Function,
+    fields: &mut Fields,
+    source: Source,
+    gemm: &mut Gemm,
+) -> Result<(), String> {
+    for which in A..=D {
+        let (ld, stride) = (fields.size(LEADING[which])?, fields.size(STRIDES[which])?);
+        // The command's defaults, where the matrix fits in them.
+        let default = |value, least| (source == Source::Command && value >= least).then_some(value);
+        gemm.set_ld_or_least(which, ld.or(default(128, gemm.least_ld(which))));
+        if function.strided {
+            gemm.matrices[which].stride = stride.or(default(16384, gemm.usual_stride(which)));
+        }
+        if which == D && (!function.extended || ld.is_none() && stride.is_none()) {
+            gemm.matrices[D] = super::Matrix { dtype: gemm.matrices[D].dtype, ..gemm.matrices[C] };
+        }
+    }
+    Ok(())
+}

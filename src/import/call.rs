@@ -1,0 +1,205 @@
+//! One library call: the form of its tensors and steps, and the named values that fill the form in.
+//! Calls of one form share their tensors and steps in a spec, and differ by one record each.
+
+use std::rc::Rc;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::primitive::ActivationKind;
+use crate::tensor::{DType, Layout};
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub problem: Problem,
+    /// What the file calls it.
+    pub name: Option<String>,
+    /// How many times it was made.
+    pub count: u64,
+    /// Each way in which the spec departs from the call.
+    pub notes: Vec<String>,
+}
+
+/// What equal calls have in common.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Problem {
+    pub form: Rc<Form>,
+    /// The main sizes, as a row of the table shows them.
+    pub sizes: String,
+    pub fields: Vec<(&'static str, Value)>,
+    pub dtype: DType,
+    pub layout: Layout,
+    pub settings: Settings,
+}
+
+/// How to measure. Calls that differ here go into separate specs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Settings {
+    pub rotate_mib: Option<u64>,
+    pub workspace: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Form {
+    /// Such as `NT bias` or `conv`.
+    pub name: String,
+    pub tensors: Vec<Tensor>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Tensor {
+    pub name: &'static str,
+    pub shape: Term,
+    /// Absent where it is the call's type.
+    pub dtype: Option<DType>,
+    pub strides: Option<Term>,
+    pub is_static: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Step {
+    pub op: &'static str,
+    pub keys: Vec<(&'static str, Term)>,
+    pub out: Vec<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    Fixed(Value),
+    Field(&'static str),
+    Tensor(&'static str),
+    List(Vec<Term>),
+}
+
+impl From<Vec<Term>> for Term {
+    fn from(terms: Vec<Term>) -> Self {
+        Self::List(terms)
+    }
+}
+
+impl Term {
+    pub fn one() -> Self {
+        Self::Fixed(1.into())
+    }
+
+    /// The value in one call. `rename` gives a tensor's name in the spec.
+    pub fn value(&self, problem: &Problem, rename: &dyn Fn(&str) -> String) -> Value {
+        match self {
+            Self::Fixed(value) => value.clone(),
+            Self::Field(name) => problem.field(name).cloned().unwrap_or_default(),
+            Self::Tensor(name) => rename(name).into(),
+            Self::List(terms) => terms.iter().map(|term| term.value(problem, rename)).collect(),
+        }
+    }
+}
+
+impl Problem {
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        self.fields.iter().find(|(field, _)| *field == name).map(|(_, value)| value)
+    }
+}
+
+impl Step {
+    pub fn keys_in(
+        &self,
+        problem: &Problem,
+        rename: &dyn Fn(&str) -> String,
+    ) -> Map<String, Value> {
+        self.keys.iter().map(|(key, term)| (key.to_string(), term.value(problem, rename))).collect()
+    }
+}
+
+pub fn to_value(plain: impl Serialize) -> Value {
+    serde_json::to_value(plain).expect("numbers, names and lists of them serialise")
+}
+
+/// The word that a spec has for a choice.
+pub fn name_of(choice: impl Serialize) -> String {
+    to_value(choice).as_str().unwrap_or_default().into()
+}
+
+/// Such as `64x3x7x7`.
+pub fn joined(sizes: &[u64]) -> String {
+    sizes.iter().map(u64::to_string).collect::<Vec<_>>().join("x")
+}
+
+impl Call {
+    pub fn new(form: impl Into<String>, sizes: String, dtype: DType) -> Self {
+        let problem = Problem {
+            form: Rc::new(Form { name: form.into(), ..Form::default() }),
+            sizes,
+            fields: Vec::new(),
+            dtype,
+            layout: Layout::Nchw,
+            settings: Settings::default(),
+        };
+        Self { problem, name: None, count: 1, notes: Vec::new() }
+    }
+
+    pub fn form(&mut self) -> &mut Form {
+        Rc::make_mut(&mut self.problem.form)
+    }
+
+    /// Adds a word, such as `bias`, to the form's name.
+    pub fn qualify(&mut self, word: &str) {
+        self.form().name += &format!(" {word}");
+    }
+
+    /// A value that may differ between calls of this form.
+    pub fn field(&mut self, name: &'static str, value: impl Serialize) -> Term {
+        if self.problem.field(name).is_none() {
+            self.problem.fields.push((name, to_value(value)));
+        }
+        Term::Field(name)
+    }
+
+    /// Keeps the notes that apply.
+    pub fn note_all(&mut self, notes: &[(bool, &str)]) {
+        let applying = notes.iter().filter(|(applies, _)| *applies);
+        self.notes.extend(applying.map(|(_, note)| note.to_string()));
+    }
+
+    /// Starts a step. The methods below add to the latest one.
+    pub fn step(&mut self, op: &'static str, out: &[&'static str]) {
+        self.form().steps.push(Step { op, keys: Vec::new(), out: out.to_vec() });
+    }
+
+    pub fn key(&mut self, key: &'static str, term: Term) {
+        self.form().steps.last_mut().expect("a step was started").keys.push((key, term));
+    }
+
+    pub fn parameter(&mut self, key: &'static str, value: impl Serialize) {
+        let term = self.field(key, value);
+        self.key(key, term);
+    }
+
+    /// Declares a packed tensor, and gives it to a port.
+    pub fn input(
+        &mut self,
+        port: &'static str,
+        name: &'static str,
+        shape: impl Into<Term>,
+        dtype: DType,
+    ) -> &mut Tensor {
+        self.key(port, Term::Tensor(name));
+        let dtype = (dtype != self.problem.dtype).then_some(dtype);
+        let tensor = Tensor { name, shape: shape.into(), dtype, strides: None, is_static: false };
+        self.form().tensors.push_mut(tensor)
+    }
+
+    /// Fuses an activation into the step.
+    pub fn activation(&mut self, kind: ActivationKind, alpha: Option<f64>) {
+        self.qualify(&name_of(kind));
+        self.parameter("activation", kind);
+        if let Some(alpha) = alpha {
+            self.parameter("activation_alpha", alpha);
+        }
+    }
+
+    /// Empties the instruction cache before the other steps.
+    pub fn flush_instructions(&mut self) {
+        let keys = vec![("cache", Term::Fixed("instruction".into()))];
+        self.form().steps.insert(0, Step { op: "flush", keys, out: Vec::new() });
+    }
+}

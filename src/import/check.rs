@@ -1,0 +1,69 @@
+//! Puts a call to its ops, so that one they refuse is left out and does not spoil the whole spec.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::call::{Problem, Step, Tensor, Term};
+use crate::ops::{self, Role, Written};
+use crate::tensor::{Layout, MAX_RANK, TensorDesc};
+
+pub fn check(problem: &Problem) -> Result<(), String> {
+    let mut outputs = HashMap::new();
+    for step in problem.form.steps.iter().filter(|step| step.op != "flush") {
+        let inferred = infer(problem, step, &outputs);
+        let inferred = inferred.map_err(|cause| format!("{}: {cause}", step.op))?;
+        outputs.extend(step.out.iter().copied().zip(inferred));
+    }
+    Ok(())
+}
+
+fn infer(
+    problem: &Problem,
+    step: &Step,
+    earlier: &HashMap<&str, TensorDesc>,
+) -> Result<Vec<TensorDesc>, String> {
+    let entry = ops::find(step.op).ok_or("opseq has no such op")?;
+    let keys = Value::Object(step.keys_in(problem, &str::to_owned));
+    let mut keys = <dyn erased_serde::Deserializer>::erase(&keys);
+    let mut op = (entry.read)(&mut keys).map_err(|error| error.to_string())?;
+    for (buffer, port) in op.ports().into_iter().enumerate() {
+        let desc = match &port.input.written {
+            Written::Number(_) => TensorDesc::packed(problem.dtype.working(), &[]),
+            Written::Name(name) => match problem.form.tensors.iter().find(|t| t.name == name) {
+                Some(tensor) => describe(problem, tensor, port.role)?,
+                None => earlier[name.as_str()].clone(),
+            },
+        };
+        port.input.bind(buffer, desc);
+    }
+    op.outputs().map_err(|error| error.cause)?.into_iter().map(addressable).collect()
+}
+
+fn describe(problem: &Problem, tensor: &Tensor, role: Role) -> Result<TensorDesc, String> {
+    let numbers = |term: &Term| {
+        serde_json::from_value::<Vec<usize>>(term.value(problem, &str::to_owned))
+            .map_err(|error| error.to_string())
+    };
+    let (dtype, layout) = match role {
+        Role::Fixed(dtype) => (dtype, Layout::Nchw),
+        Role::Image => (problem.dtype, problem.layout),
+        _ => (problem.dtype, Layout::Nchw),
+    };
+    let shape = numbers(&tensor.shape)?;
+    let mut desc = TensorDesc::with_layout(tensor.dtype.unwrap_or(dtype), &shape, layout);
+    if let Some(strides) = &tensor.strides {
+        desc.strides = numbers(strides)?;
+    }
+    addressable(desc)
+}
+
+fn addressable(desc: TensorDesc) -> Result<TensorDesc, String> {
+    if desc.rank() > MAX_RANK {
+        Err(format!("a tensor has more than {MAX_RANK} axes"))
+    } else if !desc.is_addressable() {
+        Err(format!("a tensor of shape {:?} is too large to address", desc.shape))
+    } else {
+        Ok(desc)
+    }
+}

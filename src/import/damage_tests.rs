@@ -1,0 +1,89 @@
+//! Cut-off and corrupt files: each gives an error or a spec that plans, and never a panic.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+use super::{Format, Options, Source};
+use crate::plan::{Overrides, Plan};
+
+const SAMPLES: &[(Format, &str)] = &[
+    (Format::HipblasltSequence, include_str!("../../tests/fixtures/import/sequence.yaml")),
+    (Format::Log, include_str!("../../tests/fixtures/import/mixed.log")),
+    (Format::Csv, include_str!("../../tests/fixtures/import/shapes.csv")),
+    (Format::Benchdnn, include_str!("../../tests/fixtures/import/matmul.txt")),
+];
+
+const NUMBERS: &[&str] = &["0", "1", "3", "-1", "", "4294967295", "9223372036854775807", "1e999"];
+const MARKS: &[&str] =
+    &[",", ":", "x", "=", "[", "]", "{{", "}", "\"", "\\", "\n", " ", "é", "\0", "*", "-"];
+
+#[derive(Clone, Debug)]
+enum Damage {
+    Cut(Index),
+    Remove(Index, usize),
+    Overwrite(Index, u8),
+    Insert(Index, &'static str),
+    Renumber(Index, &'static str),
+}
+
+impl Damage {
+    fn any() -> impl Strategy<Value = Self> {
+        let at = any::<Index>;
+        prop_oneof![
+            1 => at().prop_map(Self::Cut),
+            2 => (at(), 1..20usize).prop_map(|(at, length)| Self::Remove(at, length)),
+            1 => (at(), any::<u8>()).prop_map(|(at, byte)| Self::Overwrite(at, byte)),
+            2 => (at(), select(MARKS)).prop_map(|(at, mark)| Self::Insert(at, mark)),
+            6 => (at(), select(NUMBERS)).prop_map(|(at, number)| Self::Renumber(at, number)),
+        ]
+    }
+
+    fn apply(&self, bytes: &mut Vec<u8>) {
+        let end = bytes.len();
+        let place = |at: &Index| at.index(end + 1);
+        let (range, replacement) = match self {
+            Self::Cut(at) => (place(at)..end, Vec::new()),
+            Self::Remove(at, length) => (place(at)..end.min(place(at) + length), Vec::new()),
+            Self::Overwrite(at, byte) => (place(at)..end.min(place(at) + 1), vec![*byte]),
+            Self::Insert(at, mark) => (place(at)..place(at), mark.as_bytes().into()),
+            Self::Renumber(at, number) => {
+                let next =
+                    |from, digit| (from..end).find(|&i: &usize| bytes[i].is_ascii_digit() == digit);
+                let start = next(place(at), true).unwrap_or(end);
+                (start..next(start, false).unwrap_or(end), number.as_bytes().into())
+            }
+        };
+        bytes.splice(range, replacement);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(8),
+        failure_persistence: None,
+        ..ProptestConfig::with_cases(1500)
+    })]
+    #[test]
+    fn a_damaged_file_is_refused_or_plans(
+        (format, sample) in select(SAMPLES),
+        damages in prop::collection::vec(Damage::any(), 1..8),
+        keep_order: bool,
+    ) {
+        let mut bytes = sample.as_bytes().to_vec();
+        damages.iter().for_each(|damage| damage.apply(&mut bytes));
+        let source = Source::new(Path::new("sample"), Box::new(Cursor::new(bytes))).unwrap();
+        let recognised = Format::of(&source);
+        match recognised.and_then(|_| format.read(source, &Options { keep_order })) {
+            Err(error) => prop_assert!(error.to_string().contains("sample"), "{error}"),
+            Ok(imported) => {
+                let text = imported.spec.text.clone();
+                let error = Plan::new(vec![imported.spec], &Overrides::default()).err();
+                prop_assert!(error.is_none(), "{}\n{text}", error.unwrap());
+            }
+        }
+    }
+}

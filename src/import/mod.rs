@@ -1,0 +1,71 @@
+//! Other tools' files as specs. An importer writes YAML text, which is then planned like any spec.
+//!
+//! Most formats are lists of calls: each reads its own into a `Call`, `Workload` merges them and
+//! keeps the account of what was left out, and `write` lays the spec out.
+
+mod blas;
+mod call;
+mod check;
+mod convolution;
+#[cfg(test)]
+mod damage_tests;
+mod fields;
+mod format;
+mod log;
+mod miopen;
+mod onednn;
+mod source;
+mod window;
+mod workload;
+mod write;
+
+use std::path::Path;
+
+use crate::spec::SpecText;
+pub use format::Format;
+pub use source::Source;
+use write::{Spec, yaml};
+
+const NARROW_TYPES: &str = "types under 8 bits are not supported";
+const COMPLEX_TYPES: &str = "complex types are not supported";
+const ITERATIONS: &str =
+    "iteration counts are not carried over: opseq warms up and samples until the time is steady";
+
+#[derive(Default)]
+pub struct Options {
+    /// Makes one sequence of the calls, in place of one weighted case for each distinct call.
+    pub keep_order: bool,
+}
+
+pub struct Imported {
+    pub spec: SpecText,
+    /// The lines that were left out, then the totals.
+    pub report: Vec<String>,
+    /// Where the spec departs from the file. The spec holds these too, so a run shows them itself.
+    pub warnings: Vec<String>,
+}
+
+impl Imported {
+    /// `report` becomes a comment above the specs.
+    fn new(path: &Path, specs: Vec<Spec>, report: Vec<String>, warnings: Vec<String>) -> Self {
+        let source = format!("Imported from {}.", path.display());
+        let mut text: String =
+            [source].iter().chain(&report).map(|line| yaml::comment(line)).collect();
+        if specs.iter().any(blas::has_swapped_operands) {
+            text += &yaml::comment(blas::SWAPPED_OPERANDS);
+        }
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        for (mut spec, number) in specs.into_iter().zip(1..) {
+            if number == 1 {
+                (spec.name, spec.warnings) = (stem.to_string(), warnings.clone());
+            } else {
+                spec.name = format!("{stem}#{number}");
+                text += "\n---\n";
+            }
+            text += &spec.to_yaml();
+        }
+        // The planner's errors show lines of this text, which are not the file's.
+        let path = format!("{} (as imported)", path.display()).into();
+        Self { spec: SpecText { path, text }, report, warnings }
+    }
+}

@@ -1,0 +1,151 @@
+//! oneDNN's attributes: the post-ops, scales, zero points and math mode of a product or convolution.
+
+use super::{Request, memory};
+use crate::import::call::Call;
+use crate::import::fields::{number, size};
+use crate::primitive::{ActivationKind, Compute};
+use crate::tensor::DType;
+
+/// A tensor that is added before the activation.
+pub struct Addend {
+    pub factor: f64,
+    /// The destination's type when absent.
+    pub dtype: Option<DType>,
+    pub extent: Extent,
+}
+
+/// The axes along which a tensor has more than one value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    /// One bit an axis, the first the lowest.
+    Mask(u64),
+    Channels,
+    All,
+}
+
+#[derive(Default)]
+pub struct PostOps {
+    pub addend: Option<Addend>,
+    pub activation: Option<(ActivationKind, Option<f64>)>,
+}
+
+impl Extent {
+    fn named(policy: &str) -> Result<Self, String> {
+        match policy {
+            "common" | "host_scalar" => Ok(Self::Mask(0)),
+            "per_oc" => Ok(Self::Channels),
+            "per_tensor" => Ok(Self::All),
+            _ => size(policy).map(Self::Mask).map_err(|_| "this policy is not imported".into()),
+        }
+    }
+
+    /// `channels` is the axis of the output's channels.
+    pub fn mask(self, rank: usize, channels: usize) -> u64 {
+        let all = (1 << rank) - 1;
+        match self {
+            Self::Mask(mask) => mask & all,
+            Self::Channels => 1 << channels,
+            Self::All => all,
+        }
+    }
+}
+
+/// An eltwise algorithm with its two parameters, as one of opseq's activations.
+pub fn activation(
+    name: &str,
+    alpha: f64,
+    beta: f64,
+) -> Result<(ActivationKind, Option<f64>), String> {
+    use ActivationKind::*;
+    Ok(match (name.trim_start_matches("eltwise_"), alpha) {
+        ("relu", 0.0) => (Relu, None),
+        ("relu", _) => (LeakyRelu, Some(alpha)),
+        ("clip" | "clip_v2", 0.0) => (ClippedRelu, Some(beta)),
+        ("elu", _) => (Elu, Some(alpha)),
+        ("gelu_erf", _) => (Gelu, None),
+        ("gelu_tanh", _) => (GeluTanh, None),
+        ("swish", 1.0) => (Silu, None),
+        ("logistic", _) => (Sigmoid, None),
+        ("tanh", _) => (Tanh, None),
+        ("soft_relu", 1.0) => (Softplus, None),
+        ("abs", _) => (Abs, None),
+        _ => return Err("opseq has no such activation".into()),
+    })
+}
+
+fn post_ops(chain: &str) -> Result<PostOps, String> {
+    const FUSED: &str = "only one added tensor, then one activation, can be fused";
+    let mut fused = PostOps::default();
+    for post_op in chain.split('+') {
+        let parts: Vec<&str> = post_op.split(':').collect();
+        let real =
+            |index: usize, default| parts.get(index).map_or(Ok(default), |text| number(text));
+        let is_first = fused.addend.is_none() && fused.activation.is_none();
+        match parts[..] {
+            ["sum"] | ["sum", _] if is_first => {
+                fused.addend =
+                    Some(Addend { factor: real(1, 1.0)?, dtype: None, extent: Extent::All });
+            }
+            ["add" | "binary_add", dtype, ..] if is_first && parts.len() <= 4 => {
+                if parts.get(3).is_some_and(|tag| !"abcdefgh".starts_with(tag) && *tag != "any") {
+                    return Err("an added tensor's own layout is not imported".into());
+                }
+                let extent = Extent::named(parts.get(2).unwrap_or(&"common"))?;
+                fused.addend =
+                    Some(Addend { factor: 1.0, dtype: Some(memory::dtype(dtype)?), extent });
+            }
+            [name, ..] if fused.activation.is_none() && parts.len() <= 3 => {
+                let parameters = real(1, 0.0).and_then(|alpha| Ok((alpha, real(2, 0.0)?)));
+                let (alpha, beta) = parameters.map_err(|_| FUSED)?;
+                fused.activation = Some(activation(name, alpha, beta)?);
+            }
+            _ => return Err(FUSED.into()),
+        }
+    }
+    Ok(fused)
+}
+
+/// The extents of the scales or zero points of the source, the weights and the destination.
+fn per_argument(list: &str) -> Result<[Option<Extent>; 3], String> {
+    let mut extents = [None; 3];
+    for entry in list.split('+') {
+        let parts: Vec<&str> = entry.split(':').collect();
+        let argument = match parts[0] {
+            "src" | "src0" => 0,
+            "wei" => 1,
+            "dst" => 2,
+            _ => return Err("expected src, wei or dst".into()),
+        };
+        if parts.iter().skip(2).any(|part| part.contains('x')) {
+            return Err("groups of values are not imported".into());
+        }
+        extents[argument] = Some(Extent::named(parts.get(1).unwrap_or(&"common"))?);
+    }
+    Ok(extents)
+}
+
+impl Request<'_> {
+    pub(super) fn post_ops(&mut self) -> Result<PostOps, String> {
+        Ok(self.options.take("attr-post-ops", post_ops)?.unwrap_or_default())
+    }
+
+    /// Reads `attr-scales` or `attr-zero-points`.
+    pub(super) fn per_argument(&mut self, name: &str) -> Result<[Option<Extent>; 3], String> {
+        Ok(self.options.take(name, per_argument)?.unwrap_or_default())
+    }
+
+    /// Gives the step a `compute` if f32 inputs may be rounded.
+    pub(super) fn math_mode(&mut self, call: &mut Call) -> Result<(), String> {
+        let compute = self.options.take("attr-fpmath", |mode| match mode.split(':').next() {
+            Some("strict") => Ok(None),
+            Some("tf32") => Ok(Some(Compute::Tf32)),
+            Some("f16") => Ok(Some(Compute::F32F16)),
+            Some("bf16" | "any") => Ok(Some(Compute::F32Bf16)),
+            _ => Err("unknown math mode".into()),
+        })?;
+        if let Some(compute) = compute.flatten() {
+            call.parameter("compute", compute);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! oneDNN's problems on one tensor of any rank: layer norm, softmax and activations.
+
+use super::{Direction, Request, attributes, descriptor};
+use crate::import::call::{Call, joined};
+use crate::tensor::DType;
+
+/// Starts a call whose step reads the tensor `x`, and gives that tensor's shape.
+fn on_tensor(request: &mut Request, op: &'static str) -> Result<(Call, Vec<u64>), String> {
+    let mut shape = descriptor::shape(request.sizes)?;
+    shape[0] = request.options.size("mb")?.filter(|batch| *batch > 0).unwrap_or(shape[0]);
+    let name = if request.options.has("tag") { "tag" } else { "stag" };
+    let (tag, output) = (request.tag(name, shape.len())?, request.tag("dtag", shape.len())?);
+    if !output.is_free && output.order != tag.order {
+        request.notes.push("the output has its input's layout, not the one named".into());
+    }
+    let mut call = Call::new(op, joined(&shape), request.one_type()?);
+    call.step(op, &["y"]);
+    call.tagged_input("x", &shape, &tag);
+    Ok((call, shape))
+}
+
+fn forward_only(request: &mut Request) -> Result<(), String> {
+    match request.direction(Direction::Inference)?.is_forward() {
+        true => Ok(()),
+        false => Err("opseq has no gradient of this op".into()),
+    }
+}
+
+pub fn layer_norm(request: &mut Request) -> Result<Call, String> {
+    if !request.direction(Direction::Inference)?.is_forward() {
+        return Err("opseq has no gradient of a layer norm".into());
+    }
+    let flags = request.options.text("flags")?.unwrap_or_default();
+    if flags.contains(|flag| !"CHM".contains(flag)) {
+        return Err(
+            "of a layer norm's flags, only C, H and M are imported: it computes its own statistics"
+                .into(),
+        );
+    }
+    let (mut call, shape) =
+        on_tensor(request, if flags.contains('M') { "rms_norm" } else { "layer_norm" })?;
+    let dtype = request.options.take("ss_dt", super::memory::dtype)?.unwrap_or(DType::F32);
+    for (flag, port) in [('C', "scale"), ('H', "bias")] {
+        if flags.contains(flag) {
+            let length = call.field("cols", shape.last());
+            call.input(port, port, vec![length], dtype);
+            call.qualify(port);
+        }
+    }
+    request.options.skip(&["stat_tag"]);
+    Ok(call)
+}
+
+pub fn softmax(request: &mut Request) -> Result<Call, String> {
+    forward_only(request)?;
+    let (mut call, _) = on_tensor(request, "softmax")?;
+    call.parameter("axis", request.options.size("axis")?.unwrap_or(1));
+    let log = request.options.take("alg", |name| match name.to_lowercase().as_str() {
+        "softmax" | "softmax_accurate" => Ok(false),
+        "logsoftmax" | "softmax_log" => Ok(true),
+        _ => Err("unknown kind of softmax".into()),
+    })?;
+    if log == Some(true) {
+        call.parameter("log", true);
+        call.qualify("log");
+    }
+    Ok(call)
+}
+
+pub fn activation(request: &mut Request) -> Result<Call, String> {
+    forward_only(request)?;
+    let (mut call, _) = on_tensor(request, "activation")?;
+    let options = &mut request.options;
+    let (alpha, beta) =
+        (options.number("alpha")?.unwrap_or(0.0), options.number("beta")?.unwrap_or(0.0));
+    let function = options.take("alg", |name| attributes::activation(name, alpha, beta))?;
+    let (kind, alpha) = function.ok_or("it names no algorithm")?;
+    call.form().name = crate::import::call::name_of(kind);
+    call.parameter("kind", kind);
+    if let Some(alpha) = alpha {
+        call.parameter("alpha", alpha);
+    }
+    Ok(call)
+}

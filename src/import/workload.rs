@@ -1,0 +1,252 @@
+//! The calls of one input, with equal ones merged, and an account of all that was not carried over.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::call::{Call, Form, Problem, Settings};
+use super::check::check;
+use super::write::{self, yaml};
+use super::{Imported, Options};
+use crate::spec::{Diagnostic, head};
+
+const MOST_DISTINCT_CALLS: usize = 50_000;
+const MOST_STEPS: u64 = 100_000;
+const MOST_REMARKS: usize = 1000;
+const LINES_NAMED: usize = 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Place {
+    /// From [`Workload::file`].
+    pub file: usize,
+    pub line: u64,
+}
+
+/// One call of a line, in the form in which [`Workload::count`] counts it.
+pub struct Entry {
+    /// Absent for a call that is left out.
+    call: Option<usize>,
+    count: u64,
+    remarks: Vec<usize>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Remark {
+    LeftOut(String),
+    Note(String),
+}
+
+#[derive(Default)]
+struct Occurrences {
+    first: Vec<Place>,
+    latest: Option<Place>,
+    lines: u64,
+}
+
+impl Occurrences {
+    fn add(&mut self, place: Place) {
+        if self.latest.replace(place) != Some(place) && !self.first.contains(&place) {
+            self.lines += 1;
+            if self.first.len() < LINES_NAMED {
+                self.first.push(place);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Workload {
+    files: IndexSet<PathBuf>,
+    forms: HashSet<Rc<Form>>,
+    /// Each distinct call with its name and count.
+    calls: IndexMap<Problem, (Option<String>, u64)>,
+    /// Positions in `calls`, under `--keep-order`.
+    order: Option<Vec<usize>>,
+    remarks: IndexMap<Remark, Occurrences>,
+    read: u64,
+    left_out: u64,
+}
+
+impl Workload {
+    pub fn new(options: &Options) -> Self {
+        Self { order: options.keep_order.then(Vec::new), ..Self::default() }
+    }
+
+    pub fn file(&mut self, path: &Path) -> usize {
+        self.files.insert_full(path.into()).0
+    }
+
+    pub fn add(
+        &mut self,
+        calls: Result<Vec<Call>, String>,
+        place: Place,
+    ) -> Result<(), Diagnostic> {
+        let entries = self.enter(calls)?;
+        self.count(&entries, place)
+    }
+
+    /// Looks a line's calls up, once for all the times that the line occurs.
+    pub fn enter(&mut self, calls: Result<Vec<Call>, String>) -> Result<Vec<Entry>, Diagnostic> {
+        let entries = match calls {
+            Ok(calls) => calls.into_iter().map(|call| self.enter_call(call)).collect(),
+            Err(reason) => vec![self.leave_out(reason)],
+        };
+        if self.calls.len() > MOST_DISTINCT_CALLS {
+            let cause = format!("{} is past the limit of 50,000 distinct calls", self.name());
+            return Err(Diagnostic::new(cause, "split it, and import the parts"));
+        }
+        Ok(entries)
+    }
+
+    fn enter_call(&mut self, call: Call) -> Entry {
+        let Call { mut problem, name, count, mut notes } = call;
+        if count == 0 {
+            return self.leave_out("its count is 0".into());
+        }
+        let index = match self.calls.get_index_of(&problem) {
+            Some(index) => index,
+            None => {
+                if let Err(reason) = check(&problem) {
+                    return self.leave_out(reason);
+                }
+                problem.form = self.forms.get(&problem.form).cloned().unwrap_or(problem.form);
+                problem.fields.shrink_to_fit();
+                self.forms.insert(problem.form.clone());
+                self.calls.insert_full(problem, (name, 0)).0
+            }
+        };
+        if count > 1 && self.order.is_some() {
+            notes.push("a count does not say when its calls were made: they run in a row".into());
+        }
+        let remarks = notes.into_iter().map(|note| self.remark(Remark::Note(note))).collect();
+        Entry { call: Some(index), count, remarks }
+    }
+
+    fn leave_out(&mut self, reason: String) -> Entry {
+        let mut remark = Remark::LeftOut(head(&reason, 300));
+        if self.remarks.len() >= MOST_REMARKS && !self.remarks.contains_key(&remark) {
+            remark = Remark::LeftOut(format!("other reasons than the first {MOST_REMARKS}"));
+        }
+        Entry { call: None, count: 1, remarks: vec![self.remark(remark)] }
+    }
+
+    /// Says something of a line that is no call.
+    pub fn note(&mut self, note: String, place: Place) {
+        self.remarks.entry(Remark::Note(note)).or_default().add(place);
+    }
+
+    fn remark(&mut self, remark: Remark) -> usize {
+        let entry = self.remarks.entry(remark);
+        let index = entry.index();
+        entry.or_default();
+        index
+    }
+
+    pub fn count(&mut self, entries: &[Entry], place: Place) -> Result<(), Diagnostic> {
+        for entry in entries {
+            self.read += 1;
+            for &remark in &entry.remarks {
+                self.remarks[remark].add(place);
+            }
+            let Some(index) = entry.call else {
+                self.left_out += 1;
+                continue;
+            };
+            let (_, count) = &mut self.calls[index];
+            *count = count.saturating_add(entry.count).min(i64::MAX as u64);
+            if let Some(order) = &mut self.order {
+                if entry.count > MOST_STEPS - order.len() as u64 {
+                    let cause =
+                        format!("{} is past the limit of 100,000 steps in a case", self.name());
+                    return Err(Diagnostic::new(cause, "leave out --keep-order, or import a part"));
+                }
+                order.extend(std::iter::repeat_n(index, entry.count as usize));
+            }
+        }
+        Ok(())
+    }
+
+    fn name(&self) -> String {
+        self.files[0].display().to_string()
+    }
+
+    /// Such as `a.log:3: left out: why (also lines 5, 8)`.
+    fn describe(&self, text: &str, occurrences: &Occurrences, most: usize) -> String {
+        let first = occurrences.first[0];
+        let in_full =
+            |place: &Place| format!("{}:{}", self.files[place.file].display(), place.line);
+        let short = |place: &Place| match place.file == first.file {
+            true => place.line.to_string(),
+            false => in_full(place),
+        };
+        let others: Vec<String> = occurrences.first.iter().take(most).skip(1).map(short).collect();
+        let also = match (others.len(), occurrences.lines - 1 - others.len() as u64) {
+            (0, _) => String::new(),
+            (1, 0) => format!(" (also line {})", others[0]),
+            (_, 0) => format!(" (also lines {})", others.join(", ")),
+            (_, more) => format!(" (also lines {} and {more} more)", others.join(", ")),
+        };
+        yaml::one_line(&format!("{}: {text}{also}", in_full(&first)))
+    }
+
+    pub fn finish(mut self) -> Result<Imported, Diagnostic> {
+        let (mut report, mut warnings) = (Vec::new(), Vec::new());
+        for (remark, occurrences) in &self.remarks {
+            match remark {
+                Remark::LeftOut(reason) => report.push(self.describe(
+                    &format!("left out: {reason}"),
+                    occurrences,
+                    LINES_NAMED,
+                )),
+                Remark::Note(note) => warnings.push(self.describe(note, occurrences, 4)),
+            }
+        }
+        let (name, read, left_out) = (self.name(), self.read, self.left_out);
+        if self.calls.is_empty() {
+            let cause = match read {
+                0 => format!("{name} holds no call that opseq imports"),
+                _ => format!("every call of {name} is left out"),
+            };
+            let remedy = if read == 0 { "`opseq import --help` lists the formats" } else { "" };
+            return Err(report.iter().fold(Diagnostic::new(cause, remedy), Diagnostic::note));
+        }
+
+        let calls = std::mem::take(&mut self.calls).into_iter();
+        let calls: Vec<Call> = calls
+            .map(|(problem, (name, count))| Call { problem, name, count, notes: Vec::new() })
+            .collect();
+        let mut by_settings: IndexMap<&Settings, Vec<&Call>> = IndexMap::new();
+        for call in &calls {
+            by_settings.entry(&call.problem.settings).or_default().push(call);
+        }
+        let (kept, distinct) = (read - left_out, calls.len() as u64);
+        let (specs, outcome) = match &self.order {
+            Some(order) => {
+                let mut spec = write::sequence(&calls, order);
+                spec.apply(&calls[0].problem.settings);
+                if by_settings.len() > 1 {
+                    warnings.push("the first call's rotation and workspace serve all calls".into());
+                }
+                (vec![spec], format!("{kept} kept in order"))
+            }
+            None => {
+                let specs = by_settings.values().map(|calls| write::sweep(calls)).collect();
+                (specs, format!("{}, {} merged", counted(distinct, "case"), kept - distinct))
+            }
+        };
+        report.push(format!(
+            "{name}: {} read: {outcome}, {left_out} left out",
+            counted(read, "call")
+        ));
+        if left_out > 0 {
+            warnings.push(format!("totals lack {} of {name}", counted(left_out, "call")));
+        }
+        Ok(Imported::new(&self.files[0], specs, report, warnings))
+    }
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

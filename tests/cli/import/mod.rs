@@ -1,0 +1,36 @@
+//! Other tools' files, through `import` and straight into the other commands.
+
+mod logs;
+mod onednn;
+mod sequence;
+mod sheets;
+mod workloads;
+
+use serde_json::Value;
+
+use crate::support::{Folder, project_file};
+
+fn fixture(name: &str) -> String {
+    std::fs::read_to_string(project_file(&format!("tests/fixtures/import/{name}"))).unwrap()
+}
+
+/// A folder that holds `input`, a name that gives no hint of the format.
+fn with_input(contents: impl AsRef<[u8]>) -> Folder {
+    let folder = Folder::new();
+    folder.write("input", contents);
+    folder
+}
+
+/// The spec that `import` prints for `input`.
+fn imported(folder: &Folder, flags: &str) -> Value {
+    serde_yaml::from_str(&folder.opseq(&format!("import input {flags}")).exits(0).stdout).unwrap()
+}
+
+/// Each case's weight and FLOPs.
+fn work(folder: &Folder, input: &str) -> Vec<(u64, u64)> {
+    let cases = folder.opseq(&format!("expand {input} --format json")).exits(0).cases();
+    cases
+        .iter()
+        .map(|case| (case["weight"].as_u64().unwrap(), case["flops"].as_u64().unwrap()))
+        .collect()
+}

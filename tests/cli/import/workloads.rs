@@ -1,0 +1,1 @@
+//! Real workload files, which are not part of this repository.
