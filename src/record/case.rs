@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Conditions, Status};
+use super::{AlgoRecord, Conditions, Status, Tuning};
 
 /// Each axis with its value, in written order.
 pub type Params = serde_json::Map<String, serde_json::Value>;
@@ -70,6 +70,12 @@ pub struct StepRecord {
     /// Bytes of workspace that its library used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workspace: Option<usize>,
+    /// Under `algo: all`, each of the library's algorithms. The case runs the fastest that is right.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub algos: Vec<AlgoRecord>,
+    /// For a kernel with `tune`, and under `algo: best`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuning: Option<Box<Tuning>>,
 }
 
 /// Microseconds.

@@ -3,6 +3,7 @@
 mod case;
 mod environment;
 mod file;
+mod search;
 mod status;
 
 pub use case::{
@@ -12,6 +13,7 @@ pub use environment::{
     Backend, BackendInfo, Conditions, DeviceId, DeviceInfo, Environment, LibraryInfo,
 };
 pub use file::{Saved, read, read_saved};
+pub use search::{AlgoRecord, Leader, Rejection, Removal, Resources, Strategy, Tuning};
 pub use status::Status;
 
 use schemars::JsonSchema;

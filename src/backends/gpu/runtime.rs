@@ -9,6 +9,7 @@ use crate::backends::cache::Compiled;
 use crate::backends::signature::Parameter;
 use crate::backends::{Region, Result};
 use crate::kernel::{Code, Limits};
+pub use crate::record::Resources;
 use crate::record::{Conditions, DeviceInfo};
 
 /// A module, function, event or graph of the runtime.
@@ -48,16 +49,6 @@ pub struct Binary {
     pub symbol: String,
     pub parameters: Vec<Parameter>,
     pub resources: Resources,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Resources {
-    /// For each thread, as are the spills and the stack.
-    pub registers: usize,
-    pub spill_bytes: usize,
-    pub stack_bytes: usize,
-    /// Static shared memory.
-    pub shared_bytes: usize,
 }
 
 /// A kernel, copy or memset, as the device ran it.
