@@ -3,8 +3,10 @@
 mod architecture;
 mod checking;
 mod compare;
+mod compile;
 mod conformance;
 mod import;
+mod devices;
 mod ops;
 mod planted;
 mod random_products;

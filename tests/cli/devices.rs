@@ -1,0 +1,75 @@
+//! `opseq devices`, also with stand-ins for NVIDIA's libraries.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::support::{Folder, Output, assert_contains, project_file};
+
+/// Builds a driver for CUDA 12.4 that finds no GPU, and an empty library with CUDA 13's name.
+fn stand_ins() -> Folder {
+    let folder = Folder::new();
+    let table = std::fs::read_to_string(project_file("src/backends/cuda/driver/api.rs")).unwrap();
+    let names = table.lines().filter_map(|line| line.trim().strip_prefix("fn cu")?.split('(').next());
+    let define = |name| match name {
+        "DriverGetVersion" => "int cuDriverGetVersion(int* v) { *v = 12040; return 0; }\n".into(),
+        _ => format!("int cu{name}(void) {{ return 100; }}\n"),
+    };
+    folder.write("libcuda.so.1.c", names.map(define).collect::<String>());
+    folder.write("libcupti.so.13.c", "int nothing;\n");
+    for file in ["libcuda.so.1", "libcupti.so.13"] {
+        let mut cc = Command::new("cc");
+        cc.args(["-shared", "-fPIC", "-o", file, &format!("{file}.c")]).current_dir(folder.path());
+        Output::of(&mut cc).exits(0);
+    }
+    folder
+}
+
+fn with_libraries(folder: &Folder, arguments: &str) -> Output {
+    Output::of(folder.command(arguments).env("OPSEQ_LIBRARY_PATH", folder.path()))
+}
+
+fn entry<'a>(list: &'a Value, key: &str, name: &str) -> &'a Value {
+    list.as_array().unwrap().iter().find(|entry| entry[key] == name).unwrap()
+}
+
+#[test]
+fn every_library_has_a_version_or_a_reason() {
+    let folder = Folder::new();
+    let listing = folder.opseq("devices --format json").exits(0).json();
+    assert_eq!(entry(&listing["backends"], "backend", "cpu")["devices"][0]["id"], "cpu");
+    let cuda = entry(&listing["backends"], "backend", "cuda");
+    assert_eq!(cuda["problem"].is_string(), cuda["devices"].as_array().unwrap().is_empty());
+    let table = folder.opseq("devices").exits(0).stdout;
+    for name in ["nvrtc", "cublaslt", "cublas", "cupti", "nvml"] {
+        let library = entry(&cuda["libraries"], "name", name);
+        let is_found = library["version"].is_string() && library["path"].is_string();
+        assert_ne!(is_found, library["problem"].is_string(), "{library}");
+        assert_contains(&table, &format!("\n  {name} "));
+    }
+}
+
+#[test]
+fn an_old_driver_without_a_gpu_and_a_damaged_library_are_explained() {
+    let folder = stand_ins();
+    folder.write("libnvrtc.so.13", "cut short");
+    let listing = with_libraries(&folder, "devices --format json").exits(0).json();
+    let cuda = entry(&listing["backends"], "backend", "cuda");
+    assert_contains(cuda["problem"].as_str().unwrap(), "finds no GPU");
+    assert_eq!(entry(&cuda["libraries"], "name", "driver")["version"], "12.4");
+    for (name, cause) in [
+        ("cupti", "is for CUDA 13, but the driver goes up to CUDA 12.4"),
+        ("nvrtc", "does not load"),
+    ] {
+        let library = entry(&cuda["libraries"], "name", name);
+        match library["problem"].as_str() {
+            Some(problem) => [cause, "-cu12"].iter().for_each(|part| assert_contains(problem, part)),
+            // This machine has a copy that suits the driver.
+            None => assert_contains(library["path"].as_str().unwrap(), ".so.12"),
+        }
+    }
+
+    folder.write("spec.yaml", "tensors: {x: [4]}\nsteps: [{add: {a: x, b: x}, out: y}]\n");
+    let refusal = with_libraries(&folder, "run spec.yaml --device cuda:0").exits(2);
+    assert_contains(&refusal.stderr, "finds no GPU");
+}
