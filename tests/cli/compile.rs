@@ -74,5 +74,8 @@ fn a_slip_in_the_source_or_the_arguments_exits_with_1() {
 fn an_unknown_target_is_refused() {
     let folder = Folder::with_spec(SPEC);
     folder.write("twice.cu", SOURCE);
-    assert_contains(&folder.opseq("compile spec.yaml --target sm_90").exits(2).stderr, "cuda:sm_90");
+    assert_contains(
+        &folder.opseq("compile spec.yaml --target sm_90").exits(2).stderr,
+        "cuda:sm_90",
+    );
 }

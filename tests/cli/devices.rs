@@ -10,7 +10,8 @@ use crate::support::{Folder, Output, assert_contains, project_file};
 fn stand_ins() -> Folder {
     let folder = Folder::new();
     let table = std::fs::read_to_string(project_file("src/backends/cuda/driver/api.rs")).unwrap();
-    let names = table.lines().filter_map(|line| line.trim().strip_prefix("fn cu")?.split('(').next());
+    let names =
+        table.lines().filter_map(|line| line.trim().strip_prefix("fn cu")?.split('(').next());
     let define = |name| match name {
         "DriverGetVersion" => "int cuDriverGetVersion(int* v) { *v = 12040; return 0; }\n".into(),
         _ => format!("int cu{name}(void) {{ return 100; }}\n"),
@@ -63,7 +64,9 @@ fn an_old_driver_without_a_gpu_and_a_damaged_library_are_explained() {
     ] {
         let library = entry(&cuda["libraries"], "name", name);
         match library["problem"].as_str() {
-            Some(problem) => [cause, "-cu12"].iter().for_each(|part| assert_contains(problem, part)),
+            Some(problem) => {
+                [cause, "-cu12"].iter().for_each(|part| assert_contains(problem, part))
+            }
             // This machine has a copy that suits the driver.
             None => assert_contains(library["path"].as_str().unwrap(), ".so.12"),
         }
