@@ -1,4 +1,4 @@
-// Appended to every source, so that the compiler itself tells a kernel's parameters. The lowered
+// Put before every source, so that the compiler itself tells a kernel's parameters. The lowered
 // name of opseq_signature<...> holds one number for each: 4 × its size, plus its kind.
 
 template <int... opseq_numbers> struct opseq_list {};

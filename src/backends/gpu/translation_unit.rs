@@ -20,5 +20,5 @@ pub fn opening<'a>(code: &Code, preamble: &'a str) -> Result<&'a str> {
 /// The whole text, numbered so that the compiler's messages point into the source's own file.
 pub fn assemble(code: &Code, opening: &str) -> String {
     let (source, probe) = (code.source.with_line_directive(), probe::SOURCE);
-    format!("#line 1 \"<prelude>\"\n{opening}\n{source}\n#line 1 \"<end of the source>\"\n{probe}")
+    format!("#line 1 \"<prelude>\"\n{opening}\n{probe}\n{source}")
 }

@@ -90,7 +90,7 @@ impl Nvrtc {
             (self.api.nvrtcCompileProgram)(program.handle, options.len(), options.pointers.as_ptr())
         };
         let log = program.bytes(self.api.nvrtcGetProgramLogSize, self.api.nvrtcGetProgramLog)?;
-        let log = String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']).to_owned();
+        let log = String::from_utf8_lossy(&log).replace('\0', "").trim_end().to_owned();
         if let Err(reason) = program.check(status) {
             return Err(if log.is_empty() { reason } else { log });
         }

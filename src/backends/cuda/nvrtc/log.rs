@@ -56,6 +56,11 @@ pub fn explain(log: &str, code: &Code) -> String {
                 .into(),
         );
     }
+    if log.contains("device-side kernel launch") || log.contains("open source file \"iostream") {
+        lines.push(
+            "only device code is compiled; put host code under #ifndef __CUDACC_RTC__".into(),
+        );
+    }
     lines.join("\n")
 }
 
