@@ -15,7 +15,8 @@ typedef long i64;
 typedef ulong u64;
 
 #define KERNEL __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1)))
-#define FUNCTION static inline
+// A helper that is not inlined can make PoCL share one `__local` array between work-groups.
+#define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local
 #define SHARED __local
