@@ -51,3 +51,27 @@ pub fn broadcasts(
 pub fn last_axis() -> i64 {
     -1
 }
+
+/// The default of a key that is on unless it is turned off.
+pub fn yes() -> bool {
+    true
+}
+
+/// Distinct axes in the written order, or all of them when none are written.
+pub fn axes(
+    key: &'static str,
+    written: Option<&[i64]>,
+    tensor: &TensorDesc,
+) -> Result<Vec<usize>, OpError> {
+    let Some(written) = written else { return Ok((0..tensor.rank()).collect()) };
+    let mut axes = Vec::new();
+    for &one in written {
+        let one = axis(key, one, tensor)?;
+        if axes.contains(&one) {
+            let cause = format!("{written:?} names axis {one} twice");
+            return Err(OpError::new(key, cause, "name each axis once"));
+        }
+        axes.push(one);
+    }
+    Ok(axes)
+}

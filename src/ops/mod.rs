@@ -5,17 +5,20 @@ mod arithmetic;
 mod catalogue;
 mod checks;
 mod copy;
+mod dropout;
 mod elementwise;
 mod expected;
 #[cfg(test)]
 mod fixtures;
 mod gemm;
+mod maps;
 mod norm;
 mod op;
 mod permute;
 mod port;
 mod portable;
 mod product;
+mod reduce;
 mod rows;
 mod softmax;
 mod summation;
@@ -37,5 +40,18 @@ pub static CATALOGUE: &[Entry] = &[
     Entry::of::<softmax::Softmax>(),
     Entry::of::<norm::LayerNorm>(),
     Entry::of::<norm::RmsNorm>(),
+    Entry::of::<maps::Exp>(),
+    Entry::of::<maps::Log>(),
+    Entry::of::<maps::Sqrt>(),
+    Entry::of::<maps::Not>(),
+    Entry::of::<maps::Clip>(),
+    Entry::of::<maps::Compare>(),
+    Entry::of::<maps::Cast>(),
+    Entry::of::<maps::Quantize>(),
+    Entry::of::<dropout::Dropout>(),
+    Entry::of::<dropout::DropoutBackward>(),
+    Entry::of::<reduce::Reduce>(),
+    Entry::of::<reduce::Amax>(),
+    Entry::of::<reduce::Argmax>(),
     Entry::of::<permute::Permute>(),
 ];

@@ -1,0 +1,111 @@
+//! out = exp(x), log(x), √x or 1 − x for each element.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::kernel::{Kernels, Limits};
+use crate::ops::{
+    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise,
+};
+use crate::primitive::{MapFunction, Operand, Primitive};
+use crate::tensor::{DType, Fill, TensorDesc};
+
+/// The ops differ in one function, but each needs a struct to carry its documentation.
+macro_rules! unary {
+    ($(#[$doc:meta])* $op:ident, $name:literal, $(#[$input_doc:meta])* x) => {
+        $(#[$doc])*
+        #[derive(Serialize, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct $op {
+            $(#[$input_doc])*
+            x: Input,
+        }
+
+        impl Op for $op {
+            fn ports(&mut self) -> Vec<Port<'_>> {
+                vec![Port::new("x", Role::Elementwise, &mut self.x)]
+            }
+
+            fn outputs(&self) -> Result<Vec<TensorDesc>, OpError> {
+                Ok(vec![output(MapFunction::$op, &self.x)?])
+            }
+
+            fn flops(&self) -> u64 {
+                self.x.elements() as u64
+            }
+
+            fn fill(&self, _port: &str) -> Option<Fill> {
+                fill(MapFunction::$op)
+            }
+
+            fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
+                let roundoff = self.x.dtype.working().roundoff();
+                elementwise::reference(data, [self.x.operand()], &out[0], sink, |[x]| {
+                    expected(MapFunction::$op, x, roundoff)
+                });
+            }
+
+            fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
+                super::kernels(&super::lowered(MapFunction::$op, &[&self.x], out), limits)
+            }
+
+            fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
+                Some(Primitive::Map(super::lowered(MapFunction::$op, &[&self.x], out)))
+            }
+        }
+
+        impl Definition for $op {
+            const NAME: &'static str = $name;
+            const SAMPLES: &'static str = include_str!(concat!($name, ".yaml"));
+        }
+    };
+}
+
+unary! {
+    /// The exponential of each element.
+    Exp, "exp",
+    /// Of a floating type.
+    x
+}
+unary! {
+    /// The natural logarithm of each element.
+    Log, "log",
+    /// Of a floating type. It is filled with positive values by default.
+    x
+}
+unary! {
+    /// The square root of each element.
+    Sqrt, "sqrt",
+    /// Of a floating type. It is filled with positive values by default.
+    x
+}
+unary! {
+    /// The negation of each truth value, or 1 − x.
+    Not, "not",
+    /// Of bool or, as in cuDNN, of a floating type.
+    x
+}
+
+fn output(function: MapFunction, x: &Input) -> Result<TensorDesc, OpError> {
+    if function != MapFunction::Not || x.dtype != DType::Bool {
+        checks::floating("x", x)?;
+    }
+    elementwise::output(&[("x", x)])
+}
+
+fn fill(function: MapFunction) -> Option<Fill> {
+    matches!(function, MapFunction::Log | MapFunction::Sqrt).then_some(Fill::Uniform([0.1, 4.0]))
+}
+
+fn expected(function: MapFunction, x: f64, roundoff: f64) -> Expected {
+    let (value, roundings) = match function {
+        // A fast exponential rounds its argument, so its error grows with that.
+        MapFunction::Exp => (x.exp(), 4.0 + 2.0 * x.abs()),
+        MapFunction::Log => (x.ln(), 4.0),
+        MapFunction::Sqrt => (x.sqrt(), 3.0),
+        _ => (1.0 - x, 1.0),
+    };
+    // Near 1, a fast logarithm's error does not shrink with the result.
+    let size = if function == MapFunction::Log { value.abs() + 0.25 } else { value.abs() };
+    Expected { value, noise: roundings * roundoff * size }
+}
