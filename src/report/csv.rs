@@ -84,16 +84,16 @@ pub fn write(out: &mut dyn Write, results: &Results, steps: bool) -> io::Result<
         let count = if steps { entry.case.steps.len().max(1) } else { 1 };
         (0..count).map(move |at| {
             let mut fields = own.clone();
-            fields.extend(
-                steps
-                    .then(|| step_fields(entry.case.steps.get(at), Some(entry)))
-                    .unwrap_or_default(),
-            );
+            if steps {
+                fields.extend(step_fields(entry.case.steps.get(at), Some(entry)));
+            }
             (entry.case, fields)
         })
     });
     let mut titles = case_fields(&CaseRecord::default(), None);
-    titles.extend(steps.then(|| step_fields(None, None)).unwrap_or_default());
+    if steps {
+        titles.extend(step_fields(None, None));
+    }
     write_rows(out, results.cases.iter(), titles, rows)
 }
 

@@ -104,24 +104,11 @@ impl<'a> Section<'a> {
             |axis: &String| places.iter().any(|place| place.get(axis) != places[0].get(axis));
         let (axes, constants): (Vec<_>, Vec<_>) = names.into_iter().partition(varies);
 
-        // A sweep may list a value twice; the second case then starts a row of its own.
-        let mut seen: HashMap<(Vec<String>, usize), usize> = HashMap::new();
-        let mut rows: IndexMap<(Vec<String>, usize), Vec<(usize, &CaseRecord)>> = IndexMap::new();
-        for (case, place) in cases.iter().zip(&places) {
-            let labels: Vec<_> =
-                axes.iter().map(|axis| place.get(axis).cloned().unwrap_or_default()).collect();
-            let variant = variants.get_index_of(&variant_of(case)).unwrap_or(0);
-            let occurrence = seen.entry((labels.clone(), variant)).or_default();
-            rows.entry((labels, *occurrence)).or_default().push((variant, case));
-            *occurrence += 1;
-        }
-        let mut points = Vec::new();
-        let mut ordinal = 0;
-        for ((labels, _), members) in rows {
-            let entries = rank(members, baseline, ordinal);
-            ordinal += entries.len();
-            points.push(Point { labels, entries });
-        }
+        let placed = cases.iter().zip(&places).map(|(&case, place)| {
+            let labels = axes.iter().map(|axis| place.get(axis).cloned().unwrap_or_default());
+            (labels.collect(), variants.get_index_of(&variant_of(case)).unwrap_or(0), case)
+        });
+        let points = points(placed, baseline);
 
         let is_shared = specs.len() > 1;
         let constants = constants.into_iter().filter(|axis| axis != "device");
@@ -197,6 +184,27 @@ fn place(case: &CaseRecord, compared: Option<&str>, with_spec: bool) -> IndexMap
         labels.insert("device".into(), case.device.clone());
     }
     labels
+}
+
+/// Gathers cases, each with its labels and variant, into points.
+fn points<'a>(
+    placed: impl Iterator<Item = (Vec<String>, usize, &'a CaseRecord)>,
+    baseline: usize,
+) -> Vec<Point<'a>> {
+    // A sweep may list a value twice; the second case then starts a point of its own.
+    let mut seen: HashMap<_, usize> = HashMap::new();
+    let mut members: IndexMap<_, Vec<_>> = IndexMap::new();
+    for (labels, variant, case) in placed {
+        let occurrence = seen.entry((labels.clone(), variant)).or_default();
+        members.entry((labels, *occurrence)).or_default().push((variant, case));
+        *occurrence += 1;
+    }
+    let points = members.into_iter().scan(0, |ordinal, ((labels, _), members)| {
+        let entries = rank(members, baseline, *ordinal);
+        *ordinal += entries.len();
+        Some(Point { labels, entries })
+    });
+    points.collect()
 }
 
 fn rank(mut members: Vec<(usize, &CaseRecord)>, baseline: usize, first: usize) -> Vec<Entry<'_>> {

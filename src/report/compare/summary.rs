@@ -67,11 +67,10 @@ fn remarks<'a>(change: &Change<'a>) -> Vec<Remark<'a>> {
     let failure = change.new.filter(|new| !case::status(new).ran()).map(Remark::failure);
     let is_unverified =
         |case| case::time(case).is_some() && case::status(case) == Status::Unverified;
-    let unverified =
-        [("old", change.old), ("new", change.new)].into_iter().filter_map(|(run, case)| {
-            is_unverified(case?)
-                .then(|| Remark::new(Tone::Doubtful, format!("the {run} time is unverified")))
-        });
+    let unverified = [("old", change.old), ("new", change.new)]
+        .into_iter()
+        .filter(|(_, case)| case.is_some_and(is_unverified))
+        .map(|(run, _)| Remark::new(Tone::Doubtful, format!("the {run} time is unverified")));
     let causes = (!change.causes.is_empty())
         .then(|| Remark::new(change.verdict.tone(), change.causes.join("\n")));
     failure.into_iter().chain(unverified).chain(causes).collect()

@@ -99,7 +99,10 @@ fn body(rows: &[Row], classes: &[String]) -> String {
 fn note(note: &Note) -> String {
     let marker = note.number.map_or("All".into(), |number| format!("[{number}]"));
     let command = note.command.iter().map(|command| format!("<code>{}</code>", markup(command)));
-    let lines: Vec<_> =
-        [markup(&note.text)].into_iter().chain(command).chain(note.also.clone()).collect();
+    let lines: Vec<_> = [markup(&note.text)]
+        .into_iter()
+        .chain(command)
+        .chain(note.also.as_deref().map(markup))
+        .collect();
     format!(r#"<dt class="{}">{marker}</dt><dd>{}</dd>"#, class(note.tone), lines.join("\n"))
 }

@@ -120,7 +120,7 @@ fn distributions(moved: &[Moved]) -> Option<Figure> {
     Some(Figure {
         title: "Samples".into(),
         explanation: samples::explanation(reach, "the old median"),
-        legend: figure::legend(["old", "new"]),
+        legend: figure::legend(0, ["old", "new"]),
         body: figure::lanes("samples", lanes, 2 * pairs.len()),
         wide: true,
     })

@@ -33,20 +33,17 @@ pub fn colour(series: usize) -> String {
     format!("c{}", series % COLOURS)
 }
 
-pub fn legend(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let key = |(series, name): (usize, _)| {
-        format!(
-            r#"<span><i class="{}"></i>{}</span>"#,
-            colour(series),
-            markup(AsRef::as_ref(&name))
-        )
-    };
-    names.into_iter().take(3 * COLOURS).enumerate().map(key).collect()
+/// The names of the series from `first` on.
+pub fn legend(first: usize, names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let keys = (first..).zip(names).take(3 * COLOURS).map(|(series, name)| {
+        format!(r#"<span><i class="{}"></i>{}</span>"#, colour(series), markup(name.as_ref()))
+    });
+    keys.collect()
 }
 
 pub fn variant_legend(section: &Section) -> String {
     let variants = section.compared.map_or(0, |_| section.variants.len());
-    legend((0..variants).map(|variant| section.variant_name(variant)))
+    legend(0, (0..variants).map(|variant| section.variant_name(variant)))
 }
 
 pub struct Lane {

@@ -97,7 +97,7 @@ fn curves(
             figure::variant_legend(section)
                 + &settings.iter().enumerate().map(dash_key).collect::<String>()
         }
-        _ => figure::legend(&settings),
+        _ => figure::legend(0, &settings),
     };
     Some(framed(format!("Rate against {}", section.axes[axis]), legend, plot))
 }

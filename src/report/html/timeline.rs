@@ -26,6 +26,9 @@ pub fn figure(section: &Section) -> Option<Figure> {
         return None;
     }
     let ops: IndexSet<_> = spans().map(|span| span.step.op.as_str()).collect();
+    // The other charts give the first colours to the variants.
+    let first_colour = section.variants.len();
+    let colour_of = |op: &str| colour(first_colour + ops.get_index_of(op).unwrap_or(0));
     let mut drawn = 0;
     let shown = timelines.iter().take_while(|(.., timeline)| {
         let has_room = drawn < MOST_SPANS;
@@ -34,7 +37,11 @@ pub fn figure(section: &Section) -> Option<Figure> {
     });
     let lanes = shown.map(|(point, entry, timeline)| Lane {
         label: section.entry_name(point, entry),
-        track: timeline.spans.iter().map(|span| boxes(span, timeline.length, &ops)).collect(),
+        track: timeline
+            .spans
+            .iter()
+            .map(|span| boxes(span, timeline.length, &colour_of(&span.step.op)))
+            .collect(),
         value: entry.time.map(|time| number::duration(time.median)).unwrap_or_default(),
     });
     let has_kernels = spans().any(|span| !span.step.kernels.is_empty());
@@ -48,16 +55,15 @@ pub fn figure(section: &Section) -> Option<Figure> {
         explanation: format!(
             "Each step's median{below}. Every case has its own scale; spaces are the gaps between steps."
         ),
-        legend: figure::legend(&ops),
+        legend: figure::legend(first_colour, &ops),
         body: figure::lanes(class, lanes, timelines.len()),
         wide: true,
     })
 }
 
-fn boxes(span: &Span, length: f64, ops: &IndexSet<&str>) -> String {
+fn boxes(span: &Span, length: f64, colour: &str) -> String {
     let step = span.step;
     let (from, to) = (span.start / length, (span.start + span.duration) / length);
-    let colour = colour(ops.get_index_of(step.op.as_str()).unwrap_or(0));
     let tip = format!(
         "{}: {} on {}, {} ({})",
         step.name,
