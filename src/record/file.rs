@@ -10,18 +10,11 @@ use serde::de::IgnoredAny;
 
 use super::{CaseRecord, Header, Results, VERSION};
 
-/// A results file, with what a program that appends to it must know.
 #[derive(Debug)]
 pub struct Saved {
     pub results: Results,
     /// The number of a last line that was cut off, and so left out.
     pub cut_off_line: Option<usize>,
-    /// The length of the file without that line.
-    pub intact_bytes: u64,
-    /// Whether the file is JSON Lines in UTF-8, so that cases can be added to it.
-    pub appendable: bool,
-    /// The intact part does not end in a line break: write one before the next case.
-    pub needs_newline: bool,
 }
 
 /// The fields that tell the two forms apart, readable whatever the format's version.
@@ -63,13 +56,10 @@ fn parse(bytes: &[u8]) -> Result<Saved, String> {
         Some(Err(_)) => return Err(format!(" is not a results file; {REMEDY}")),
     };
     check_version(opening.version)?;
-    let mut saved = match opening.cases {
-        Some(_) => parse_object(&text)?,
-        None => parse_lines(&text, values.byte_offset())?,
-    };
-    saved.appendable &= encoding == UTF_8;
-    saved.intact_bytes += mark as u64;
-    Ok(saved)
+    match opening.cases {
+        Some(_) => parse_object(&text),
+        None => parse_lines(&text, values.byte_offset()),
+    }
 }
 
 fn check_version(version: Option<u64>) -> Result<(), String> {
@@ -85,13 +75,8 @@ fn check_version(version: Option<u64>) -> Result<(), String> {
 }
 
 fn parse_object(text: &[u8]) -> Result<Saved, String> {
-    Ok(Saved {
-        results: serde_json::from_slice(text).map_err(|error| damage(error.line(), &error))?,
-        cut_off_line: None,
-        intact_bytes: text.len() as u64,
-        appendable: false,
-        needs_newline: false,
-    })
+    let results = serde_json::from_slice(text).map_err(|error| damage(error.line(), &error))?;
+    Ok(Saved { results, cut_off_line: None })
 }
 
 fn parse_lines(text: &[u8], header_bytes: usize) -> Result<Saved, String> {
@@ -101,14 +86,12 @@ fn parse_lines(text: &[u8], header_bytes: usize) -> Result<Saved, String> {
     let header_line = 1 + first.iter().filter(|&&byte| byte == b'\n').count();
     let mut cases = BTreeMap::new();
     let mut cut_off_line = None;
-    let mut intact = header_bytes;
     for (number, line) in (header_line..).zip(rest.split_inclusive(|&byte| byte == b'\n')) {
         if !line.trim_ascii().is_empty() {
             match serde_json::from_slice::<CaseRecord>(line) {
                 Ok(case) => drop(cases.insert(case.index, case)),
                 Err(error) if !error.is_data() && !line.ends_with(b"\n") => {
-                    cut_off_line = Some(number);
-                    break;
+                    cut_off_line = Some(number)
                 }
                 Err(_) if is_header(line) => {
                     return Err(format!(
@@ -119,15 +102,8 @@ fn parse_lines(text: &[u8], header_bytes: usize) -> Result<Saved, String> {
                 Err(error) => return Err(damage(number, &error)),
             }
         }
-        intact += line.len();
     }
-    Ok(Saved {
-        results: Results { header, cases: cases.into_values().collect() },
-        cut_off_line,
-        intact_bytes: intact as u64,
-        appendable: true,
-        needs_newline: !text[..intact].ends_with(b"\n"),
-    })
+    Ok(Saved { results: Results { header, cases: cases.into_values().collect() }, cut_off_line })
 }
 
 fn is_header(line: &[u8]) -> bool {

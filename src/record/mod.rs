@@ -12,7 +12,7 @@ pub use case::{
 pub use environment::{
     Backend, BackendInfo, Conditions, DeviceId, DeviceInfo, Environment, LibraryInfo,
 };
-pub use file::{Saved, read, read_saved};
+pub use file::{read, read_saved};
 pub use search::{AlgoRecord, Leader, Rejection, Removal, Resources, Strategy, Tuning};
 pub use status::Status;
 
