@@ -1,6 +1,7 @@
 //! Checks of inputs and parameters that many ops share.
 
 use super::{Input, OpError};
+use crate::primitive::Operand;
 use crate::tensor::TensorDesc;
 
 /// The axis that `written` means in `tensor`: negative ones count from the end.
@@ -74,4 +75,63 @@ pub fn axes(
         axes.push(one);
     }
     Ok(axes)
+}
+
+/// An input with one value for each of `shape`'s channels, or places, viewed with that shape. It may
+/// be one number, or have axes of size 1 round it as in `[1, C, 1, 1]`.
+pub fn per_channel(key: &'static str, input: &Input, shape: &[usize]) -> Result<Operand, OpError> {
+    let significant = |shape: &[usize]| -> Vec<usize> {
+        (0..shape.len()).filter(|&axis| shape[axis] != 1).collect()
+    };
+    let (own, wanted) = (input.permuted(&significant(&input.shape)), significant(shape));
+    if own.rank() > 0 && !own.shape.iter().eq(wanted.iter().map(|&axis| &shape[axis])) {
+        let cause = format!("{key} is {:?}, which does not fit the channels", input.shape);
+        return Err(OpError::new(key, cause, format!("give it the shape {shape:?}")));
+    }
+    let mut view = TensorDesc::packed(input.dtype, shape);
+    for (index, &axis) in wanted.iter().enumerate() {
+        view.strides[axis] = own.strides.get(index).copied().unwrap_or(0);
+    }
+    Ok(input.operand().viewed_as(view))
+}
+
+/// [`per_channel`] for an input that may be absent.
+pub fn optional_per_channel(
+    key: &'static str,
+    input: &Option<Input>,
+    shape: &[usize],
+) -> Result<Option<Operand>, OpError> {
+    input.as_ref().map(|input| per_channel(key, input, shape)).transpose()
+}
+
+/// Checks that an input has the shape and type of `model`, which `target` names.
+pub fn like(
+    key: &'static str,
+    input: &Input,
+    model: &TensorDesc,
+    target: &str,
+) -> Result<(), OpError> {
+    if input.shape == model.shape && input.dtype == model.dtype {
+        return Ok(());
+    }
+    let describe = |desc: &TensorDesc| format!("{} {:?}", desc.dtype, desc.shape);
+    let cause = format!("{key} is {}, but {target} is {}", describe(input), describe(model));
+    Err(OpError::new(key, cause, "give it that shape and type"))
+}
+
+pub fn not_negative(key: &'static str, value: f64) -> Result<(), OpError> {
+    finite(key, value)?;
+    if value >= 0.0 {
+        return Ok(());
+    }
+    Err(OpError::new(key, format!("{key} is {value}"), "give 0 or more"))
+}
+
+/// Checks that an input is floating and `[N, C]`, with up to three more axes.
+pub fn has_channels(key: &'static str, input: &Input) -> Result<(), OpError> {
+    if !(2..=5).contains(&input.rank()) {
+        let remedy = "write [N, C], with up to three spatial sizes after them";
+        return Err(OpError::new(key, format!("{key} is {:?}", input.shape), remedy));
+    }
+    floating(key, input)
 }

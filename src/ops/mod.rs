@@ -2,8 +2,11 @@
 
 mod activation;
 mod arithmetic;
+mod batch_norm;
 mod catalogue;
+mod channel_sums;
 mod checks;
+mod conv;
 mod copy;
 mod dropout;
 mod elementwise;
@@ -12,16 +15,21 @@ mod expected;
 mod fixtures;
 mod gemm;
 mod maps;
+mod lrn;
 mod norm;
 mod op;
 mod permute;
+mod pool;
 mod port;
 mod portable;
 mod product;
 mod reduce;
+mod roi_pool;
 mod rows;
+mod scale;
 mod softmax;
 mod summation;
+mod window;
 
 pub use catalogue::{AnyOp, Entry, find, output_operands, rebuild};
 pub use expected::{Expected, Sink, stream};
@@ -30,6 +38,18 @@ pub use port::{Data, Input, Port, Role, Written};
 
 pub static CATALOGUE: &[Entry] = &[
     Entry::of::<gemm::Gemm>(),
+    Entry::of::<conv::Conv>(),
+    Entry::of::<conv::ConvTranspose>(),
+    Entry::of::<conv::ConvBackwardData>(),
+    Entry::of::<conv::ConvBackwardFilter>(),
+    Entry::of::<conv::ConvBackwardBias>(),
+    Entry::of::<pool::Pool>(),
+    Entry::of::<pool::PoolBackward>(),
+    Entry::of::<roi_pool::RoiPool>(),
+    Entry::of::<batch_norm::BatchNorm>(),
+    Entry::of::<batch_norm::BatchNormBackward>(),
+    Entry::of::<lrn::Lrn>(),
+    Entry::of::<scale::Scale>(),
     Entry::of::<arithmetic::Add>(),
     Entry::of::<arithmetic::Sub>(),
     Entry::of::<arithmetic::Mul>(),

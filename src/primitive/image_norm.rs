@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Activation, Operand};
+use super::{Activation, Operand, WindowAxis};
+use crate::tensor::TensorDesc;
 
 /// Which elements share their statistics and parameters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -92,4 +93,41 @@ pub struct Lrn {
     pub alpha: f64,
     pub beta: f64,
     pub bias: f64,
+}
+
+impl Lrn {
+    /// Views of `x` and `out` in which the region is a window over the spatial axes, with that window.
+    pub fn as_window(&self) -> ([Operand; 2], Vec<WindowAxis>) {
+        let padding = [(self.size - 1) / 2, self.size / 2];
+        let along = WindowAxis { size: self.size, padding, ..WindowAxis::POINT };
+        let (tensors, rank) = ([&self.x, &self.out], self.x.desc.rank());
+        if self.region == LrnRegion::WithinChannel {
+            return (tensors.map(Operand::clone), vec![along; rank - 2]);
+        }
+        // The channels become the last axis, and the places, merged if they can be, take their role.
+        let spatial: Vec<usize> = (2..rank).rev().collect();
+        let places = |desc: &TensorDesc| desc.permuted(&Vec::from_iter(2..rank)).merged();
+        let merges = tensors.iter().all(|tensor| places(&tensor.desc).rank() == 1);
+        let views = tensors.map(|tensor| {
+            let mut view = tensor.desc.permuted(&[&[0], &spatial[..], &[1]].concat());
+            if merges {
+                let places = places(&tensor.desc);
+                view.shape.splice(1..rank - 1, places.shape);
+                view.strides.splice(1..rank - 1, places.strides);
+            }
+            tensor.viewed_as(view)
+        });
+        let mut window = vec![WindowAxis::POINT; views[0].desc.rank() - 3];
+        window.push(along);
+        (views, window)
+    }
+}
+
+/// out = x · scale + bias, where `x` is `[N, C, …]` and the other two are `[C]`.
+#[derive(Clone, Debug)]
+pub struct Scale {
+    pub x: Operand,
+    pub scale: Operand,
+    pub bias: Operand,
+    pub out: Operand,
 }

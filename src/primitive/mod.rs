@@ -3,6 +3,7 @@
 mod activation;
 mod attention;
 mod conv;
+mod correlation;
 mod dropout;
 mod gemm;
 mod image_norm;
@@ -14,13 +15,16 @@ mod window;
 pub use activation::{Activation, ActivationKind};
 pub use attention::{Angles, Attention, Causal, Rope};
 pub use conv::{Conv, ConvBackwardBias, ConvPass};
+pub use correlation::{Correlation, Part};
 pub use dropout::Dropout;
 pub use gemm::{Compute, Gemm};
-pub use image_norm::{BatchNorm, BatchNormBackward, BatchNormMode, Lrn, LrnRegion, Training};
+pub use image_norm::{
+    BatchNorm, BatchNormBackward, BatchNormMode, Lrn, LrnRegion, Scale, Training,
+};
 pub use map::{Comparison, Map, MapFunction};
 pub use pool::{Pool, PoolBackward, PoolKind, RoiPool};
 pub use reduce::{Reduce, ReduceFunction};
-pub use window::WindowAxis;
+pub use window::{Slide, WindowAxis};
 
 use crate::tensor::TensorDesc;
 
@@ -37,6 +41,13 @@ impl Operand {
     pub fn viewed_as(&self, desc: TensorDesc) -> Self {
         Self { buffer: self.buffer, desc }
     }
+
+    /// Values for each channel, or each place of each channel, viewed with the shape of an image.
+    pub fn along_channels_of(&self, image: &Self) -> Self {
+        let mut strides = vec![0; image.desc.rank()];
+        strides[1..=self.desc.rank()].copy_from_slice(&self.desc.strides);
+        self.viewed_as(TensorDesc { strides, shape: image.desc.shape.clone(), ..self.desc })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -50,6 +61,7 @@ pub enum Primitive {
     BatchNorm(Box<BatchNorm>),
     BatchNormBackward(Box<BatchNormBackward>),
     Lrn(Lrn),
+    Scale(Scale),
     Map(Map),
     Softmax(Softmax),
     Norm(Norm),

@@ -1,5 +1,7 @@
 //! A window that slides over an image, as convolutions and pooling have.
 
+use std::ops::Range;
+
 /// One spatial axis. Tap `t` of output `o` reads input `o·stride + t·dilation − padding[0]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WindowAxis {
@@ -26,5 +28,38 @@ impl WindowAxis {
     pub fn needed_after(&self, input: usize, output: usize) -> usize {
         let reach = output.saturating_sub(1) * self.stride + self.extent();
         reach.saturating_sub(self.padding[0] + input)
+    }
+}
+
+/// An axis of a window as opseq's own kernels walk it, which may be backwards.
+#[derive(Clone, Copy, Debug)]
+pub struct Slide {
+    pub taps: usize,
+    pub stride: usize,
+    /// From one tap to the next.
+    pub step: isize,
+    /// What the first tap of the first output reads.
+    pub origin: isize,
+}
+
+impl From<&WindowAxis> for Slide {
+    fn from(axis: &WindowAxis) -> Self {
+        let (step, origin) = (axis.dilation as isize, -(axis.padding[0] as isize));
+        Self { taps: axis.size, stride: axis.stride, step, origin }
+    }
+}
+
+impl Slide {
+    pub fn input(&self, output: usize, tap: usize) -> isize {
+        (output * self.stride) as isize + tap as isize * self.step + self.origin
+    }
+
+    /// Those of the `outputs` for which this tap reads one of the `inputs`.
+    pub fn outputs_inside(&self, tap: usize, inputs: usize, outputs: usize) -> Range<usize> {
+        let first_at = |input: isize| {
+            let distance = usize::try_from(input - self.input(0, tap)).unwrap_or(0);
+            distance.div_ceil(self.stride).min(outputs)
+        };
+        first_at(0)..first_at(inputs as isize)
     }
 }

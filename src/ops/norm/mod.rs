@@ -2,6 +2,8 @@
 
 mod reference;
 
+pub use reference::Moments;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

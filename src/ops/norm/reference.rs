@@ -10,6 +10,7 @@ use crate::tensor::DType;
 #[derive(Clone, Copy)]
 pub struct Moments {
     pub mean: Expected,
+    pub variance: Expected,
     pub inverse_deviation: Expected,
     roundoff: f64,
 }
@@ -31,12 +32,21 @@ impl Moments {
         // proportion to the mean's square is the mark of mean(x²) − mean(x)², and is not allowed.
         let noise = squares.noise / length + mean.noise * (mean.noise + variance.sqrt());
         let value = (variance + eps).sqrt().recip();
-        let noise = value * (noise / (variance + eps) / 2.0 + 4.0 * roundoff);
-        Self { mean, inverse_deviation: Expected { value, noise }, roundoff }
+        let of_inverse = value * (noise / (variance + eps) / 2.0 + 4.0 * roundoff);
+        let inverse_deviation = Expected { value, noise: of_inverse };
+        Self { mean, variance: Expected { value: variance, noise }, inverse_deviation, roundoff }
+    }
+
+    /// For statistics that are inputs. An implementation may fold them into a scale and a bias.
+    pub fn given(mean: f64, inverse_deviation: f64, dtype: DType) -> Self {
+        let roundoff = dtype.working().roundoff();
+        let rounded = |value: f64| Expected { value, noise: 4.0 * roundoff * value.abs() };
+        let (mean, inverse_deviation) = (rounded(mean), rounded(inverse_deviation));
+        Self { mean, variance: Expected::default(), inverse_deviation, roundoff }
     }
 
     pub fn normalise(&self, x: f64, scale: f64, bias: f64) -> Expected {
-        let Self { mean, inverse_deviation: inverse, roundoff } = self;
+        let Self { mean, inverse_deviation: inverse, roundoff, .. } = self;
         let centred = x - mean.value;
         let value = centred * inverse.value * scale + bias;
         let noise =

@@ -1,9 +1,11 @@
 //! Portable kernels: the headers that they share, and a builder for their defines and arguments.
 
 mod builder;
+mod numbering;
 mod views;
 
 pub use builder::{Builder, threads};
+pub use numbering::{NUMBERING, steps};
 pub use views::{fits_vectors, in_memory_order, merged_together};
 
 /// A source file of a kernel.

@@ -44,6 +44,7 @@ impl Library for Builtin {
             | Primitive::RoiPool(_)
             | Primitive::BatchNorm(_)
             | Primitive::BatchNormBackward(_)
+            | Primitive::Scale(_)
             | Primitive::Lrn(_) => {
                 Err(crate::backends::Error::Unsupported("the CPU has no routine for images".into()))
             }
