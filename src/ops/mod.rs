@@ -14,8 +14,8 @@ mod expected;
 #[cfg(test)]
 mod fixtures;
 mod gemm;
-mod maps;
 mod lrn;
+mod maps;
 mod norm;
 mod op;
 mod permute;
