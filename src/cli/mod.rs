@@ -4,6 +4,7 @@ mod compare;
 mod compile;
 mod devices;
 mod import;
+mod expand;
 mod inputs;
 mod ops;
 mod output;
@@ -34,6 +35,8 @@ enum Command {
     Validate(validate::Arguments),
     /// Print another tool's file as a spec
     Import(import::Arguments),
+    /// List the cases with their FLOPs, bytes and memory; needs no device
+    Expand(expand::Arguments),
     /// Show saved results, merging several files
     Report(report::Arguments),
     /// Compare two results files, and exit with 3 on a regression
@@ -70,6 +73,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Worker { device } => Ok(crate::worker::serve(device)?),
         Command::Ops(arguments) => ops::run(arguments),
         Command::Validate(arguments) => validate::run(arguments),
+        Command::Expand(arguments) => expand::run(arguments),
         Command::Schema(arguments) => schema::run(arguments),
         Command::Import(arguments) => import::run(arguments),
         Command::Report(arguments) => report::run(arguments),

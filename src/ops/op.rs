@@ -39,6 +39,11 @@ pub trait Op: Send + Sync {
         Vec::new()
     }
 
+    /// The values that a user kernel's expressions see for keys whose default depends on the step.
+    fn implied_keys(&self) -> Vec<(&'static str, serde_json::Value)> {
+        Vec::new()
+    }
+
     /// Computes the outputs in f64, sharing no arithmetic with any implementation.
     fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink);
 

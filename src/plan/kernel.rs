@@ -63,7 +63,9 @@ fn define_step<'a>(
     let mut absent = Vec::new();
     match &draft.body {
         Body::Op { op, .. } => {
-            for (key, value) in op.keys().as_object().into_iter().flatten() {
+            let mut keys = op.keys();
+            op.implied_keys().into_iter().for_each(|(key, value)| keys[key] = value);
+            for (key, value) in keys.as_object().into_iter().flatten() {
                 absent.extend(value.is_null().then(|| key.clone()));
                 define(key, Serde(value).into());
             }

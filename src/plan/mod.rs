@@ -16,6 +16,8 @@ mod overrides;
 mod problem;
 mod sequence;
 mod tensors;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -59,18 +59,18 @@ fn cause(error: csv::Error) -> io::Error {
     }
 }
 
-/// Each axis, and each field of a record as `axis.field`.
 fn parameters(case: &CaseRecord) -> IndexMap<String, String> {
+    case.params.iter().flat_map(|(axis, value)| axis_fields(axis, value)).collect()
+}
+
+/// An axis, and each field of a record as `axis.field`.
+pub fn axis_fields(axis: &str, value: &Value) -> Vec<(String, String)> {
     let field = |value: &Value| {
         if value.is_number() { value.to_string() } else { text_field(&label(value)) }
     };
-    let mut fields = IndexMap::new();
-    for (axis, value) in &case.params {
-        fields.insert(axis.clone(), field(value));
-        let record = value.as_object().into_iter().flatten().filter(|(name, _)| *name != "name");
-        fields.extend(record.map(|(name, value)| (format!("{axis}.{name}"), field(value))));
-    }
-    fields
+    let record = value.as_object().into_iter().flatten().filter(|(name, _)| *name != "name");
+    let fields = record.map(|(name, value)| (format!("{axis}.{name}"), field(value)));
+    [(axis.to_owned(), field(value))].into_iter().chain(fields).collect()
 }
 
 /// A row for each case, or with `steps` for each step. A case with no steps keeps a row.

@@ -21,7 +21,7 @@ pub fn write(out: &mut dyn Write, blocks: &[Block]) -> io::Result<()> {
     Ok(())
 }
 
-fn escape(raw: &str) -> String {
+pub fn escape(raw: &str) -> String {
     let chars: Vec<char> = text::line(raw).chars().collect();
     let in_word =
         |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());

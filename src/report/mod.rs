@@ -8,6 +8,7 @@ mod html;
 mod json;
 mod junit;
 mod layout;
+mod listing;
 mod markdown;
 mod merge;
 mod notes;
@@ -23,6 +24,7 @@ mod trace;
 
 pub use compare::{Comparison, Run};
 pub use layout::{choose_layout, choose_layouts};
+pub use listing::{ListFormat, ListedCase, ListedStep, Listing};
 pub use merge::merge;
 pub use style::Style;
 pub use trace::write as write_trace;

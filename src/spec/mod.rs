@@ -5,6 +5,7 @@
 
 mod deserialize;
 mod diagnostic;
+mod expect;
 mod expression;
 mod fault;
 mod format;

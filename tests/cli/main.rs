@@ -18,3 +18,8 @@ mod saved;
 mod support;
 mod survival;
 mod timing;
+mod bad_specs;
+mod expand;
+mod limits;
+mod schema;
+mod tensor_files;

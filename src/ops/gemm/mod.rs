@@ -127,6 +127,10 @@ impl Op for Gemm {
         sizes.fold(2, |flops, size| flops.saturating_mul(size as u64))
     }
 
+    fn implied_keys(&self) -> Vec<(&'static str, serde_json::Value)> {
+        vec![("beta", self.beta().into()), ("compute", serde_json::json!(self.compute()))]
+    }
+
     fn reads(&self, port: &str) -> bool {
         port != "c" || self.beta() != 0.0
     }

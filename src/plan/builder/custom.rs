@@ -1,0 +1,70 @@
+//! A custom step's declared outputs, and the built-in steps that it is checked against.
+
+use super::{Bound, Builder};
+use crate::plan::sequence::Sequence;
+use crate::plan::{Action, Buffer, Contents, Reference};
+use crate::spec::{CustomSpec, Fault, OutputSpec, StepSpec};
+use crate::tensor::TensorDesc;
+
+impl Builder<'_> {
+    /// The outputs that a custom step declares.
+    pub(super) fn declared(&self, custom: &CustomSpec, inputs: &[Bound]) -> Result<Vec<TensorDesc>, Fault> {
+        let first = inputs.iter().find(|input| !input.is_number);
+        let dtype = first.map_or(self.dtype, |input| input.desc.dtype);
+        let declare = |node| {
+            let output: OutputSpec = self.context.at(node).short_for("shape")?.read()?;
+            let layout = output.layout.unwrap_or_default();
+            Ok(TensorDesc::with_layout(output.dtype.unwrap_or(dtype), &output.shape, layout))
+        };
+        custom.outputs.values().map(|output| declare(output.node)).collect()
+    }
+
+    pub(super) fn reference(
+        &mut self,
+        custom: &CustomSpec,
+        steps: &[StepSpec],
+        inputs: &[Bound],
+        descs: &[TensorDesc],
+    ) -> Result<Option<Reference>, Fault> {
+        if steps.is_empty() {
+            return Ok(None);
+        }
+        let mut inner = Builder::new(self.document, self.context, None)?;
+        for Bound { port, desc, .. } in inputs {
+            let (name, desc) = ((*port).into(), desc.clone());
+            let buffer =
+                inner.buffers.add_input(Buffer { name, desc, contents: None, is_static: false });
+            inner.unfilled.push(buffer);
+        }
+        let actions = inner.bind(Sequence::read(self.context, steps)?)?;
+        // The reference's ops know what data suits the ports: an index in range, say.
+        for (input, seen) in inputs.iter().zip(&mut inner.buffers.all) {
+            if let Some(Contents::Fill { fill, .. }) = seen.contents.take() {
+                self.fill(input, || Some(fill));
+            }
+        }
+        let mut outputs = Vec::new();
+        for ((port, written), desc) in custom.outputs.iter().zip(descs) {
+            let Some(&buffer) = inner.buffers.names.get(port).filter(|b| **b >= inputs.len())
+            else {
+                let cause = format!("the reference never assigns `{port}`");
+                return Err(Fault::new(
+                    written.node.key(),
+                    cause,
+                    format!("end it with `out: {port}`"),
+                ));
+            };
+            let (declared, given) = (&desc.shape, &inner.buffers.all[buffer].desc.shape);
+            if declared != given {
+                let cause = format!("`{port}` is {declared:?}, but the reference gives {given:?}");
+                return Err(Fault::new(written.node, cause, "make the shapes agree"));
+            }
+            outputs.push(buffer);
+        }
+        let steps = actions.into_iter().filter_map(|action| match action {
+            Action::Step(step) => Some(*step),
+            _ => None,
+        });
+        Ok(Some(Reference { buffers: inner.buffers.all, steps: steps.collect(), outputs }))
+    }
+}
