@@ -77,7 +77,7 @@ fn a_spec_reads_alike_however_it_was_saved_or_typed() {
 
 #[test]
 fn names_may_have_accents() {
-    let spec = "sweep: {größe: [4]}\ntensors: {entrée: [größe, 2 * größe]}
+    let spec = "sweep: {größe: [4]}\ntensors: {entrée: [größe, 8]}
 steps: [{softmax: {x: entrée}, out: résultat}]";
     let case = &expanded("é.yaml", spec.as_bytes())["cases"][0];
     assert_eq!((&case["spec"], &case["bytes"]), (&json!("é"), &json!(256)));

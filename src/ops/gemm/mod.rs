@@ -128,7 +128,8 @@ impl Op for Gemm {
     }
 
     fn implied_keys(&self) -> Vec<(&'static str, serde_json::Value)> {
-        vec![("beta", self.beta().into()), ("compute", serde_json::json!(self.compute()))]
+        let compute = Compute::for_inputs(self.compute, self.a.dtype, self.b.dtype);
+        vec![("beta", self.beta().into()), ("compute", serde_json::json!(compute))]
     }
 
     fn reads(&self, port: &str) -> bool {
