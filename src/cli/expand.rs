@@ -35,7 +35,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     output::print(|out| {
         write(out, &plan, arguments.format, &mut warnings).map(|outcome| planned = outcome)
     })?;
-    warnings.iter().for_each(|warning| output::note(format_args!("warning: {}", text::line(warning))));
+    warnings
+        .iter()
+        .for_each(|warning| output::note(format_args!("warning: {}", text::line(warning))));
     planned?;
     Ok(ExitCode::SUCCESS)
 }
@@ -51,7 +53,9 @@ fn write(
     out.write_all(opening.as_bytes())?;
     for spec in plan.specs() {
         out.write_all(listing.heading(&spec.record.name, &spec.axes, &spec.cases).as_bytes())?;
-        let row = |index| plan.case(index).map(|case| (listing.row(&listed(index, &case)), case.warnings));
+        let row = |index| {
+            plan.case(index).map(|case| (listing.row(&listed(index, &case)), case.warnings))
+        };
         let (mut batch, mut longest) = (spec.cases.start..spec.cases.start + 1, 1);
         while !batch.is_empty() {
             let rows: Vec<_> = match batch.clone().into_par_iter().map(row).collect() {

@@ -56,13 +56,15 @@ fn a_number_takes_its_type_from_its_port_or_its_neighbour_and_costs_nothing() {
         assert_eq!(case.buffers[step.inputs[0]].desc.dtype, expected);
         assert_eq!(step.bytes as usize, 16 * dtype.parse::<DType>().unwrap().size());
     }
-    let scaled = case(&format!("vars: {{dtype: i8}}\n{}", PRODUCT.replace("b: b", "b: b, scale_a: 0.5")));
+    let scaled =
+        case(&format!("vars: {{dtype: i8}}\n{}", PRODUCT.replace("b: b", "b: b, scale_a: 0.5")));
     assert_eq!(scaled.buffers[2].desc.dtype, DType::F32);
 }
 
 #[test]
 fn the_first_reader_chooses_the_fill_and_an_unread_port_costs_nothing() {
-    let case = case(&PRODUCT.replace("b: b", "b: b, c: r, beta: 0").replace("{a: [", "{r: [2, 4], a: ["));
+    let case =
+        case(&PRODUCT.replace("b: b", "b: b, c: r, beta: 0").replace("{a: [", "{r: [2, 4], a: ["));
     let Some(Contents::Fill { fill, .. }) = case.buffers[1].contents else { panic!() };
     assert_eq!(fill, Fill::weights(DType::F32, 3));
     assert_eq!(case.bytes(), 4 * (6 + 12 + 8));
@@ -71,7 +73,8 @@ fn the_first_reader_chooses_the_fill_and_an_unread_port_costs_nothing() {
 #[test]
 fn the_hash_follows_the_problem_and_not_its_names() {
     let hash = |text: &str, set: &[&str]| plan(text, set).case(0).unwrap().problem;
-    let renamed = "tensors: {q: [3, 4], p: [2, 3]}\nsteps: [{gemm: {b: q, a: p, alpha: 1}, out: p}]";
+    let renamed =
+        "tensors: {q: [3, 4], p: [2, 3]}\nsteps: [{gemm: {b: q, a: p, alpha: 1}, out: p}]";
     let original = hash(PRODUCT, &[]);
     assert_eq!(hash(renamed, &["impl=builtin", "cache=flush"]), original);
     for changed in [
@@ -99,7 +102,8 @@ fn a_setting_picks_rows_and_reaches_only_the_specs_that_read_it() {
 
 #[test]
 fn where_may_leave_out_the_cases_in_which_a_variable_fails() {
-    let text = format!("sweep: {{d: [0, 2]}}\nvars: {{q: '{{{{ 4 // d }}}}'}}\nwhere: d > 0\n{PRODUCT}");
+    let text =
+        format!("sweep: {{d: [0, 2]}}\nvars: {{q: '{{{{ 4 // d }}}}'}}\nwhere: d > 0\n{PRODUCT}");
     assert_eq!(plan(&text, &[]).params(0)["d"], 2);
 }
 
@@ -175,7 +179,9 @@ kernels:
 
 #[test]
 fn a_baseline_that_a_setting_removes_gives_way() {
-    let text = format!("sweep: {{dtype: [f32, f16]}}\nreport: {{compare: dtype, baseline: f32}}\n{PRODUCT}");
+    let text = format!(
+        "sweep: {{dtype: [f32, f16]}}\nreport: {{compare: dtype, baseline: f32}}\n{PRODUCT}"
+    );
     let baseline = |set| plan(&text, set).specs()[0].record.report.baseline.clone();
     assert_eq!((baseline(&[]), baseline(&["dtype=bf16,f16"])), (Some("f32".into()), None));
 }

@@ -88,8 +88,11 @@ impl Listing {
                     }
                     field => csv::text_field(field),
                 };
-                let (leading, trailing) = (CSV_LEADING.map(String::from), CSV_TRAILING.map(String::from));
-                csv_line(leading.into_iter().chain(listing.fields.iter().map(title)).chain(trailing))
+                let (leading, trailing) =
+                    (CSV_LEADING.map(String::from), CSV_TRAILING.map(String::from));
+                csv_line(
+                    leading.into_iter().chain(listing.fields.iter().map(title)).chain(trailing),
+                )
             }
             _ => String::new(),
         };
@@ -104,7 +107,8 @@ impl Listing {
         let mut titles = vec!["case".to_owned()];
         self.columns = vec![(cases.end.to_string().len().max(4), true)];
         for (axis, values) in axes {
-            let widths = values.iter().map(|value| text::line(&label(value)).width().min(WIDEST_AXIS));
+            let widths =
+                values.iter().map(|value| text::line(&label(value)).width().min(WIDEST_AXIS));
             let width = widths.fold(text::line(axis).width(), usize::max);
             self.columns.push((width, values.iter().all(Value::is_number)));
             titles.push(axis.clone());
@@ -115,7 +119,8 @@ impl Listing {
         let gap = if cases.start > 0 { "\n" } else { "" };
         let title = format!("{name}: {}", text::counted(cases.len(), "case"));
         let (title, rule) = if self.format == ListFormat::Markdown {
-            let marks = self.columns.iter().map(|(_, right)| if *right { " --: |" } else { " :-- |" });
+            let marks =
+                self.columns.iter().map(|(_, right)| if *right { " --: |" } else { " :-- |" });
             (format!("### {}", markdown::escape(&title)), format!("|{}", String::from_iter(marks)))
         } else {
             let width = self.columns.iter().map(|(width, _)| width + 2).sum::<usize>() - 2;
@@ -127,11 +132,15 @@ impl Listing {
     pub fn row(&self, case: &ListedCase) -> String {
         let counts = [case.weight, case.steps.len() as u64].map(|count| count.to_string());
         match self.format {
-            ListFormat::Json => format!("{}\n{}", if case.index > 0 { "," } else { "" }, json(case)),
+            ListFormat::Json => {
+                format!("{}\n{}", if case.index > 0 { "," } else { "" }, json(case))
+            }
             ListFormat::Csv => {
-                let own = case.params.iter().flat_map(|(axis, value)| csv::axis_fields(axis, value));
+                let own =
+                    case.params.iter().flat_map(|(axis, value)| csv::axis_fields(axis, value));
                 let mut own: IndexMap<_, _> = own.collect();
-                let fields = self.fields.iter().map(|field| own.swap_remove(field).unwrap_or_default());
+                let fields =
+                    self.fields.iter().map(|field| own.swap_remove(field).unwrap_or_default());
                 let leading = [case.index.to_string(), csv::text_field(case.spec)];
                 let costs = [case.flops, case.bytes, case.memory].map(|cost| cost.to_string());
                 let all = leading.into_iter().chain(fields).chain([case.problem.into()]);
@@ -142,7 +151,11 @@ impl Listing {
                 cells.extend(case.params.values().map(label).chain(counts));
                 cells.push(scaled(case.flops, 1000.0, ["", " k", " M", " G", " T", " P"]));
                 cells.push(scaled(case.bytes, 1000.0, [" B", " kB", " MB", " GB", " TB", " PB"]));
-                cells.push(scaled(case.memory, 1024.0, [" B", " KiB", " MiB", " GiB", " TiB", " PiB"]));
+                cells.push(scaled(
+                    case.memory,
+                    1024.0,
+                    [" B", " KiB", " MiB", " GiB", " TiB", " PiB"],
+                ));
                 cells.push(case.problem.into());
                 self.line(cells)
             }
@@ -194,7 +207,8 @@ mod tests {
 
     #[test]
     fn a_count_that_rounds_up_moves_to_the_next_unit() {
-        let shown = [0, 999, 1000, 999_499, 999_500].map(|n| scaled(n, 1e3, ["", "k", "M", "", "", ""]));
+        let shown =
+            [0, 999, 1000, 999_499, 999_500].map(|n| scaled(n, 1e3, ["", "k", "M", "", "", ""]));
         assert_eq!(shown, ["0", "999", "1.00k", "999k", "1.00M"]);
     }
 }

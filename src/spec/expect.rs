@@ -86,4 +86,3 @@ impl<'a> Reader<'a> {
         Err(fault)
     }
 }
-

@@ -76,7 +76,10 @@ const MISTAKES: &[[&str; 5]] = &[
 
 #[test]
 fn each_mistake_has_a_place_a_cause_and_a_remedy() {
-    assert_eq!(Folder::with_spec(GOOD).opseq("validate spec.yaml").exits(0).stdout, "café: ok, 2 cases\n");
+    assert_eq!(
+        Folder::with_spec(GOOD).opseq("validate spec.yaml").exits(0).stdout,
+        "café: ok, 2 cases\n"
+    );
     let unmet = |[from, to, place, cause, remedy]: &[&str; 5]| {
         assert!(GOOD.contains(from), "{from}");
         let output = Folder::with_spec(&GOOD.replacen(from, to, 1)).opseq("validate spec.yaml");
@@ -122,7 +125,10 @@ fn mistakes_on_the_command_line_are_named() {
         ("gone.yaml", "cannot read gone.yaml"),
     ] {
         folder.write("spec.yaml", GOOD.replace("out]", "out, {i32: n}]"));
-        assert_contains(&folder.opseq(&format!("validate spec.yaml {arguments}")).exits(2).stderr, message);
+        assert_contains(
+            &folder.opseq(&format!("validate spec.yaml {arguments}")).exits(2).stderr,
+            message,
+        );
     }
     folder.write("spec.yaml", "# nothing\n---\n");
     assert_contains(&folder.opseq("validate spec.yaml").exits(2).stderr, "holds no spec");

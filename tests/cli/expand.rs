@@ -36,7 +36,8 @@ fn json_has_the_fields_of_a_run_that_need_no_device() {
     assert_eq!(case["params"], json!({"m": 1024, "flip": true}));
     let product = json!({"name": "y", "op": "gemm", "flops": 65536, "bytes": 24640});
     assert_eq!((&case["steps"][0], &case["memory"]), (&product, &json!(32832)));
-    let run = Folder::with_spec(CLEAN).opseq("run spec.yaml --device cpu --check-only --format json");
+    let run =
+        Folder::with_spec(CLEAN).opseq("run spec.yaml --device cpu --check-only --format json");
     let run = &run.exits(0).cases()[1];
     for key in ["spec", "problem", "weight", "params", "flops", "bytes"] {
         assert_eq!(case[key], run[key], "{key}");
@@ -50,7 +51,9 @@ fn a_spec_reads_alike_however_it_was_saved_or_typed() {
         format!("\u{feff}{windows}").encode_utf16().flat_map(bytes).collect()
     };
     let typed = |from, to| CLEAN.replace(from, to).into_bytes();
-    let merged = CLEAN.replace("a: {shape", "a: &half {shape").replace("[4, 8], dtype: f16", "[4, 8], <<: *half");
+    let merged = CLEAN
+        .replace("a: {shape", "a: &half {shape")
+        .replace("[4, 8], dtype: f16", "[4, 8], <<: *half");
     let clean = expanded("spec.yaml", CLEAN.as_bytes());
     for contents in [
         format!("\u{feff}{windows}").into_bytes(),
@@ -85,7 +88,10 @@ steps: [{softmax: {x: entrée}, out: résultat}]";
 
 #[test]
 fn text_stays_text_in_every_format() {
-    let folder = Folder::with_spec(&format!("warnings: [mind the gap]\n{CLEAN}").replace("flip: [true]", "flip: [true]\n  tag: ['=1+1, \"a|b\"']"));
+    let folder = Folder::with_spec(
+        &format!("warnings: [mind the gap]\n{CLEAN}")
+            .replace("flip: [true]", "flip: [true]\n  tag: ['=1+1, \"a|b\"']"),
+    );
     let listing = |format| folder.opseq(&format!("expand spec.yaml --format {format}")).exits(0);
     let table = listing("table");
     assert_contains(&table.stdout, "café: 2 cases");
@@ -93,7 +99,8 @@ fn text_stays_text_in_every_format() {
     assert_eq!(table.stderr, "warning: mind the gap\n");
     assert_contains(&listing("markdown").stdout, "| 1 | 1024 | true | =1+1, \"a\\|b\" |");
     let csv = listing("csv").stdout;
-    let rows: Vec<_> = csv::Reader::from_reader(csv.as_bytes()).records().map(Result::unwrap).collect();
+    let rows: Vec<_> =
+        csv::Reader::from_reader(csv.as_bytes()).records().map(Result::unwrap).collect();
     assert_eq!((rows.len(), &rows[1][4]), (2, "'=1+1, \"a|b\""));
 }
 

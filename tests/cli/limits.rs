@@ -16,7 +16,8 @@ fn repeated(rounds: &str, block: &str) -> String {
 fn each_limit_is_named_and_no_long_line_is_quoted() {
     let level = |n: usize| format!("  a{}: &a{0} [{}]\n", n + 1, format!("*a{n}, ").repeat(9));
     let aliases: String = (0..9).map(level).collect();
-    let long_aliases = format!("vars: {{a: &a {}, b: [{}]}}", "x".repeat(99_999), "*a,".repeat(999));
+    let long_aliases =
+        format!("vars: {{a: &a {}, b: [{}]}}", "x".repeat(99_999), "*a,".repeat(999));
     let many = "{from: 1, to: 1001}";
     for (text, limit) in [
         (spec(&format!("#{}", "x".repeat(16 << 20)), "[4]"), "16 MiB"),
@@ -43,7 +44,8 @@ fn each_limit_is_named_and_no_long_line_is_quoted() {
 
 #[test]
 fn a_case_of_the_most_steps_needs_three_buffers() {
-    let output = Folder::with_spec(&repeated("100000", STEP)).opseq("expand spec.yaml --format csv");
+    let output =
+        Folder::with_spec(&repeated("100000", STEP)).opseq("expand spec.yaml --format csv");
     assert!(output.exits(0).stdout.contains(",3200000,48\n"));
 }
 
@@ -57,7 +59,8 @@ steps: [{gemm: {a: a, b: b}, out: c}]",
     .opseq("expand spec.yaml --format json")
     .exits(0)
     .cases();
-    let costs = |key: &str| cases.iter().map(|case| case[key].as_u64().unwrap()).collect::<Vec<_>>();
+    let costs =
+        |key: &str| cases.iter().map(|case| case[key].as_u64().unwrap()).collect::<Vec<_>>();
     assert_eq!(costs("flops"), [2 * 2_147_549_184, 0, 0]);
     assert_eq!(costs("memory"), [4 * (2_147_549_184 + 65536 + 32769), 24, 0]);
 }

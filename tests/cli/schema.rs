@@ -24,7 +24,9 @@ fn documents(text: &str) -> Vec<Value> {
 fn specs_under(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
         Ok(entries) => entries.flat_map(|entry| specs_under(&entry.unwrap().path())).collect(),
-        Err(_) if path.extension().is_some_and(|extension| extension == "yaml") => vec![path.into()],
+        Err(_) if path.extension().is_some_and(|extension| extension == "yaml") => {
+            vec![path.into()]
+        }
         Err(_) => Vec::new(),
     }
 }
@@ -47,7 +49,8 @@ fn every_spec_of_the_project_is_valid_by_the_schema_and_by_opseq() {
         assert!(!files.is_empty());
         for file in files {
             for document in documents(&std::fs::read_to_string(&file).unwrap()) {
-                let errors: Vec<_> = validator.iter_errors(&document).map(|e| e.to_string()).collect();
+                let errors: Vec<_> =
+                    validator.iter_errors(&document).map(|e| e.to_string()).collect();
                 assert!(errors.is_empty(), "{}: {errors:?}", file.display());
             }
             folder.opseq(&format!("validate '{}'", file.display())).exits(0);
@@ -85,7 +88,9 @@ measure: {max_noise: 2%, warmup: 3}";
 
 #[test]
 fn results_fit_their_schema() {
-    let folder = Folder::with_spec("tensors: {x: [4]}\nsteps: [{softmax: {x: x}, out: y}]\nmeasure: {samples: 3}");
+    let folder = Folder::with_spec(
+        "tensors: {x: [4]}\nsteps: [{softmax: {x: x}, out: y}]\nmeasure: {samples: 3}",
+    );
     let results = folder.opseq("run spec.yaml --device cpu --format json").exits(0).json();
     jsonschema::validate(&folder.opseq("schema results").json(), &results).unwrap();
 }

@@ -3,7 +3,8 @@
 use crate::support::{Folder, assert_contains};
 
 fn npy(descr: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
-    let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran_order}, 'shape': {shape}}}");
+    let header =
+        format!("{{'descr': '{descr}', 'fortran_order': {fortran_order}, 'shape': {shape}}}");
     [b"\x93NUMPY\x01\0\x76\0", format!("{header:117}\n").as_bytes(), data].concat()
 }
 
@@ -16,7 +17,10 @@ fn folder(tensor: &str) -> Folder {
     let steps = "steps: [{permute: {x: x, axes: [0, 1]}, out: y}]";
     folder.write("é/spec.yaml", format!("tensors: {{x: {tensor}}}\n{steps}"));
     let by_column = [1.0, 4.0, 2.0, 5.0, 3.0, 6.0f64];
-    folder.write("é/x.npy", npy(">f8", "True", "(2, 3)", by_column.map(f64::to_be_bytes).as_flattened()));
+    folder.write(
+        "é/x.npy",
+        npy(">f8", "True", "(2, 3)", by_column.map(f64::to_be_bytes).as_flattened()),
+    );
     let halves = [9.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0].map(|v| half::bf16::from_f32(v).to_le_bytes());
     let header = r#"{"__metadata__": {"format": "pt"},
         "first": {"dtype": "F8_E4M3", "shape": [2], "data_offsets": [0, 2]},
@@ -37,7 +41,9 @@ fn every_source_gives_the_same_values_in_logical_order() {
         ("{shape: [2, 3], fill: {constant: 0}}", "--input x=é/x.safetensors:layer.w"),
     ] {
         let folder = folder(tensor);
-        folder.opseq(&format!("run é/spec.yaml --device cpu --check-only --dump out {arguments}")).exits(0);
+        folder
+            .opseq(&format!("run é/spec.yaml --device cpu --check-only --dump out {arguments}"))
+            .exits(0);
         for file in ["out/x.npy", "out/y.npy"] {
             assert_eq!(std::fs::read(folder.path().join(file)).unwrap(), expected, "{tensor}");
         }
@@ -57,7 +63,10 @@ fn a_file_that_does_not_fit_is_refused_before_any_run() {
         (b"1,2,3".to_vec(), "not an .npy file"),
     ] {
         folder.write("bad.npy", contents);
-        assert_contains(&folder.opseq("validate é/spec.yaml --input x=bad.npy").exits(2).stderr, message);
+        assert_contains(
+            &folder.opseq("validate é/spec.yaml --input x=bad.npy").exits(2).stderr,
+            message,
+        );
     }
     let output = folder.opseq("validate é/spec.yaml --input x=é/x.safetensors:layers.w").exits(2);
     assert_contains(&output.stderr, "did you mean `layer.w`?");

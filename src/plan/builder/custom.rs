@@ -8,7 +8,11 @@ use crate::tensor::TensorDesc;
 
 impl Builder<'_> {
     /// The outputs that a custom step declares.
-    pub(super) fn declared(&self, custom: &CustomSpec, inputs: &[Bound]) -> Result<Vec<TensorDesc>, Fault> {
+    pub(super) fn declared(
+        &self,
+        custom: &CustomSpec,
+        inputs: &[Bound],
+    ) -> Result<Vec<TensorDesc>, Fault> {
         let first = inputs.iter().find(|input| !input.is_number);
         let dtype = first.map_or(self.dtype, |input| input.desc.dtype);
         let declare = |node| {

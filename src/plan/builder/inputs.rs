@@ -16,7 +16,10 @@ pub struct Bound<'a> {
 }
 
 impl Builder<'_> {
-    pub(super) fn bind_inputs<'d>(&mut self, draft: &mut Draft<'d>) -> Result<Vec<Bound<'d>>, Fault> {
+    pub(super) fn bind_inputs<'d>(
+        &mut self,
+        draft: &mut Draft<'d>,
+    ) -> Result<Vec<Bound<'d>>, Fault> {
         let (tree, node) = (self.context.tree, draft.node);
         let keys = if draft.op_name() == "custom" { tree.place_of(node, "inputs") } else { node };
         let ports = draft.ports();

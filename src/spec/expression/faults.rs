@@ -71,4 +71,3 @@ pub fn explain(error: &Error) -> Fault {
         ),
     }
 }
-
