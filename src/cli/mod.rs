@@ -3,8 +3,8 @@
 mod compare;
 mod compile;
 mod devices;
-mod import;
 mod expand;
+mod import;
 mod inputs;
 mod ops;
 mod output;

@@ -1,12 +1,15 @@
 //! Tests of the built binary, in one executable so that they link once.
 
 mod architecture;
+mod bad_specs;
 mod checking;
 mod compare;
 mod compile;
 mod conformance;
 mod devices;
+mod expand;
 mod import;
+mod limits;
 mod ops;
 mod planted;
 mod random_products;
@@ -15,11 +18,8 @@ mod report_page;
 mod report_table;
 mod run;
 mod saved;
+mod schema;
 mod support;
 mod survival;
-mod timing;
-mod bad_specs;
-mod expand;
-mod limits;
-mod schema;
 mod tensor_files;
+mod timing;
