@@ -3,6 +3,7 @@
 mod activation;
 mod arithmetic;
 mod batch_norm;
+mod attention;
 mod catalogue;
 mod channel_sums;
 mod checks;
@@ -25,6 +26,7 @@ mod portable;
 mod product;
 mod reduce;
 mod roi_pool;
+mod rope;
 mod rows;
 mod scale;
 mod softmax;
@@ -74,4 +76,6 @@ pub static CATALOGUE: &[Entry] = &[
     Entry::of::<reduce::Amax>(),
     Entry::of::<reduce::Argmax>(),
     Entry::of::<permute::Permute>(),
+Entry::of::<attention::Attention>(),
+Entry::of::<rope::Rope>(),
 ];

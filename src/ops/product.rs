@@ -132,28 +132,10 @@ impl Product<'_> {
             let terms = first..k.min(first + TILE);
             let block =
                 |lines: &Range<usize>| Block { batch, lines: lines.clone(), terms: terms.clone() };
-            let (left_line, left_term) = left.load(self.left, &block(&rows));
-            let (right_line, right_term) = right.load(self.right, &block(&columns));
-            // SAFETY: `load` sized each panel for its lines and terms and gave the strides of that
-            // very layout; `sums` holds `height` rows of `width`.
-            unsafe {
-                matrixmultiply::dgemm(
-                    height,
-                    terms.len(),
-                    width,
-                    1.0,
-                    left.values.as_ptr(),
-                    left_line,
-                    left_term,
-                    right.values.as_ptr(),
-                    right_term,
-                    right_line,
-                    1.0,
-                    sums.as_mut_ptr(),
-                    width as isize,
-                    1,
-                );
-            }
+            let left_strides = left.load(self.left, &block(&rows));
+            let [right_line, right_term] = right.load(self.right, &block(&columns));
+            let (a, b) = ((&left.values[..], left_strides), (&right.values[..], [right_term, right_line]));
+            add_product([height, width, terms.len()], a, b, (sums, width));
         }
         // By Cauchy and Schwarz, Σ(ab)² ≤ √(Σa⁴·Σb⁴): a bound that costs no second product.
         for power in left.fourth_powers.iter_mut().chain(&mut right.fourth_powers) {
@@ -166,6 +148,25 @@ impl Product<'_> {
             }));
         }
         Tile { batch, rows, columns, sums: expected }
+    }
+}
+
+/// A matrix's values, with the strides between its rows and between its columns.
+type Strided<'a> = (&'a [f64], [usize; 2]);
+
+/// sums += left·right, for sizes `[m, n, k]`. The rows of `sums` lie `pitch` apart.
+pub fn add_product([m, n, k]: [usize; 3], left: Strided, right: Strided, (sums, pitch): (&mut [f64], usize)) {
+    if m == 0 || n == 0 || k == 0 {
+        return;
+    }
+    let holds = |(values, [row, column]): Strided, rows: usize, columns: usize| {
+        (rows - 1) * row + (columns - 1) * column < values.len()
+    };
+    assert!(holds(left, m, k) && holds(right, k, n) && holds((sums, [pitch, 1]), m, n) && pitch >= n);
+    let [[left_row, left_column], [right_row, right_column]] = [left.1, right.1].map(|strides| strides.map(|stride| stride as isize));
+    // SAFETY: each matrix lies within its slice, and the rows of `sums` do not overlap.
+    unsafe {
+        matrixmultiply::dgemm(m, k, n, 1.0, left.0.as_ptr(), left_row, left_column, right.0.as_ptr(), right_row, right_column, 1.0, sums.as_mut_ptr(), pitch as isize, 1);
     }
 }
 
@@ -212,7 +213,7 @@ struct Panel {
 
 impl Panel {
     /// Returns the strides between lines and between terms.
-    fn load(&mut self, factor: &Factor, block: &Block) -> (isize, isize) {
+    fn load(&mut self, factor: &Factor, block: &Block) -> [usize; 2] {
         let (lines, terms) = (block.lines.len(), block.terms.len());
         let fourth = |value: &f64| (value * value) * (value * value);
         self.values.resize(lines * terms, 0.0);
@@ -230,7 +231,7 @@ impl Panel {
                     .chain(rest.iter().map(fourth))
                     .sum::<f64>();
             }
-            return (terms as isize, 1);
+            return [terms, 1];
         }
         for term in self.values.chunks(lines) {
             self.fourth_powers
@@ -238,7 +239,7 @@ impl Panel {
                 .zip(term)
                 .for_each(|(total, value)| *total += fourth(value));
         }
-        (1, lines as isize)
+        [1, lines]
     }
 }
 
