@@ -76,6 +76,6 @@ pub static CATALOGUE: &[Entry] = &[
     Entry::of::<reduce::Amax>(),
     Entry::of::<reduce::Argmax>(),
     Entry::of::<permute::Permute>(),
-Entry::of::<attention::Attention>(),
-Entry::of::<rope::Rope>(),
+    Entry::of::<attention::Attention>(),
+    Entry::of::<rope::Rope>(),
 ];

@@ -134,7 +134,8 @@ impl Product<'_> {
                 |lines: &Range<usize>| Block { batch, lines: lines.clone(), terms: terms.clone() };
             let left_strides = left.load(self.left, &block(&rows));
             let [right_line, right_term] = right.load(self.right, &block(&columns));
-            let (a, b) = ((&left.values[..], left_strides), (&right.values[..], [right_term, right_line]));
+            let (a, b) =
+                ((&left.values[..], left_strides), (&right.values[..], [right_term, right_line]));
             add_product([height, width, terms.len()], a, b, (sums, width));
         }
         // By Cauchy and Schwarz, Σ(ab)² ≤ √(Σa⁴·Σb⁴): a bound that costs no second product.
@@ -155,18 +156,41 @@ impl Product<'_> {
 type Strided<'a> = (&'a [f64], [usize; 2]);
 
 /// sums += left·right, for sizes `[m, n, k]`. The rows of `sums` lie `pitch` apart.
-pub fn add_product([m, n, k]: [usize; 3], left: Strided, right: Strided, (sums, pitch): (&mut [f64], usize)) {
+pub fn add_product(
+    [m, n, k]: [usize; 3],
+    left: Strided,
+    right: Strided,
+    (sums, pitch): (&mut [f64], usize),
+) {
     if m == 0 || n == 0 || k == 0 {
         return;
     }
     let holds = |(values, [row, column]): Strided, rows: usize, columns: usize| {
         (rows - 1) * row + (columns - 1) * column < values.len()
     };
-    assert!(holds(left, m, k) && holds(right, k, n) && holds((sums, [pitch, 1]), m, n) && pitch >= n);
-    let [[left_row, left_column], [right_row, right_column]] = [left.1, right.1].map(|strides| strides.map(|stride| stride as isize));
+    assert!(
+        holds(left, m, k) && holds(right, k, n) && holds((sums, [pitch, 1]), m, n) && pitch >= n
+    );
+    let [[left_row, left_column], [right_row, right_column]] =
+        [left.1, right.1].map(|strides| strides.map(|stride| stride as isize));
     // SAFETY: each matrix lies within its slice, and the rows of `sums` do not overlap.
     unsafe {
-        matrixmultiply::dgemm(m, k, n, 1.0, left.0.as_ptr(), left_row, left_column, right.0.as_ptr(), right_row, right_column, 1.0, sums.as_mut_ptr(), pitch as isize, 1);
+        matrixmultiply::dgemm(
+            m,
+            k,
+            n,
+            1.0,
+            left.0.as_ptr(),
+            left_row,
+            left_column,
+            right.0.as_ptr(),
+            right_row,
+            right_column,
+            1.0,
+            sums.as_mut_ptr(),
+            pitch as isize,
+            1,
+        );
     }
 }
 

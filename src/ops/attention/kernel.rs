@@ -1,7 +1,9 @@
 //! Chooses between the tiled kernel and, for the few queries of decoding, the one that splits the keys.
 
 use crate::kernel::{Arg, Kernels, Limits};
-use crate::ops::portable::{Builder, File, REDUCTIONS, VECTOR_BYTES, fits_vectors, source, threads};
+use crate::ops::portable::{
+    Builder, File, REDUCTIONS, VECTOR_BYTES, fits_vectors, source, threads,
+};
 use crate::primitive::{Attention, Operand};
 use crate::tensor::DType;
 

@@ -36,7 +36,8 @@ pub struct Attention {
 
 impl Attention {
     fn lowered(&self, out: &Operand) -> primitive::Attention {
-        let [q, k, v] = [&self.q, &self.k, &self.v].map(|input| self.order.by_head(input.operand()));
+        let [q, k, v] =
+            [&self.q, &self.k, &self.v].map(|input| self.order.by_head(input.operand()));
         let scale = self.scale.unwrap_or(1.0 / (self.q.shape[3].max(1) as f64).sqrt());
         primitive::Attention { q, k, v, out: self.order.by_head(out), scale, causal: self.causal }
     }
@@ -79,7 +80,11 @@ impl Op for Attention {
             Err(OpError::new(key, format!("{what}: q is {q:?}, k is {k:?}, v is {v:?}"), remedy))
         };
         if (k[0], k[3]) != (batch, size) {
-            return refuse("k", "k does not fit q", format!("needs a batch of {batch} and a last axis of {size}"));
+            return refuse(
+                "k",
+                "k does not fit q",
+                format!("needs a batch of {batch} and a last axis of {size}"),
+            );
         }
         if !heads.is_multiple_of(k[1]) {
             let remedy = format!("needs a number of heads that divides {heads}; is `order` right?");

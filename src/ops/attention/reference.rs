@@ -25,7 +25,8 @@ pub fn reference(problem: &Attention, order: HeadOrder, data: &Data, sink: &dyn 
             || random_bits(0, *task as u64) as f64 <= sink.share() * u64::MAX as f64
     };
     (0..heads * tiles).into_par_iter().filter(is_checked).for_each(|task| {
-        let (batch, head, first) = (task / tiles / shape[1], task / tiles % shape[1], task % tiles * height);
+        let (batch, head, first) =
+            (task / tiles / shape[1], task / tiles % shape[1], task % tiles * height);
         let tile = Tile { problem, data, batch, head, queries: first..queries.min(first + height) };
         for (query, expected) in tile.queries.clone().zip(tile.expected()) {
             sink.emit(0, order.position(shape, batch, head, query), &expected);
@@ -75,7 +76,11 @@ impl Tile<'_> {
             let (largest, powers) = softmax(seen, *scale);
             let length = queries[row * size..][..size].iter().map(|q| q * q).sum::<f64>().sqrt();
             let of_score = rounding.noise(size, largest, scale.abs() * length * largest_key);
-            Row { keys, powers, weight_noise: of_score + dtype.working().roundoff() * (4.0 + 2.0 * largest.abs()) }
+            Row {
+                keys,
+                powers,
+                weight_noise: of_score + dtype.working().roundoff() * (4.0 + 2.0 * largest.abs()),
+            }
         });
         let rows: Vec<Row> = rows.collect();
 
@@ -87,11 +92,19 @@ impl Tile<'_> {
                 columns.iter_mut().zip(values).for_each(|(column, value)| column.add(*value));
             }
             let (sizes, weights) = ([height, value_size, part.len()], &scores[part.start..]);
-            add_product(sizes, (weights, [width, 1]), (&values, [value_size, 1]), (&mut totals, value_size));
+            add_product(
+                sizes,
+                (weights, [width, 1]),
+                (&values, [value_size, 1]),
+                (&mut totals, value_size),
+            );
         }
 
         let finish = |(row, totals): (&Row, &[f64])| {
-            let expected = |(&value, column)| Expected { value, noise: row.noise(value, column, dtype, rounding) };
+            let expected = |(&value, column)| Expected {
+                value,
+                noise: row.noise(value, column, dtype, rounding),
+            };
             totals.iter().zip(&columns).map(expected).collect()
         };
         rows.iter().zip(totals.chunks(value_size.max(1))).map(finish).collect()
@@ -106,7 +119,8 @@ impl Tile<'_> {
 
 /// Turns products into weights. Gives the largest score, and Σw² and Σw⁴.
 fn softmax(products: &mut [f64], scale: f64) -> (f64, [f64; 2]) {
-    let largest = products.iter().fold(f64::NEG_INFINITY, |largest, product| largest.max(scale * product));
+    let largest =
+        products.iter().fold(f64::NEG_INFINITY, |largest, product| largest.max(scale * product));
     // As in PyTorch, scores that are all −∞ count as a mask.
     let shift = if largest == f64::NEG_INFINITY { 0.0 } else { largest };
     products.iter_mut().for_each(|product| *product = (scale * *product - shift).exp());
@@ -140,8 +154,10 @@ impl Row {
         }
         // Two bounds on √Σ(wv)² that cost no third product.
         let (norm, size) = (self.powers[0].sqrt(), value.abs());
-        let spread = (norm * column.largest).min((self.powers[1] * column.fourth_powers).sqrt().sqrt());
-        let sums = rounding.noise(self.keys, value, spread) + size * rounding.noise(self.keys, 1.0, norm);
+        let spread =
+            (norm * column.largest).min((self.powers[1] * column.fourth_powers).sqrt().sqrt());
+        let sums =
+            rounding.noise(self.keys, value, spread) + size * rounding.noise(self.keys, 1.0, norm);
         // Matrix units take the weights in the inputs' type, in which small ones are subnormal.
         let weights = (self.weight_noise + dtype.roundoff()) * (spread + size);
         let vanished = dtype.smallest() / 2.0 * (self.keys as f64).sqrt() * column.largest;
@@ -160,7 +176,9 @@ mod tests {
     fn the_noise_admits_weights_rounded_to_the_inputs_type_but_not_a_missing_key_tile() {
         const KEYS: usize = 1024;
         for (dtype, spread) in [(DType::Bf16, 1.0), (DType::F16, 3.0), (DType::F32, 1.0)] {
-            let tensor = |rows, seed| Fill::Normal(spread).generate(TensorDesc::packed(dtype, &[1, 1, rows, 16]), seed);
+            let tensor = |rows, seed| {
+                Fill::Normal(spread).generate(TensorDesc::packed(dtype, &[1, 1, rows, 16]), seed)
+            };
             let inputs = [("q", tensor(8, 1)), ("k", tensor(KEYS, 2)), ("v", tensor(KEYS, 3))];
             let [q, k, v] = inputs.each_ref().map(|(_, tensor)| tensor.values());
             let inputs = inputs.map(|(name, tensor)| (name.to_string(), tensor)).into();
@@ -169,14 +187,17 @@ mod tests {
 
             let flash = |position: usize, keys: usize| {
                 let (row, column) = (position / 16 * 16, position % 16);
-                let score = |key: usize| (0..16).map(|i| (q[row + i] * k[key * 16 + i]) as f32).sum::<f32>() / 4.0;
+                let score = |key: usize| {
+                    (0..16).map(|i| (q[row + i] * k[key * 16 + i]) as f32).sum::<f32>() / 4.0
+                };
                 let largest = (0..keys).map(score).fold(f32::MIN, f32::max);
                 let weight = |key| (score(key) - largest).exp();
                 let term = |key| (dtype.round(weight(key).into()) * v[key * 16 + column]) as f32;
                 f64::from((0..keys).map(term).sum::<f32>() / (0..keys).map(weight).sum::<f32>())
             };
             let share_of_noise = |keys| {
-                let errors = expected.iter().enumerate().map(|(at, e)| (flash(at, keys) - e.value).powi(2));
+                let errors =
+                    expected.iter().enumerate().map(|(at, e)| (flash(at, keys) - e.value).powi(2));
                 (errors.sum::<f64>() / expected.iter().map(|e| e.noise.powi(2)).sum::<f64>()).sqrt()
             };
             assert!(share_of_noise(KEYS) < 0.5, "{dtype}");

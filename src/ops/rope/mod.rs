@@ -62,13 +62,17 @@ impl Rope {
         let (x, out) = (self.order.by_head(self.x.operand()), self.order.by_head(&out[0]));
         let (batch, sequence) = (x.desc.shape[0], x.desc.shape[2]);
         let widened = |input: &Input, shape: &[usize]| {
-            input.operand().viewed_as(input.broadcast_to(shape).expect("`outputs` checked the shape"))
+            input
+                .operand()
+                .viewed_as(input.broadcast_to(shape).expect("`outputs` checked the shape"))
         };
         let angles = match (&self.cos, &self.sin) {
             (Some(cos), Some(sin)) => {
                 let rows = if self.positions.is_some() { cos.shape[0] } else { sequence };
-                let [cos, sin] = [cos, sin].map(|table| widened(table, &[batch, rows, self.rotated() / 2]));
-                let positions = self.positions.as_ref().map(|input| widened(input, &[batch, sequence]));
+                let [cos, sin] =
+                    [cos, sin].map(|table| widened(table, &[batch, rows, self.rotated() / 2]));
+                let positions =
+                    self.positions.as_ref().map(|input| widened(input, &[batch, sequence]));
                 Angles::Tables { cos, sin, positions }
             }
             _ => Angles::Computed { base: self.base.unwrap_or(1e4), offset: self.offset as usize },
@@ -79,24 +83,44 @@ impl Rope {
     fn check_angles(&self, batch: usize, sequence: usize) -> Result<(), OpError> {
         let refuse = |key, cause: &str, remedy: &str| Err(OpError::new(key, cause, remedy));
         let (cos, sin) = match (&self.cos, &self.sin, self.base) {
-            (Some(_), None, _) => return refuse("cos", "there is `cos` but no `sin`", "give both or neither"),
-            (None, Some(_), _) => return refuse("sin", "there is `sin` but no `cos`", "give both or neither"),
+            (Some(_), None, _) => {
+                return refuse("cos", "there is `cos` but no `sin`", "give both or neither");
+            }
+            (None, Some(_), _) => {
+                return refuse("sin", "there is `sin` but no `cos`", "give both or neither");
+            }
             (Some(cos), Some(sin), None) if self.offset == 0 => (cos, sin),
             (Some(_), Some(_), _) => {
-                return refuse("cos", "`cos` and `sin` already give the angles", "remove them, or `base` and `offset`");
+                return refuse(
+                    "cos",
+                    "`cos` and `sin` already give the angles",
+                    "remove them, or `base` and `offset`",
+                );
             }
             _ if self.positions.is_some() => {
-                return refuse("positions", "`positions` chooses rows of `cos` and `sin`", "add them, or use `offset`");
+                return refuse(
+                    "positions",
+                    "`positions` chooses rows of `cos` and `sin`",
+                    "add them, or use `offset`",
+                );
             }
             (.., Some(base)) if !(base >= 1.0 && base.is_finite()) => {
-                return refuse("base", &format!("base is {base}"), "give a finite number from 1 up");
+                return refuse(
+                    "base",
+                    &format!("base is {base}"),
+                    "give a finite number from 1 up",
+                );
             }
             _ => return Ok(()),
         };
         let mut shape = vec![batch, sequence, self.rotated() / 2];
         if let Some(positions) = &self.positions {
             if positions.dtype.is_float() {
-                return refuse("positions", &format!("positions is {}", positions.dtype), "make it i32 or i64");
+                return refuse(
+                    "positions",
+                    &format!("positions is {}", positions.dtype),
+                    "make it i32 or i64",
+                );
             }
             checks::broadcasts("positions", positions, &shape[..2], "the tokens")?;
             let [rows @ (1..), _] = cos.shape[..] else {
@@ -130,9 +154,16 @@ impl Op for Rope {
             let cause = format!("x is {:?}, whose last axis cannot be paired", self.x.shape);
             return Err(OpError::new("x", cause, "give it an even size"));
         }
-        if self.rotary_dim.is_some_and(|count| !(2..=size).contains(&count) || !count.is_multiple_of(2)) {
+        if self
+            .rotary_dim
+            .is_some_and(|count| !(2..=size).contains(&count) || !count.is_multiple_of(2))
+        {
             let cause = format!("rotary_dim is {} and a head has {size} elements", self.rotated());
-            return Err(OpError::new("rotary_dim", cause, format!("give an even number from 2 to {size}")));
+            return Err(OpError::new(
+                "rotary_dim",
+                cause,
+                format!("give an even number from 2 to {size}"),
+            ));
         }
         self.check_angles(batch, sequence)?;
         Ok(vec![TensorDesc::packed(self.x.dtype, &self.x.shape)])
@@ -160,7 +191,8 @@ impl Op for Rope {
     fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
         let primitive::Rope { x, out, angles, rotated, interleaved } = self.lowered(out);
         let (shape, pairs) = (&x.desc.shape, rotated / 2);
-        let fits = fits_vectors(&x.desc, 3, 4) && pairs.is_multiple_of(4) && shape[3].is_multiple_of(8);
+        let fits =
+            fits_vectors(&x.desc, 3, 4) && pairs.is_multiple_of(4) && shape[3].is_multiple_of(8);
         let vector = if fits { 4 } else { 1 };
         let ([cos, sin, positions], rows, base, offset) = match &angles {
             Angles::Computed { base, offset } => ([None; 3], 0, *base, *offset),
@@ -172,8 +204,15 @@ impl Op for Rope {
             .define("VECTOR", vector)
             .define("OWN_HEADS", OWN_HEADS)
             .flag("INTERLEAVED", interleaved);
-        for (name, operand) in [("X", Some(&x)), ("OUT", Some(&out)), ("COS", cos), ("SIN", sin), ("POSITIONS", positions)] {
-            builder = builder.optional(name, operand).strides(operand.map_or(&[], |o| &o.desc.strides));
+        for (name, operand) in [
+            ("X", Some(&x)),
+            ("OUT", Some(&out)),
+            ("COS", cos),
+            ("SIN", sin),
+            ("POSITIONS", positions),
+        ] {
+            builder =
+                builder.optional(name, operand).strides(operand.map_or(&[], |o| &o.desc.strides));
         }
         let count = shape[0] * shape[1].div_ceil(OWN_HEADS) * shape[2] * shape[3] / (2 * vector);
         let builder = builder.fields(shape.iter().copied().chain([pairs, rows, offset]));

@@ -20,10 +20,15 @@ pub fn reference(problem: &Rope, order: HeadOrder, data: &Data, sink: &dyn Sink)
         let (batch, place) = (token / shape[2], token % shape[2]);
         let turns = turns(problem, data, batch, place);
         for head in 0..shape[1] {
-            let values = data.values(x, HeadOrder::Bhsd.position(shape, batch, head, place), shape[3]);
+            let values =
+                data.values(x, HeadOrder::Bhsd.position(shape, batch, head, place), shape[3]);
             let mut expected: Vec<Expected> = values.iter().copied().map(Expected::exact).collect();
             for (pair, Turn { cos, sin, slack }) in turns.iter().enumerate() {
-                let (first, second) = if *interleaved { (2 * pair, 2 * pair + 1) } else { (pair, pair + rotated / 2) };
+                let (first, second) = if *interleaved {
+                    (2 * pair, 2 * pair + 1)
+                } else {
+                    (pair, pair + rotated / 2)
+                };
                 let (a, b) = (values[first], values[second]);
                 let noise = roundoff * (a.abs() + b.abs()) * (cos.abs() + sin.abs() + slack);
                 expected[first] = Expected { value: a * cos - b * sin, noise };
@@ -42,15 +47,22 @@ fn turns(problem: &Rope, data: &Data, batch: usize, place: usize) -> Vec<Turn> {
                 let speed = base.powf(-(pair as f64) / pairs as f64);
                 let angle = (offset + place) as f64 * speed;
                 // The speed comes from an exponential, whose error grows with its argument.
-                Turn { cos: angle.cos(), sin: angle.sin(), slack: 2.0 + angle * (2.0 + speed.ln().abs()) }
+                Turn {
+                    cos: angle.cos(),
+                    sin: angle.sin(),
+                    slack: 2.0 + angle * (2.0 + speed.ln().abs()),
+                }
             };
             (0..pairs).map(turn).collect()
         }
         Angles::Tables { cos, sin, positions } => {
             let rows = cos.desc.shape[1];
             let chosen = |positions| data.values(positions, batch * sequence + place, 1)[0];
-            let row = positions.as_ref().map_or(place, |positions| (chosen(positions) as usize).min(rows - 1));
-            let [cos, sin] = [cos, sin].map(|table| data.values(table, (batch * rows + row) * pairs, pairs));
+            let row = positions
+                .as_ref()
+                .map_or(place, |positions| (chosen(positions) as usize).min(rows - 1));
+            let [cos, sin] =
+                [cos, sin].map(|table| data.values(table, (batch * rows + row) * pairs, pairs));
             cos.into_iter().zip(sin).map(|(cos, sin)| Turn { cos, sin, slack: 0.0 }).collect()
         }
     }
