@@ -38,6 +38,15 @@ pub fn open(id: DeviceId) -> Result<Box<dyn Device>> {
 
 /// The devices that exist, found without opening any.
 pub fn present() -> Vec<DeviceId> {
-    let cuda = (0..cuda::count()).map(|ordinal| DeviceId { backend: Backend::Cuda, ordinal });
-    [DeviceId::CPU].into_iter().chain(cuda).collect()
+    let opencl = numbered(Backend::Opencl, opencl::survey().devices.len());
+    [DeviceId::CPU].into_iter().chain(gpus()).chain(opencl).collect()
+}
+
+/// The devices that can be the default. Unlike [`present`], this loads no OpenCL driver.
+pub fn gpus() -> impl Iterator<Item = DeviceId> {
+    numbered(Backend::Cuda, cuda::count())
+}
+
+fn numbered(backend: Backend, count: usize) -> impl Iterator<Item = DeviceId> {
+    (0..count).map(move |ordinal| DeviceId { backend, ordinal })
 }

@@ -11,7 +11,7 @@ use super::progress::Progress;
 use super::{Outcome, Refusal, output, rerun};
 use crate::plan::Plan;
 use crate::protocol::{Mode, RunOptions};
-use crate::record::{self, Backend, DeviceId, Environment, Header, SpecRecord};
+use crate::record::{self, DeviceId, Environment, Header, SpecRecord};
 use crate::report::{self, Format, Style};
 use crate::supervisor::{Finished, IfExisting, Run, Shard, Stop};
 use crate::{backends, process};
@@ -202,8 +202,7 @@ impl Arguments {
 
 fn devices(names: &[String]) -> Result<Vec<DeviceId>, Refusal> {
     if names.is_empty() {
-        let is_gpu = |device: &DeviceId| matches!(device.backend, Backend::Cuda | Backend::Hip);
-        return Ok(vec![backends::present().into_iter().find(is_gpu).unwrap_or(DeviceId::CPU)]);
+        return Ok(vec![backends::gpus().next().unwrap_or(DeviceId::CPU)]);
     }
     let mut devices = indexmap::IndexSet::new();
     for name in names {

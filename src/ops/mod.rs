@@ -2,8 +2,8 @@
 
 mod activation;
 mod arithmetic;
-mod batch_norm;
 mod attention;
+mod batch_norm;
 mod catalogue;
 mod channel_sums;
 mod checks;
@@ -62,6 +62,8 @@ pub static CATALOGUE: &[Entry] = &[
     Entry::of::<softmax::Softmax>(),
     Entry::of::<norm::LayerNorm>(),
     Entry::of::<norm::RmsNorm>(),
+    Entry::of::<attention::Attention>(),
+    Entry::of::<rope::Rope>(),
     Entry::of::<maps::Exp>(),
     Entry::of::<maps::Log>(),
     Entry::of::<maps::Sqrt>(),
@@ -76,6 +78,4 @@ pub static CATALOGUE: &[Entry] = &[
     Entry::of::<reduce::Amax>(),
     Entry::of::<reduce::Argmax>(),
     Entry::of::<permute::Permute>(),
-    Entry::of::<attention::Attention>(),
-    Entry::of::<rope::Rope>(),
 ];

@@ -1,7 +1,9 @@
 //! Tests of the built binary, in one executable so that they link once.
 
 mod architecture;
+mod attention;
 mod bad_specs;
+mod c_kernels;
 mod checking;
 mod compare;
 mod compile;
@@ -10,6 +12,7 @@ mod devices;
 mod expand;
 mod import;
 mod limits;
+mod opencl;
 mod ops;
 mod planted;
 mod random_products;

@@ -8,13 +8,11 @@ const PRELUDE: &str = include_str!("prelude.cu");
 
 /// What goes before the source: the prelude for a portable kernel, else the compiler's `preamble`.
 pub fn opening<'a>(code: &Code, preamble: &'a str) -> Result<&'a str> {
-    let language = match code.source.language {
-        None => return Ok(PRELUDE),
-        Some(Language::Cuda | Language::Hip) => return Ok(preamble),
-        Some(Language::Opencl) => "OpenCL C, which runs on opencl devices",
-        Some(Language::C) => "C, which runs on the cpu",
-    };
-    Err(Error::Unsupported(format!("the kernel {} is written in {language}", code.entry)))
+    match code.source.language {
+        None => Ok(PRELUDE),
+        Some(Language::Cuda | Language::Hip) => Ok(preamble),
+        Some(language) => Err(Error::foreign_kernel(&code.entry, language)),
+    }
 }
 
 /// The whole text, numbered so that the compiler's messages point into the source's own file.
