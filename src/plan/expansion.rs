@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
+use super::builder::{self, Purpose};
 use super::document::Document;
 use super::options::SPECIAL_VARIABLES;
-use super::{Case, builder, problem};
+use super::{Case, problem};
 use crate::record::{Params, label};
 use crate::spec::{
     Axis, Context, Diagnostic, Fault, NodeId, Scope, Sweep, Variable, WrittenAxis, suggest,
@@ -43,7 +44,7 @@ pub fn count(document: &Document, settings: &[Axis], room: usize) -> Result<usiz
     if points <= room as f64 {
         return Ok(points as usize);
     }
-    let cause = format!("this sweep's {points} cases take the run past the limit of 1,000,000");
+    let cause = "this sweep takes the run past the limit of 1,000,000 cases";
     let node = tree.find(*root, "sweep").map_or(*root, NodeId::key);
     Err(tree.diagnose(Fault::new(node, cause, "shorten an axis; cases are counted before `where`")))
 }
@@ -74,8 +75,9 @@ impl Expansion {
 
     pub fn case(&self, point: usize) -> Result<Case, Diagnostic> {
         let mut scope = self.sweep.scope(point);
-        let built =
-            self.define_vars(&mut scope).and_then(|()| builder::build(&self.document, &scope));
+        let built = self
+            .define_vars(&mut scope)
+            .and_then(|()| builder::build(&self.document, &scope, Purpose::Use));
         let mut case = built.map_err(|fault| self.diagnose(fault, point, ""))?;
         case.params = self.params(point);
         case.problem = problem::hash(&case);
@@ -104,7 +106,7 @@ impl Expansion {
             return Ok(false);
         }
         defined.and(failed)?;
-        builder::build(&self.document, &scope).map(|_| true)
+        builder::build(&self.document, &scope, Purpose::Check).map(|_| true)
     }
 
     fn check_points(&self) -> Result<Vec<u32>, Diagnostic> {

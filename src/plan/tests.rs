@@ -1,6 +1,6 @@
 use super::*;
 use crate::kernel::{Arg, Language};
-use crate::tensor::{DType, Fill};
+use crate::tensor::{DType, Fill, Layout};
 
 fn plan(text: &str, set: &[&str]) -> Plan {
     let overrides = Overrides { set: set.iter().map(|s| s.to_string()).collect(), input: vec![] };
@@ -68,6 +68,22 @@ fn the_first_reader_chooses_the_fill_and_an_unread_port_costs_nothing() {
     let Some(Contents::Fill { fill, .. }) = case.buffers[1].contents else { panic!() };
     assert_eq!(fill, Fill::weights(DType::F32, 3));
     assert_eq!(case.bytes(), 4 * (6 + 12 + 8));
+}
+
+#[test]
+fn the_layout_reaches_back_from_a_convolution_through_elementwise_ops() {
+    let case = case(
+        "vars: {layout: nhwc}
+tensors: {x: [1, 2, 4, 4], w: [3, 2, 3, 3], other: [1, 2, 4, 4]}
+steps:
+  - {activation: {x: x, kind: relu}, out: x}
+  - {conv: {x: x, w: w, stride: 2 - 1, padding: [[1, 0], '{{ 0 }}']}, out: y}
+  - {activation: {x: other, kind: relu}, out: x}",
+    );
+    let first = |name| &case.buffers.iter().find(|buffer| buffer.name == name).unwrap().desc;
+    let layouts = ["x", "w", "y", "other"].map(|name| first(name).layout());
+    assert_eq!(layouts, [Layout::Nhwc, Layout::Nhwc, Layout::Nhwc, Layout::Nchw]);
+    assert_eq!(first("y").shape, [1, 3, 3, 2]);
 }
 
 #[test]

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use super::{Diagnostic, Fault, NodeId, SpecText};
 
+/// No slip is looked for in a longer line, which no person typed.
+const TYPED_LINE: usize = 2000;
+
 /// Shows a fault at the value that starts at a byte, unless a slip on that line explains it.
 pub fn diagnose(source: &SpecText, start: usize, text: Option<&str>, fault: Fault) -> Diagnostic {
     let start = source.text.floor_char_boundary(start);
@@ -24,17 +27,22 @@ pub fn syntax_error(source: &SpecText, start: usize, message: &str) -> Diagnosti
     let start = text.floor_char_boundary(start);
     let line = line_at(text, start);
     let written = &text[line.clone()];
-    let indent = written.len() - written.trim_start_matches([' ', '\t', '-', '\u{a0}']).len();
-    for (blank, name) in [('\t', "a tab"), ('\u{a0}', "a no-break space")] {
-        if let Some(column) = written[..indent].find(blank) {
-            let at = line.start + column;
-            return Diagnostic::new(format!("{name} cannot indent YAML"), "indent with spaces")
-                .at(source, at..at + blank.len_utf8());
-        }
+    let indent = written.len() - written.trim_start_matches([' ', '\t', '-']).len();
+    if let Some(at) = written[..indent].find('\t').map(|column| line.start + column) {
+        return Diagnostic::new("a tab cannot indent YAML", "indent with spaces")
+            .at(source, at..at + 1);
+    }
+    // The parser takes it for text, and notices only on the next line.
+    let above = line_at(text, line.start.saturating_sub(1)).start;
+    if let Some(at) = text[above..line.end].find('\u{a0}').map(|offset| above + offset) {
+        return Diagnostic::new("this is a no-break space", "replace it with a plain one")
+            .at(source, at..at + 2);
     }
     let problem = message.split(" at line ").next().unwrap_or(message);
+    let problem = problem.split(", while ").next().unwrap_or(problem);
     let opened = message.rsplit_once(", while ").map(|(_, context)| format!("while {context}"));
     let remedy = match problem {
+        _ if written.starts_with("```") => "remove the lines of the Markdown fence",
         _ if problem.contains("unknown anchor") => "define the anchor with `&name` before its use",
         _ if problem.contains("escape") || problem.contains("hexdecimal") => {
             "use single quotes, in which a backslash is plain text"
@@ -54,7 +62,7 @@ fn line_at(text: &str, byte: usize) -> Range<usize> {
 
 /// An unquoted template, or an unquoted call that a comma splits, with the line put right.
 fn slip(source: &SpecText, line: Range<usize>) -> Option<Diagnostic> {
-    let text = &source.text[line.clone()];
+    let text = Some(&source.text[line.clone()]).filter(|text| text.len() <= TYPED_LINE)?;
     let needs_quotes = |(range, in_brackets): &(Range<usize>, bool)| {
         let value = &text[range.clone()];
         value.starts_with("{{") || *in_brackets && (value.contains("{{") || value.contains(','))

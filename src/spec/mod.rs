@@ -7,6 +7,7 @@ mod deserialize;
 mod diagnostic;
 mod expect;
 mod expression;
+mod extent;
 mod fault;
 mod format;
 mod helpers;

@@ -1,38 +1,25 @@
-//! The one place that knows the YAML parsers.
+//! The one place that knows the YAML parser.
 //!
-//! serde_yaml reads the file. It tells a position only with an error, so a node is located by
-//! reading again and failing there. It also loads a whole document before it hands over any of it,
-//! so saphyr, which streams, first checks that the document is within the limits.
+//! serde_yaml tells a position only with an error, so a node is located by reading the file again
+//! and failing there.
 
 use std::collections::HashSet;
 use std::fmt;
 
-use saphyr_parser::{Event, Parser};
 use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, Visitor};
 
 use super::expression::Text;
+use super::extent::{self, MAX_DEPTH, MAX_NODES, too_deep, too_large};
 use super::tree::{Node, NodeId};
 use super::{Diagnostic, Fault, SpecText, line};
 
-const MAX_DEPTH: usize = 64;
-const MAX_NODES: usize = 1_000_000;
 /// What aliases may add to a file's size, counting a byte for each node and each character.
 const MAX_GROWTH: usize = 16 << 20;
-
-fn too_deep() -> Fault {
-    Fault::new(NodeId::NONE, "the spec nests deeper than the limit of 64 levels", "flatten it")
-}
-
-fn too_large() -> Fault {
-    let cause =
-        "the spec is past the limit of 1,000,000 nodes or 16 MiB, with its aliases expanded";
-    Fault::new(NodeId::NONE, cause, "use a range, `repeat` or a tensor's `file`, or split it")
-}
 
 /// Every node of a file, and each document's root.
 pub fn parse(source: &SpecText) -> Result<(Vec<Node>, Vec<NodeId>), Diagnostic> {
     let text = &source.text;
-    if let Err((start, fault)) = check_limits(text) {
+    if let Err((start, fault)) = extent::check(text) {
         return Err(Diagnostic::new(fault.cause, fault.remedy).at(source, start..start + 1));
     }
     let mut builder = Builder::new(text, NodeId::NONE);
@@ -60,35 +47,6 @@ pub fn locate(text: &str, node: NodeId) -> Option<usize> {
         return None;
     }
     Some(Builder::new(text, node).read(text).err()?.location()?.index())
-}
-
-/// Mistakes of syntax are left to serde_yaml, which forgives more.
-fn check_limits(text: &str) -> Result<(), (usize, Fault)> {
-    let byte = |index| text.char_indices().nth(index).map_or(text.len(), |(byte, _)| byte);
-    let (mut depth, mut nodes) = (0, 0);
-    for event in Parser::new_from_str(text) {
-        let (event, span) = match event {
-            Ok(event) => event,
-            Err(error) if error.info().contains("recursion") => {
-                return Err((byte(error.marker().index()), too_deep()));
-            }
-            Err(_) => break,
-        };
-        match event {
-            Event::DocumentStart(_) => nodes = 0,
-            Event::SequenceStart(..) | Event::MappingStart(..) => {
-                (depth, nodes) = (depth + 1, nodes + 1);
-            }
-            Event::SequenceEnd | Event::MappingEnd => depth -= 1,
-            Event::Scalar(..) | Event::Alias(_) => nodes += 1,
-            _ => {}
-        }
-        if depth > MAX_DEPTH || nodes > MAX_NODES {
-            let fault = if depth > MAX_DEPTH { too_deep() } else { too_large() };
-            return Err((byte(span.start.index()), fault));
-        }
-    }
-    Ok(())
 }
 
 struct Builder {

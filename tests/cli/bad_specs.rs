@@ -55,6 +55,8 @@ const MISTAKES: &[[&str; 5]] = &[
     ["[m, k]", "{file: gone.npy}", "6:13", "cannot read gone.npy", "check the path"],
     ["  b: [k, 5]", "  a: [k, 5]", "7:3", "`a` appears twice", "rename"],
     ["  b: [k, 5]", "\tb: [k, 5]", "7:1", "a tab", "indent with spaces"],
+    ["name: ", "name:\u{a0}", "1:6", "no-break space", "plain one"],
+    ["name: café", "```yaml", "1:1", "not valid YAML", "Markdown fence"],
     ["[k, 5]", "[k, 5", "8:6", "not valid YAML", "close the bracket"],
     ["if: false", "if: !k", "13:9", "YAML tag", "`not x`"],
     ["if: false", "if: k", "13:9", "expected true or false, found 3", "comparison"],

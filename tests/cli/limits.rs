@@ -25,6 +25,7 @@ fn each_limit_is_named_and_no_long_line_is_quoted() {
         (spec(&format!("vars: {}", "[".repeat(500_000)), "[4]"), "64 levels"),
         (spec(&format!("vars:\n  a0: &a0 1\n{aliases}"), "[4]"), "1,000,000 nodes"),
         (spec(&format!("vars: {{a: [{}]}}", "1,".repeat(1_000_000)), "[4]"), "1,000,000 nodes"),
+        (format!("[{}]", "1,".repeat(8_000_000)), "1,000,000 nodes"),
         (spec(&long_aliases, "[4]"), "16 MiB"),
         (spec(&format!("sweep: {{a: {many}, b: {many}}}"), "[4]"), "limit of 1,000,000"),
         (spec("sweep: {a: {from: 1, to: 1e300}}", "[4]"), "limit of 1,000,000"),

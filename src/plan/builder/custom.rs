@@ -33,7 +33,7 @@ impl Builder<'_> {
         if steps.is_empty() {
             return Ok(None);
         }
-        let mut inner = Builder::new(self.document, self.context, None)?;
+        let mut inner = Builder::new(self.document, self.context, self.purpose, None)?;
         for Bound { port, desc, .. } in inputs {
             let (name, desc) = ((*port).into(), desc.clone());
             let buffer =

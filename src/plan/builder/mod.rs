@@ -16,12 +16,20 @@ use super::{Action, Case, Implementation, Step, Work, options, tensors};
 use crate::spec::{Context, Fault, FlushedCache, Scope};
 use crate::tensor::{DType, Layout, TensorDesc};
 
-/// A case, without the parameters and the hash that only one that is run needs.
-pub fn build(document: &Document, scope: &Scope) -> Result<Case, Fault> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Finds every mistake, but leaves out the ops' keys, fills and costs, which are costly.
+    Check,
+    Use,
+}
+
+/// A case, without its parameters and its hash.
+pub fn build(document: &Document, scope: &Scope, purpose: Purpose) -> Result<Case, Fault> {
     let context = &Context::new(&document.tree, scope);
     sequence::default_compute(context)?;
     let mut sequence = Sequence::read(context, &document.steps)?;
-    let mut builder = Builder::new(document, context, Some(Chooser::new(document, context)?))?;
+    let chooser = Chooser::new(document, context)?;
+    let mut builder = Builder::new(document, context, purpose, Some(chooser))?;
     if context.variable("layout")? == Some(Layout::Nhwc) {
         builder.images = sequence.images();
     }
@@ -51,6 +59,7 @@ pub fn build(document: &Document, scope: &Scope) -> Result<Case, Fault> {
 struct Builder<'a> {
     document: &'a Document,
     context: &'a Context<'a>,
+    purpose: Purpose,
     /// `None` for a custom step's reference, which no device runs and which sees only the ports.
     chooser: Option<Chooser<'a>>,
     dtype: DType,
@@ -66,11 +75,22 @@ impl<'a> Builder<'a> {
     fn new(
         document: &'a Document,
         context: &'a Context<'a>,
+        purpose: Purpose,
         chooser: Option<Chooser<'a>>,
     ) -> Result<Self, Fault> {
         let dtype = context.variable("dtype")?.unwrap_or(DType::F32);
         let (images, buffers, unfilled, step_names) = Default::default();
-        Ok(Self { document, context, chooser, dtype, images, buffers, unfilled, step_names })
+        Ok(Self {
+            document,
+            context,
+            purpose,
+            chooser,
+            dtype,
+            images,
+            buffers,
+            unfilled,
+            step_names,
+        })
     }
 
     fn bind(&mut self, mut sequence: Sequence) -> Result<Vec<Action>, Fault> {
@@ -104,6 +124,9 @@ impl<'a> Builder<'a> {
         }
 
         let (work, flops, stated_bytes) = match &draft.body {
+            Body::Op { .. } if self.purpose == Purpose::Check => {
+                (Work::Op { name: String::new(), keys: Default::default() }, 0, Some(0))
+            }
             Body::Op { name, op } => {
                 inputs.iter().for_each(|input| self.fill(input, || op.fill(input.port)));
                 (Work::Op { name: (*name).into(), keys: op.keys() }, op.flops(), None)
