@@ -121,6 +121,7 @@ pub fn condemn(record: &mut CaseRecord, step: Option<usize>, status: Status, cau
     (record.time_us, record.measurement) = (None, None);
     for step in &mut record.steps {
         (step.time_us, step.alone_us) = (None, None);
+        step.counters.clear();
     }
 }
 

@@ -105,4 +105,15 @@ pub trait Device {
     fn conditions(&self) -> Option<Conditions> {
         None
     }
+
+    /// Reads hardware counters over passes like a sampler's: for each timed item, a value for each
+    /// name. `Unsupported` and `Unavailable` leave the device usable.
+    fn counters(&self, _names: &[String], _passes: &[Vec<Item>]) -> Result<Vec<Vec<f64>>> {
+        Err(Error::Unsupported("only CUDA devices have them".into()))
+    }
+
+    /// Opens a range that an outside profiler shows under this name. Ranges nest.
+    fn push_range(&self, _name: &str) {}
+
+    fn pop_range(&self) {}
 }

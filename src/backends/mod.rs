@@ -9,6 +9,7 @@ mod error;
 mod gpu;
 mod library;
 mod opencl;
+pub mod peaks;
 mod signature;
 mod target;
 mod timing;

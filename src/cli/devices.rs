@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::{Outcome, output};
+use super::{Outcome, Refusal, output, peaks};
 use crate::backends;
-use crate::record::{BackendInfo, DeviceInfo, LibraryInfo};
-use crate::report::text;
+use crate::record::{BackendInfo, DeviceId, DeviceInfo, LibraryInfo, Peaks};
+use crate::report::{number, text};
+use crate::supervisor::Stop;
 
 const WIDTH: usize = 100;
 const LABEL_WIDTH: usize = 10;
@@ -19,6 +20,12 @@ pub struct Arguments {
     /// What standard output gets
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Measures copy bandwidth and product rates, which `--steps` then compares each step with
+    #[arg(long)]
+    measure: bool,
+    /// The devices to measure [default: all]
+    #[arg(long, value_name = "DEVICES", value_delimiter = ',', requires = "measure")]
+    device: Vec<DeviceId>,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -31,7 +38,15 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let backends = backends::survey();
+    let mut backends = backends::survey();
+    let mut devices: Vec<_> =
+        backends.iter_mut().flat_map(|backend| &mut backend.devices).collect();
+    devices.iter_mut().for_each(|device| device.measured = backends::peaks::load(device));
+    if arguments.measure
+        && let Some(signal) = measure(&mut devices, &arguments.device)?
+    {
+        return Ok(ExitCode::from(128 + signal));
+    }
     output::print(|out| match arguments.format {
         Format::Table => backends.iter().enumerate().try_for_each(|(index, backend)| {
             write!(out, "{}", if index == 0 { "" } else { "\n" })?;
@@ -42,12 +57,37 @@ pub fn run(arguments: Arguments) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Gives the signal that ended it early, if one did.
+fn measure(devices: &mut [&mut DeviceInfo], wanted: &[DeviceId]) -> Result<Option<u8>, Refusal> {
+    let wanted: Vec<String> = wanted.iter().map(DeviceId::to_string).collect();
+    if let Some(id) = wanted.iter().find(|id| devices.iter().all(|device| device.id != **id)) {
+        return Err(format!("there is no {id}; `opseq devices` lists those found").into());
+    }
+    let stop = Stop::on_signals()?;
+    for device in
+        devices.iter_mut().filter(|device| wanted.is_empty() || wanted.contains(&device.id))
+    {
+        output::note(format_args!("measuring {}", device.id));
+        let Some(peaks) = peaks::measure(device, &stop)? else { break };
+        if let Err(error) = backends::peaks::store(device, &peaks) {
+            output::note(format_args!(
+                "warning: the peaks were not saved: {error}; set OPSEQ_CACHE_DIR"
+            ));
+        }
+        device.measured = Some(peaks);
+    }
+    Ok(stop.signal())
+}
+
 fn write_backend(out: &mut dyn Write, backend: &BackendInfo) -> io::Result<()> {
     if let Some(problem) = &backend.problem {
         write_wrapped(out, &backend.backend.to_string(), &format!("no device: {problem}"))?;
     }
     for device in &backend.devices {
         write_wrapped(out, &device.id, &description(device))?;
+        if let Some(peaks) = &device.measured {
+            write_wrapped(out, "  measured", &rates(peaks))?;
+        }
         let own = device.libraries.iter().filter(|library| !backend.libraries.contains(library));
         own.into_iter().try_for_each(|library| write_library(out, library))?;
     }
@@ -67,6 +107,17 @@ fn description(device: &DeviceInfo) -> String {
         device.peak_bandwidth.map(|peak| format!("{:.0} GB/s", peak / 1e9)).unwrap_or_default(),
     ];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
+}
+
+fn rates(peaks: &Peaks) -> String {
+    let in_units = |rate: f64, unit: f64| number::significant(rate / unit, 3);
+    let copy = peaks.bandwidth.map(|rate| format!("copy {} GB/s; ", in_units(rate, 1e9)));
+    let products: Vec<_> = peaks
+        .flops
+        .iter()
+        .map(|(name, &rate)| format!("{name} {}", in_units(rate, 1e12)))
+        .collect();
+    format!("{}TFLOP/s: {}", copy.unwrap_or_default(), products.join(", "))
 }
 
 fn write_library(out: &mut dyn Write, library: &LibraryInfo) -> io::Result<()> {

@@ -8,6 +8,7 @@ mod import;
 mod inputs;
 mod ops;
 mod output;
+mod peaks;
 mod progress;
 mod report;
 mod rerun;

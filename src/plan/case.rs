@@ -128,6 +128,7 @@ pub struct MeasureOptions {
     pub timeout: Option<Duration>,
     pub workspace: Option<usize>,
     pub rotate_size: Option<usize>,
+    pub counters: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,10 @@
 //! How a case is measured and checked, and the variables that mean something by themselves.
 
+use indexmap::IndexSet;
+
 use super::document::Document;
 use super::{MeasureOptions, VerifyOptions, Warmup};
+use crate::record::PlainCounter;
 use crate::spec::{Bounds, Context, Fault, Form, WarmupSpec};
 
 pub const SPECIAL_VARIABLES: [&str; 7] =
@@ -27,7 +30,15 @@ pub fn measure(document: &Document, context: &Context) -> Result<MeasureOptions,
     if written.timeout.as_ref().is_some_and(|timeout| timeout.0.is_zero()) {
         return Err(Fault::new(place("timeout"), "nothing ends within no time", "allow 60s, say"));
     }
+    let counters: IndexSet<String> = written.counters.into_iter().flatten().collect();
+    // Every one of CUPTI's names has two underscores after its unit.
+    let is_known = |name: &&String| name.contains("__") || PlainCounter::named(name).is_some();
+    if let Some(name) = counters.iter().find(|name| !is_known(name)) {
+        let plain = PlainCounter::ALL.map(PlainCounter::name);
+        return Err(Fault::unknown(place("counters"), "counter", name, &plain));
+    }
     Ok(MeasureOptions {
+        counters: counters.into_iter().collect(),
         cache: context.variable("cache")?.unwrap_or_default(),
         launch: context.variable("launch")?.unwrap_or_default(),
         warmup: written.warmup.map(|warmup| match warmup {

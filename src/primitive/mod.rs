@@ -74,6 +74,27 @@ pub enum Primitive {
     Dropout(Dropout),
 }
 
+impl Primitive {
+    /// For work made of products, the name of the narrowest type in which it may multiply.
+    pub fn arithmetic(&self) -> Option<&'static str> {
+        let (compute, a, b) = match self {
+            Self::Gemm(gemm) => (gemm.compute, &gemm.a, &gemm.b),
+            Self::Conv(conv) => (conv.compute, &conv.x, &conv.w),
+            Self::Attention(attention) => (Compute::F32, &attention.q, &attention.k),
+            _ => return None,
+        };
+        let wider = std::cmp::max_by_key(a.desc.dtype, b.desc.dtype, |dtype| dtype.size());
+        Some(match compute {
+            Compute::F64 => "f64",
+            Compute::Tf32 => "tf32",
+            Compute::F32F16 => "f16",
+            Compute::F32Bf16 => "bf16",
+            _ if wider.is_f8() => "f8",
+            _ => wider.name(),
+        })
+    }
+}
+
 /// Softmax, or its logarithm, along one axis.
 #[derive(Clone, Debug)]
 pub struct Softmax {

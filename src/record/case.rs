@@ -1,5 +1,6 @@
 //! The result of one case.
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +68,12 @@ pub struct StepRecord {
     /// The kernels that it launched, where the timer names them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kernels: Vec<String>,
+    /// For a product, convolution or attention, the type in which it may multiply: `bf16` or `tf32`, say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arithmetic: Option<String>,
+    /// The hardware counters that `measure.counters` names.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub counters: IndexMap<String, f64>,
     /// Bytes of workspace that its library used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workspace: Option<usize>,

@@ -65,6 +65,9 @@ pub struct DeviceInfo {
     pub peak_bandwidth: Option<f64>,
     /// FLOP/s that no type can exceed on it, where that is known.
     pub peak_flops: Option<f64>,
+    /// What `opseq devices --measure` last found for this kind of device.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measured: Option<super::Peaks>,
     /// The driver, compilers and libraries.
     pub libraries: Vec<LibraryInfo>,
 }

@@ -1,18 +1,22 @@
 //! The results format. Fields are only ever added, each with a default, so old files stay readable.
 
 mod case;
+mod counters;
 mod environment;
 mod file;
+mod peaks;
 mod search;
 mod status;
 
 pub use case::{
     Accuracy, CacheMode, CaseRecord, LaunchMode, Measurement, Params, StepRecord, Time,
 };
+pub use counters::PlainCounter;
 pub use environment::{
     Backend, BackendInfo, Conditions, DeviceId, DeviceInfo, Environment, LibraryInfo,
 };
 pub use file::{read, read_saved};
+pub use peaks::Peaks;
 pub use search::{AlgoRecord, Leader, Rejection, Removal, Resources, Strategy, Tuning};
 pub use status::Status;
 

@@ -132,6 +132,12 @@ fn case_fields(case: &CaseRecord, speed_up: Option<f64>) -> Fields {
     ]
 }
 
+fn counters(step: &StepRecord) -> String {
+    let pairs: Vec<_> =
+        step.counters.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    pairs.join("; ")
+}
+
 fn step_fields(step: Option<&StepRecord>, entry: Option<&Entry>) -> Fields {
     let words = |part: fn(&StepRecord) -> Option<String>| {
         text_field(&step.and_then(part).unwrap_or_default())
@@ -158,6 +164,7 @@ fn step_fields(step: Option<&StepRecord>, entry: Option<&Entry>) -> Fields {
         ("step_error", number_field(error.map(|error| error.relative))),
         ("step_of_bound", number_field(error.map(|error| error.of_bound))),
         ("step_fallback", words(|step| step.fallback.clone())),
+        ("step_counters", words(|step| Some(counters(step)))),
         ("step_kernels", words(|step| Some(step.kernels.join("; ")))),
     ]
 }

@@ -12,7 +12,7 @@ mod listing;
 mod markdown;
 mod merge;
 mod notes;
-mod number;
+pub mod number;
 mod rate;
 mod section;
 mod style;

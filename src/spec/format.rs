@@ -103,6 +103,9 @@ pub struct MeasureSpec {
     pub workspace: Option<SizeSpec>,
     /// The memory that the copies of `cache: rotate` take together.
     pub rotate_size: Option<SizeSpec>,
+    /// Hardware counters to read for each step, apart from the timing: dram_bytes, l2_hit_rate,
+    /// occupancy, tensor_core_use, or CUPTI's own names.
+    pub counters: Option<Vec<String>>,
 }
 
 /// An element passes when |got − expected| ≤ atol + rtol·|expected|.

@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::choose::{Problem, REFERENCE};
 use super::tensors::initial_contents;
 use super::trial::{ReadyStep, Trial};
+use crate::backends::Device;
 use crate::backends::Result;
 use crate::ops::{Data, Sink};
 use crate::plan::{Action, Reference, Work};
@@ -15,6 +16,22 @@ use crate::protocol::{self, Phase};
 use crate::record::{CacheMode, Status};
 use crate::tensor::HostTensor;
 use crate::verify::{self, Comparison, Link, Poison, Rule};
+
+/// A named range for an outside profiler, which ends when this is dropped.
+struct OpenRange<'a>(&'a dyn Device);
+
+impl<'a> OpenRange<'a> {
+    fn new(device: &'a dyn Device, name: &str) -> Self {
+        device.push_range(name);
+        Self(device)
+    }
+}
+
+impl Drop for OpenRange<'_> {
+    fn drop(&mut self) {
+        self.0.pop_range();
+    }
+}
 
 impl Trial<'_> {
     /// Runs each step into poisoned outputs and checks it. A wrong step does not stop the others.
@@ -48,11 +65,14 @@ impl Trial<'_> {
         let first_flush =
             (self.case.measure.cache != CacheMode::Warm).then_some(&Action::FlushData);
         let (mut flushes, mut index) = (Vec::new(), 0);
+        let range =
+            OpenRange::new(device, &format!("{} case {}", self.case.spec, self.record.index));
         for action in first_flush.into_iter().chain(&self.case.actions) {
             let flush = match action {
                 Action::FlushData => Some(device.evict_data()?),
                 Action::FlushInstructions => device.evict_instructions()?,
-                Action::Step(_) => {
+                Action::Step(step) => {
+                    let _range = OpenRange::new(device, &step.name);
                     self.enqueue(index)?;
                     index += 1;
                     None
@@ -62,6 +82,7 @@ impl Trial<'_> {
             flushes.extend(flush);
         }
         device.synchronize()?;
+        drop(range);
         let Some(rule) = self.bench.rule(self.case) else { return Ok(()) };
         let writers = self
             .case

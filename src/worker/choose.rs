@@ -52,6 +52,10 @@ impl Problem {
         Ok(Self { op, out: ops::output_operands(inputs.len(), descs(&step.outputs)), inputs })
     }
 
+    pub fn arithmetic(&self) -> Option<String> {
+        Some(self.op.as_ref()?.primitive(&self.out)?.arithmetic()?.into())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.out.iter().all(|out| out.desc.elements() == 0)
     }

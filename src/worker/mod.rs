@@ -2,6 +2,7 @@
 
 mod check;
 mod choose;
+mod counters;
 mod dump;
 mod link;
 mod passes;
@@ -39,7 +40,8 @@ pub fn serve(id: DeviceId) -> std::io::Result<ExitCode> {
                 return Ok(ExitCode::FAILURE);
             }
         };
-    let info = device.info();
+    let mut info = device.info();
+    info.measured = backends::peaks::load(&info);
     link.send(&Reply::Opened(Ok(info.clone())));
     while let Some((jobs, options)) = link.next_row() {
         let bench = Bench {

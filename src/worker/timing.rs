@@ -39,6 +39,7 @@ pub fn time_together(bench: Bench, trials: &mut [Trial]) {
         let noted = result.and_then(|timed| {
             note_times(trial, passes, timed, load, conditions.clone());
             warn_of_doubts(trial);
+            super::counters::read(trial, passes)?;
             if bench.options.alone { time_alone(trial, passes) } else { Ok(()) }
         });
         if let Err(error) = noted {

@@ -203,6 +203,7 @@ fn choose_steps<'a>(
         let choice =
             Chooser::new(bench.device, &problem, workspace).choose(step).map_err(at_step)?;
         let noted = &mut record.steps[index];
+        noted.arithmetic = problem.arithmetic();
         noted.implementation = Some(choice.implementation.clone());
         (noted.algo, noted.fallback, noted.workspace) =
             (choice.algo.clone(), choice.fallback.clone(), choice.workspace);

@@ -7,7 +7,7 @@ mod headers;
 
 use std::hash::Hash;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, fs};
 
@@ -45,6 +45,10 @@ impl Cache {
         let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
         let shared = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
         Self { folder: variable("OPSEQ_CACHE_DIR").or_else(|| Some(shared?.join("opseq"))) }
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
     }
 
     /// The stored result for this code, or else that of `compile`, which is stored if it succeeds.

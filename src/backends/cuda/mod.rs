@@ -8,6 +8,7 @@ mod demangle;
 mod driver;
 mod nvml;
 mod nvrtc;
+mod nvtx;
 #[cfg(test)]
 mod tests;
 mod toolkit;
@@ -36,7 +37,7 @@ pub fn survey() -> BackendInfo {
     let first = cards.as_ref().ok().and_then(|cards| cards.first());
     BackendInfo {
         backend: Backend::Cuda,
-        libraries: libraries(first.map(|card| card.capability)),
+        libraries: [libraries(first.map(|card| card.capability)), vec![nvtx::info()]].concat(),
         devices: cards.iter().flatten().map(Card::info).collect(),
         problem: cards.err().map(|error| error.to_string()),
     }
@@ -52,7 +53,7 @@ pub fn open(ordinal: usize) -> Result<Gpu> {
     Gpu::new(context, libraries)
 }
 
-/// The driver and the libraries that would serve a card of this compute capability.
+/// The driver and the libraries that bear on results, for a card of this compute capability.
 fn libraries(capability: Option<u32>) -> Vec<LibraryInfo> {
     vec![
         library_info("driver", Driver::get().map(Driver::description)),

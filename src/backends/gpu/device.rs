@@ -116,6 +116,18 @@ impl Device for Gpu {
     fn conditions(&self) -> Option<Conditions> {
         self.runtime.conditions()
     }
+
+    fn counters(&self, names: &[String], passes: &[Vec<Item>]) -> Result<Vec<Vec<f64>>> {
+        self.runtime.counters(names, passes)
+    }
+
+    fn push_range(&self, name: &str) {
+        self.runtime.push_range(name);
+    }
+
+    fn pop_range(&self) {
+        self.runtime.pop_range();
+    }
 }
 
 struct DeviceCopy {

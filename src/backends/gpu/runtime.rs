@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::backends::cache::Compiled;
 use crate::backends::signature::Parameter;
-use crate::backends::{Region, Result};
+use crate::backends::{Error, Item, Region, Result};
 use crate::kernel::{Code, Limits};
 pub use crate::record::Resources;
 use crate::record::{Conditions, DeviceInfo};
@@ -64,10 +64,11 @@ pub trait Tracer {
     /// The timer's name in results.
     fn name(&self, is_ungated: bool) -> &'static str;
 
-    /// Forgets what has run so far. The stream is idle, as it is for `collect`.
-    fn restart(&self) -> Result<()>;
+    /// Starts to keep records.
+    fn start(&self);
 
-    /// What has run since, in any order.
+    /// What has run since `start`, in any order, and perhaps some of what ran between that and the
+    /// `collect` before it. The stream is idle.
     fn collect(&self) -> Result<Vec<Activity>>;
 }
 
@@ -78,6 +79,12 @@ pub trait Runtime {
     fn conditions(&self) -> Option<Conditions>;
     /// Attaches the tracer, if there is one and it is free.
     fn tracer(&self) -> Option<&dyn Tracer>;
+    /// As the methods of `Device` with these names.
+    fn counters(&self, _names: &[String], _passes: &[Vec<Item>]) -> Result<Vec<Vec<f64>>> {
+        Err(Error::Unsupported("only CUDA devices have them".into()))
+    }
+    fn push_range(&self, _name: &str) {}
+    fn pop_range(&self) {}
     fn synchronize(&self) -> Result<()>;
 
     fn free_memory(&self) -> Result<usize>;

@@ -58,9 +58,10 @@ fn card(section: &Section, environment: &Environment, width: usize, charted: boo
             figures.into_iter().chain(rooflines).chain([timeline::figure(section)]).flatten(),
         );
     }
-    let steps =
-        summary::steps(section).into_iter().filter(|block| !matches!(block, Block::Heading(_)));
-    match blocks::all(steps) {
+    let steps = summary::steps(section, environment)
+        .into_iter()
+        .filter(|block| !matches!(block, Block::Heading(_)));
+    match blocks::all(steps.chain(summary::counters(section))) {
         steps if steps.is_empty() => card,
         steps => format!("{card}<details><summary>Every step</summary>{steps}</details>"),
     }

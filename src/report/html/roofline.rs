@@ -19,8 +19,9 @@ pub fn figure(section: &Section, device: &DeviceInfo) -> Option<Figure> {
     let dots = dots(section, &device.id);
     let fastest = dots.iter().map(|dot| dot.rate).reduce(f64::max)?;
     let widest = dots.iter().map(|dot| dot.rate / dot.intensity).fold(0.0, f64::max);
-    let roof = Limit::of(device.peak_flops, fastest);
-    let slope = Limit::of(device.peak_bandwidth, widest);
+    let measured = device.measured.clone().unwrap_or_default();
+    let roof = Limit::of(measured.flops.into_values().reduce(f64::max), device.peak_flops, fastest);
+    let slope = Limit::of(measured.bandwidth, device.peak_bandwidth, widest);
     let ridge = roof.value / slope.value;
     let unit = RateUnit::arithmetic(roof.value.max(fastest));
 
@@ -59,10 +60,11 @@ struct Limit {
 }
 
 impl Limit {
-    fn of(peak: Option<f64>, best_seen: f64) -> Self {
-        match peak.filter(|peak| peak.is_normal() && *peak > 0.0) {
-            Some(value) => Self { value, source: "the device's limit" },
-            None => Self { value: best_seen, source: "the best seen here" },
+    fn of(measured: Option<f64>, peak: Option<f64>, best_seen: f64) -> Self {
+        match [measured, peak].map(|rate| rate.filter(|rate| rate.is_normal() && *rate > 0.0)) {
+            [Some(value), _] => Self { value, source: "the best measured on the device" },
+            [_, Some(value)] => Self { value, source: "the device's limit" },
+            _ => Self { value: best_seen, source: "the best seen here" },
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What a run's report says, for the formats that people read.
 
 mod closing;
+mod counters;
 mod heading;
 mod remarks;
 mod steps;
@@ -8,6 +9,7 @@ mod table;
 mod weights;
 
 pub use closing::{means, tally};
+pub use counters::blocks as counters;
 pub use heading::device_line;
 pub use steps::blocks as steps;
 pub use weights::weighted_totals;
@@ -24,8 +26,9 @@ pub fn document(results: &Results, style: &Style) -> Vec<Block> {
         blocks.extend(comparison(section, &results.header.environment, style.width));
         blocks.extend(means(section).map(Block::Verdict));
         if style.steps {
-            blocks.extend(steps::blocks(section));
+            blocks.extend(steps::blocks(section, &results.header.environment));
         }
+        blocks.extend(counters::blocks(section));
     }
     match blocks.last_mut() {
         Some(Block::Verdict(lines)) if sections.len() == 1 => lines.insert(0, tally(results)),

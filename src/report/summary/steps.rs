@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::record::{CaseRecord, Status, StepRecord, Time};
+use crate::record::{CaseRecord, Environment, Peaks, Status, StepRecord, Time};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
 use crate::report::notes::status_tone;
 use crate::report::rate::RateUnit;
@@ -21,11 +21,12 @@ struct Line {
     share: Cell,
     alone: Cell,
     rate: Cell,
+    roof: Cell,
     error: Cell,
     status: Cell,
 }
 
-pub fn blocks(section: &Section) -> Vec<Block> {
+pub fn blocks(section: &Section, environment: &Environment) -> Vec<Block> {
     let mut rows = Vec::new();
     let mut any_folded = false;
     for point in &section.points {
@@ -33,7 +34,9 @@ pub fn blocks(section: &Section) -> Vec<Block> {
             let folds = fold(entry.case);
             any_folded |= folds.len() < entry.case.steps.len();
             let first = rows.len();
-            let lines = folds.iter().map(|steps| step_line(steps, entry.time));
+            let device = environment.devices.iter().find(|device| device.id == entry.case.device);
+            let peaks = device.and_then(|device| device.measured.as_ref());
+            let lines = folds.iter().map(|steps| step_line(steps, entry.time, peaks));
             rows.extend(lines.chain(totals(entry)).map(Line::into_row));
             let is_alone = section.axes.is_empty() && section.compared.is_none();
             rows[first].caption = (!is_alone).then(|| section.entry_name(point, entry));
@@ -43,15 +46,19 @@ pub fn blocks(section: &Section) -> Vec<Block> {
         return Vec::new();
     }
     let mut columns = Vec::from(["step", "op", "impl"].map(Column::text));
-    columns.extend(["time", "share", "alone", "rate", "error"].map(Column::numbers));
+    columns.extend(["time", "share", "alone", "rate", "roof", "error"].map(Column::numbers));
     columns.push(Column::text(""));
     let mut legend = vec!["error: ‖got − expected‖ ÷ ‖expected‖".to_owned()];
+    let table = Table::new(columns, rows);
+    if table.columns.iter().any(|column| column.title == "roof") {
+        legend.push("roof: share of the measured peak; a warm cache can pass 100%".into());
+    }
     if any_folded {
         legend.push("×N: the sum of N repetitions, with their worst error".into());
     }
     vec![
         Block::Heading(format!("Steps of {}", section.title)),
-        Block::Table(Table::new(columns, rows)),
+        Block::Table(table),
         Block::Aside(vec![legend.join(" · ")]),
     ]
 }
@@ -68,7 +75,7 @@ fn fold(case: &CaseRecord) -> Vec<Vec<&StepRecord>> {
     folds.into_values().collect()
 }
 
-fn step_line(steps: &[&StepRecord], case_time: Option<&Time>) -> Line {
+fn step_line(steps: &[&StepRecord], case_time: Option<&Time>, peaks: Option<&Peaks>) -> Line {
     let first = steps[0];
     let sum = |time: fn(&StepRecord) -> &Option<Time>| -> Option<f64> {
         steps.iter().map(|step| case_time.and(time(step).as_ref()).map(|time| time.median)).sum()
@@ -80,6 +87,9 @@ fn step_line(steps: &[&StepRecord], case_time: Option<&Time>) -> Line {
         Status::Ok => Cell::default(),
         status => Cell::new(status.to_string()).toned(status_tone(status)),
     };
+    let floor =
+        peaks.and_then(|peaks| peaks.floor_us(first)).map(|floor| floor * steps.len() as f64);
+    let roof = floor.zip(time).map(|(floor, time)| floor / time).filter(|share| share.is_finite());
     let error = case::worst_error(steps.iter().copied());
     Line {
         step: Cell::new(match steps.len() {
@@ -93,6 +103,7 @@ fn step_line(steps: &[&StepRecord], case_time: Option<&Time>) -> Line {
         }),
         alone: optional(sum(|step| &step.alone_us), number::duration),
         rate: time.and_then(|time| rate(first, time / steps.len() as f64)).unwrap_or_default(),
+        roof: optional(roof, number::percent),
         error: optional(error.map(|error| error.relative), number::error),
         status,
         ..Line::timed(time, case_time)
@@ -137,7 +148,7 @@ impl Line {
     }
 
     fn into_row(self) -> Row {
-        let Self { step, op, implementation, time, share, alone, rate, error, status } = self;
-        vec![step, op, implementation, time, share, alone, rate, error, status].into()
+        let Self { step, op, implementation, time, share, alone, rate, roof, error, status } = self;
+        vec![step, op, implementation, time, share, alone, rate, roof, error, status].into()
     }
 }

@@ -17,6 +17,7 @@ use crate::backends::{Error, Result};
 pub const TITLE: &str = "cuBLASLt";
 
 /// `cublasLtMatmulHeuristicResult_t`, with its status as a number.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Heuristic {
     pub algo: cublasLtMatmulAlgo_t,

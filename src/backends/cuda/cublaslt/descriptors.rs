@@ -114,19 +114,20 @@ fn preference(api: &Api, problem: &Problem, workspace: usize) -> Result<Object> 
     }
 }
 
-/// The library's first choice within this much workspace.
+/// Up to `count` of the library's choices within this much workspace, its best first.
 pub fn choose(
     api: &Api,
     session: &Object,
     problem: &Problem,
     workspace: usize,
-) -> Result<Heuristic> {
+    count: usize,
+) -> Result<Vec<Heuristic>> {
     // The heuristic reads only the alignment of the addresses.
     let matmul = matmul(api, problem, |_| ALIGNMENT)?;
     let [a, b, c, d] = layouts(api, problem)?;
     let preference = preference(api, problem, workspace)?;
-    let (mut choice, mut found) = (Heuristic::blank(), 0);
-    // SAFETY: the descriptors are alive, and there is room for the one result asked for.
+    let (mut choices, mut found) = (vec![Heuristic::blank(); count], 0);
+    // SAFETY: the descriptors are alive, and there is room for the results asked for.
     check(unsafe {
         (api.cublasLtMatmulAlgoGetHeuristic)(
             session.handle,
@@ -136,20 +137,33 @@ pub fn choose(
             c.handle,
             d.handle,
             preference.handle,
-            1,
-            &mut choice,
+            count as i32,
+            choices.as_mut_ptr(),
             &mut found,
         )
     })?;
-    check(choice.status)?;
-    if found == 0 { Err(Error::Unsupported(problem.refusal())) } else { Ok(choice) }
+    choices.truncate(found as usize);
+    choices.retain(|choice| choice.status == 0);
+    if choices.is_empty() { Err(Error::Unsupported(problem.refusal())) } else { Ok(choices) }
 }
 
-pub fn algorithm_id(api: &Api, choice: &Heuristic) -> Option<i32> {
+/// `id66`, and `id66-2` for the next choice with that id, which differs in its tile or its split.
+pub fn names(api: &Api, choices: &[Heuristic]) -> Vec<String> {
+    let ids: Vec<_> = choices.iter().map(|choice| algorithm_id(api, choice)).collect();
+    let name =
+        |(position, id): (usize, &i32)| match ids[..position].iter().filter(|&at| at == id).count()
+        {
+            0 => format!("id{id}"),
+            earlier => format!("id{id}-{}", earlier + 1),
+        };
+    ids.iter().enumerate().map(name).collect()
+}
+
+fn algorithm_id(api: &Api, choice: &Heuristic) -> i32 {
     let (get, mut id) = (api.cublasLtMatmulAlgoConfigGetAttribute, 0i32);
     // SAFETY: it writes no more than the size given, and one size.
-    let status = unsafe {
+    unsafe {
         get(&choice.algo, CUBLASLT_ALGO_CONFIG_ID, (&raw mut id).cast(), size_of::<i32>(), &mut 0)
     };
-    (status == 0).then_some(id)
+    id
 }

@@ -1,4 +1,4 @@
-//! cuBLASLt: products with their epilogues, by the library's first choice of algorithm (FFI).
+//! cuBLASLt: products with their epilogues (FFI).
 
 mod api;
 mod descriptors;
@@ -14,12 +14,14 @@ use crate::backends::gpu::{Memory, Workspace};
 use crate::backends::{
     Allocation, Error, Launch, Library, Prepared, Program, Region, Request, Result,
 };
-use crate::primitive::Primitive;
+use crate::primitive::{Gemm, Primitive};
 use crate::record::LibraryInfo;
 use api::{Api, Heuristic, Loaded, Object, TITLE};
 use problem::Problem;
 
 const NAME: &str = "cublaslt";
+/// How many of the heuristic's choices `algo` can take.
+const CANDIDATES: usize = 16;
 
 pub fn info() -> LibraryInfo {
     library_info(NAME, Loaded::get().map(|loaded| (loaded.library.path(), loaded.version())))
@@ -53,20 +55,36 @@ impl CublasLt {
         Ok(self.session.get_or_init(|| Rc::new(Session { api, handle, context })))
     }
 
-    fn plan(&self, session: &Rc<Session>, problem: &Problem, workspace: usize) -> Result<Prepared> {
-        let choice = descriptors::choose(session.api, &session.handle, problem, workspace)?;
-        let plan = Plan {
-            session: session.clone(),
-            problem: problem.clone(),
-            layouts: descriptors::layouts(session.api, problem)?,
-            workspace: self.workspace.at_least(choice.workspace)?,
-            choice,
-        };
-        Ok(Prepared {
-            algo: descriptors::algorithm_id(session.api, &plan.choice).map(|id| id.to_string()),
-            workspace: plan.choice.workspace,
-            program: Box::new(Rc::new(plan)),
-        })
+    /// The first statement of the product that the library takes, with up to `count` algorithms.
+    fn offer(
+        &self,
+        gemm: &Gemm,
+        workspace: usize,
+        count: usize,
+    ) -> Result<(Problem, Vec<Heuristic>)> {
+        let Session { api, handle, .. } = &**self.session()?;
+        let problems = problem::problems(gemm).map_err(Error::Unsupported)?;
+        for problem in &problems {
+            let choose = |count| descriptors::choose(api, handle, problem, workspace, count);
+            let mut choices = match choose(1) {
+                Err(Error::Unsupported(_)) => continue,
+                first => first?,
+            };
+            // Asked for several, the heuristic need not put the same one first.
+            if count > 1 {
+                let first = choices[0].algo.data;
+                choices.extend(choose(count)?.into_iter().filter(|other| other.algo.data != first));
+            }
+            return Ok((problem.clone(), choices));
+        }
+        Err(Error::Unsupported(problems[0].refusal()))
+    }
+}
+
+fn product<'a>(request: &Request<'a>) -> Result<&'a Gemm> {
+    match request.primitive {
+        Primitive::Gemm(gemm) => Ok(gemm),
+        _ => Err(Error::Unsupported("it has only products".into())),
     }
 }
 
@@ -80,18 +98,35 @@ impl Library for CublasLt {
     }
 
     fn prepare(&self, request: &Request) -> Result<Prepared> {
-        let Primitive::Gemm(gemm) = request.primitive else {
-            return Err(Error::Unsupported("it has only products".into()));
-        };
-        let session = self.session()?;
+        let (gemm, session) = (product(request)?, self.session()?);
         if gemm.out.desc.elements() == 0 {
             return Ok(Nothing::prepared());
         }
-        let problems = problem::problems(gemm).map_err(Error::Unsupported)?;
-        let mut plans =
-            problems.iter().map(|problem| self.plan(session, problem, request.workspace));
-        let accepted = plans.find(|plan| !matches!(plan, Err(Error::Unsupported(_))));
-        accepted.unwrap_or_else(|| Err(Error::Unsupported(problems[0].refusal())))
+        let count = if request.algo.is_some() { CANDIDATES } else { 1 };
+        let (problem, choices) = self.offer(gemm, request.workspace, count)?;
+        let names = descriptors::names(session.api, &choices);
+        let is_wanted = |(name, _): &(&String, _)| request.algo.is_none_or(|algo| algo == *name);
+        let (name, choice) = names.iter().zip(choices).find(is_wanted).ok_or_else(|| {
+            Error::Unsupported(format!("its algorithms for this product are {}", names.join(", ")))
+        })?;
+        let plan = Plan {
+            session: session.clone(),
+            layouts: descriptors::layouts(session.api, &problem)?,
+            workspace: self.workspace.at_least(choice.workspace)?,
+            problem,
+            choice,
+        };
+        let program = Box::new(Rc::new(plan));
+        Ok(Prepared { program, algo: Some(name.clone()), workspace: choice.workspace })
+    }
+
+    fn algorithms(&self, request: &Request) -> Result<Vec<String>> {
+        let gemm = product(request)?;
+        if gemm.out.desc.elements() == 0 {
+            return Ok(Vec::new());
+        }
+        let (_, choices) = self.offer(gemm, request.workspace, CANDIDATES)?;
+        Ok(descriptors::names(self.session()?.api, &choices))
     }
 }
 

@@ -32,6 +32,9 @@ pub fn problems(gemm: &Gemm) -> Result<Vec<Problem>, String> {
     for operand in [&gemm.a, &gemm.b, &gemm.out] {
         data_type(operand.desc.dtype)?;
     }
+    if arithmetic.sums == DType::F64 && gemm.activation.kind == ActivationKind::GeluTanh {
+        return Err("its gelu_tanh is good to only nine digits in f64".into());
+    }
     let mut attempts = Vec::new();
     for product in column_major::products(gemm)? {
         attempts.push(Problem::new(gemm, arithmetic, &product, gemm.beta));

@@ -61,7 +61,7 @@ impl Card {
             cache_bytes: properties.cache_bytes,
             peak_bandwidth: Some(bandwidth).filter(|&peak| peak > 0.0),
             peak_flops: flops_a_cycle(major).map(|flops| flops * cycles).filter(|&peak| peak > 0.0),
-            libraries: Vec::new(),
+            ..DeviceInfo::default()
         };
         let pci_bus_id = text(api.cuDeviceGetPCIBusId, device);
         Ok(Self { driver, device, pci_bus_id, properties, capability: capability as u32, info })

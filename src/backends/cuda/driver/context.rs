@@ -15,10 +15,10 @@ use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CUstream_flags, CUstreamCap
 
 use super::Card;
 use crate::backends::cache::Compiled;
-use crate::backends::cuda::cupti::Cupti;
-use crate::backends::cuda::{Compiler, nvml};
+use crate::backends::cuda::cupti::{Counters, Cupti};
+use crate::backends::cuda::{Compiler, nvml, nvtx};
 use crate::backends::gpu::{Binary, Geometry, Handle, Properties, Runtime, Tracer};
-use crate::backends::{Error, Region, Result};
+use crate::backends::{Error, Item, Region, Result};
 use crate::kernel::Code;
 use crate::record::{Conditions, DeviceInfo};
 
@@ -34,6 +34,7 @@ pub struct Context {
     pub stream: Handle,
     compiler: OnceCell<Result<Compiler>>,
     info: OnceCell<DeviceInfo>,
+    counters: Counters,
 }
 
 impl Context {
@@ -48,7 +49,8 @@ impl Context {
                 .and_then(|()| call!(card, "make a stream", cuStreamCreate(&mut stream, flags)))
         };
         opened.map_err(|error| Error::Unavailable(format!("{error}; check `nvidia-smi`")))?;
-        Ok(Self { card, stream, compiler: OnceCell::new(), info: OnceCell::new() })
+        let counters = Counters::new(context, card.device as usize);
+        Ok(Self { card, stream, counters, compiler: OnceCell::new(), info: OnceCell::new() })
     }
 }
 
@@ -74,6 +76,18 @@ impl Runtime for Context {
 
     fn tracer(&self) -> Option<&dyn Tracer> {
         Some(Cupti::attach()?)
+    }
+
+    fn counters(&self, names: &[String], passes: &[Vec<Item>]) -> Result<Vec<Vec<f64>>> {
+        self.counters.read(self, names, passes)
+    }
+
+    fn push_range(&self, name: &str) {
+        nvtx::push(name);
+    }
+
+    fn pop_range(&self) {
+        nvtx::pop();
     }
 
     fn synchronize(&self) -> Result<()> {

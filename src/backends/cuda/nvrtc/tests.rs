@@ -1,19 +1,12 @@
 //! The real NVRTC. These tests fail if `OPSEQ_TEST_LIBRARIES` promises it and it is missing.
 
-use std::io::Write;
-
 use super::*;
+use crate::backends::cuda::tests::library;
 use crate::backends::signature;
 use crate::kernel::{Arg, Kernel, Language, Source};
 
 fn compiler() -> Option<Compiler> {
-    let is_promised =
-        std::env::var("OPSEQ_TEST_LIBRARIES").is_ok_and(|list| list.contains("nvrtc"));
-    let found = Compiler::for_target("sm_90").inspect_err(|error| {
-        assert!(!is_promised, "{error}");
-        writeln!(std::io::stderr(), "left out a test of NVRTC: {error}").unwrap();
-    });
-    found.ok()
+    library("nvrtc", Compiler::for_target("sm_90"))
 }
 
 fn code(entry: &str, text: &str) -> Code {

@@ -1,5 +1,6 @@
 //! Tests on a real GPU. They run, and fail without one, when `OPSEQ_TEST_DEVICES` names it.
 
+mod counters;
 mod device;
 mod products;
 mod timing;
@@ -7,6 +8,7 @@ mod timing;
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
+use crate::backends::Result;
 use crate::backends::gpu::Gpu;
 use crate::kernel::{Arg, Code, Kernel, Language, Source};
 
@@ -20,6 +22,16 @@ fn on_gpu(test: impl FnOnce(&mut Gpu)) {
     };
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     test(&mut super::open(ordinal.parse().unwrap()).unwrap());
+}
+
+/// A library that needs no GPU. It may be missing unless `OPSEQ_TEST_LIBRARIES` names it.
+pub fn library<T>(name: &str, found: Result<T>) -> Option<T> {
+    let is_promised = std::env::var("OPSEQ_TEST_LIBRARIES").is_ok_and(|list| list.contains(name));
+    let found = found.inspect_err(|error| {
+        assert!(!is_promised, "{error}");
+        writeln!(std::io::stderr(), "left out a test of {name}: {error}").unwrap();
+    });
+    found.ok()
 }
 
 /// A kernel of one thread.

@@ -1,5 +1,7 @@
 //! cuBLASLt and cuBLAS against plain sums, on small integers that every type holds exactly.
 
+use std::collections::HashSet;
+
 use super::on_gpu;
 use crate::backends::gpu::Gpu;
 use crate::backends::{Device, Error, Item, Library, Request, Result};
@@ -10,6 +12,7 @@ use crate::tensor::{HostTensor, TensorDesc};
 
 /// Buffers are numbered a, b, c, bias, scale_a, scale_b, out.
 const OUT: usize = 6;
+const BUFFER_BYTES: usize = 2 << 20;
 
 /// A packed product whose b is stored as `[n, k]`.
 fn product(input: DType, output: DType, batch: usize, [m, n, k]: [usize; 3]) -> Gemm {
@@ -121,12 +124,15 @@ fn expected(gemm: &Gemm) -> Vec<f64> {
     (0..gemm.out.desc.elements()).map(element).collect()
 }
 
-/// Runs the product, then times it in both modes. Gives the count of wrong elements.
-fn run(gpu: &Gpu, library: &dyn Library, gemm: &Gemm) -> Result<usize> {
+/// Gives the count of wrong elements. A product with `c` is first timed in both modes, which must
+/// leave its result as it is.
+fn run(gpu: &Gpu, library: &dyn Library, gemm: &Gemm, algo: Option<&str>) -> Result<usize> {
     let primitive = Primitive::Gemm(Box::new(gemm.clone()));
-    let prepared = library.prepare(&Request::new(&primitive, 32 << 20))?;
-    let memory = (0..=OUT).map(|_| gpu.allocate(2 << 20)).collect::<Result<Vec<_>>>()?;
-    let regions: Vec<_> = memory.iter().map(|memory| memory.region()).collect();
+    let prepared = library.prepare(&Request { algo, ..Request::new(&primitive, 32 << 20) })?;
+    assert!(algo.is_none() || prepared.algo.as_deref() == algo);
+    let memory = gpu.allocate((OUT + 1) * BUFFER_BYTES)?;
+    let regions: Vec<_> =
+        (0..=OUT).map(|buffer| memory.region().part(buffer * BUFFER_BYTES, BUFFER_BYTES)).collect();
     let optional = [&gemm.c, &gemm.bias, &gemm.scale_a, &gemm.scale_b].into_iter().flatten();
     for Operand { buffer, desc } in optional.chain([&gemm.a, &gemm.b]) {
         let count = desc.storage_bytes() / desc.dtype.size();
@@ -138,7 +144,7 @@ fn run(gpu: &Gpu, library: &dyn Library, gemm: &Gemm) -> Result<usize> {
     gpu.fill(regions[OUT], 0xff)?;
     let launch = prepared.program.bind(&regions)?;
     launch.enqueue()?;
-    for mode in [LaunchMode::Stream, LaunchMode::Graph] {
+    for mode in [LaunchMode::Stream, LaunchMode::Graph].into_iter().filter(|_| gemm.c.is_some()) {
         let mut sampler = gpu.sampler(vec![vec![Item::Timed(&*launch)]], mode)?;
         assert!(sampler.sample(3)?[0].total_us > 0.0 && sampler.timer() == "cupti");
     }
@@ -151,6 +157,23 @@ fn run(gpu: &Gpu, library: &dyn Library, gemm: &Gemm) -> Result<usize> {
 }
 
 #[test]
+fn each_of_cublaslts_candidates_has_its_own_name_and_is_right() {
+    on_gpu(|gpu| {
+        let (library, gemm) = (&*gpu.libraries()[0], product(Bf16, Bf16, 1, [64, 48, 2048]));
+        let primitive = Primitive::Gemm(Box::new(gemm.clone()));
+        let request = Request::new(&primitive, 32 << 20);
+        let names = library.algorithms(&request).unwrap();
+        println!("{names:?}");
+        assert_eq!(library.prepare(&request).unwrap().algo.as_ref(), names.first());
+        assert!(names.len() > 1 && names.iter().collect::<HashSet<_>>().len() == names.len());
+        for name in &names {
+            assert_eq!(run(gpu, library, &gemm, Some(name)).unwrap(), 0, "{name}");
+        }
+        assert!(matches!(run(gpu, library, &gemm, Some("none")), Err(Error::Unsupported(_))));
+    });
+}
+
+#[test]
 fn products_are_served_exactly_or_declined_with_a_reason() {
     on_gpu(|gpu| {
         let has_f8 = gpu.info().architecture[3..].parse::<u32>().unwrap() >= 89;
@@ -159,10 +182,10 @@ fn products_are_served_exactly_or_declined_with_a_reason() {
             for (library, must) in gpu.libraries().iter().zip(musts) {
                 let must = must && (has_f8 || !gemm.a.desc.dtype.is_f8());
                 let name = format!("{}, {name}", library.name());
-                match run(gpu, &**library, &gemm) {
+                match run(gpu, &**library, &gemm, None) {
                     Ok(0) => {}
                     Ok(wrong) => faults.push(format!("{name}: {wrong} wrong elements")),
-                    Err(Error::Unsupported(reason)) if !must => println!("{name}: {reason}"),
+                    Err(Error::Unsupported(reason)) if !must => assert!(!reason.is_empty()),
                     Err(error) => faults.push(format!("{name}: {error:?}")),
                 }
             }

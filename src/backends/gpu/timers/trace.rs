@@ -15,7 +15,8 @@ type Names = Vec<Arc<str>>;
 /// `None` if the tracer does not see the marks, as when another profiler holds the device.
 pub fn calibrate(tracer: &dyn Tracer, schedule: &Schedule) -> Result<Option<Vec<Names>>> {
     schedule.runtime.synchronize()?;
-    tracer.restart()?;
+    tracer.collect()?;
+    tracer.start();
     let mut items = 0;
     for segment in schedule.next_pass() {
         items += segment.items.len();
@@ -37,9 +38,11 @@ pub fn calibrate(tracer: &dyn Tracer, schedule: &Schedule) -> Result<Option<Vec<
     Ok(is_whole.then_some(names))
 }
 
+/// From the first gate on. Skipping older records here saves a slow flush before each batch.
 fn in_order(tracer: &dyn Tracer) -> Result<Vec<Activity>> {
     let mut trace = tracer.collect()?;
     trace.sort_by_key(|record| (record.start_ns, record.end_ns));
+    trace.drain(..trace.iter().position(is_gate).unwrap_or(0));
     Ok(trace)
 }
 
@@ -71,9 +74,12 @@ impl<'a> TraceSampler<'a> {
 
     fn batch(&self, passes: usize) -> Result<Option<Vec<Sample>>> {
         let schedule = &self.schedule;
+        let mut is_repeated = false;
         schedule.run(|feed| {
-            schedule.runtime.synchronize()?;
-            self.tracer.restart()?;
+            if std::mem::replace(&mut is_repeated, true) {
+                self.tracer.collect()?;
+            }
+            self.tracer.start();
             for _ in 0..passes {
                 // Some libraries' kernels start before the last has ended, if that is theirs too.
                 feed.admit(1)?;

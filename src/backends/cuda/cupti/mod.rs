@@ -3,6 +3,10 @@
 //! CUPTI is global to the process and cannot be shared with a profiler, so it is attached only when
 //! something is first timed. It then stays attached: graphs made without it would not be traced.
 
+mod counters;
+mod metrics;
+mod profiler_api;
+
 use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::mem::offset_of;
@@ -11,6 +15,8 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use cudarc::cupti::sys::{
     CUpti_ActivityKernel9, CUpti_ActivityKind, CUpti_ActivityMemcpy5, CUpti_ActivityMemset4,
 };
+
+pub use counters::Counters;
 
 use super::demangle::demangle;
 use super::toolkit::Component;
@@ -37,6 +43,7 @@ functions! {
 const KERNEL: u32 = CUpti_ActivityKind::CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL as u32;
 const MEMCPY: u32 = CUpti_ActivityKind::CUPTI_ACTIVITY_KIND_MEMCPY as u32;
 const MEMSET: u32 = CUpti_ActivityKind::CUPTI_ACTIVITY_KIND_MEMSET as u32;
+const KINDS: [u32; 3] = [KERNEL, MEMCPY, MEMSET];
 const FORCED_FLUSH: u32 = 1;
 /// CUPTI clears each buffer in the launching thread, so a large one would slow every batch.
 const BUFFER_BYTES: usize = 256 << 10;
@@ -63,6 +70,17 @@ static CUPTI: LazyLock<Result<Cupti>> = LazyLock::new(|| {
     component.load(|library| Ok(Cupti { api: Api::of(&library)?, library }))
 });
 
+static IS_ATTACHED: OnceLock<bool> = OnceLock::new();
+
+/// Resumes tracing when dropped. If that fails, the next sampler finds no records and uses events.
+struct Pause(&'static Cupti);
+
+impl Drop for Pause {
+    fn drop(&mut self) {
+        self.0.enable();
+    }
+}
+
 /// What the callbacks have delivered. They may run on CUPTI's own thread.
 #[derive(Default)]
 struct Inbox {
@@ -84,26 +102,38 @@ pub fn info() -> LibraryInfo {
 impl Cupti {
     /// `None` if CUPTI is missing or another profiler holds it.
     pub fn attach() -> Option<&'static Self> {
-        static IS_ATTACHED: OnceLock<bool> = OnceLock::new();
         let cupti = CUPTI.as_ref().ok()?;
-        IS_ATTACHED.get_or_init(|| cupti.enable()).then_some(cupti)
+        let is_attached = IS_ATTACHED.get_or_init(|| {
+            // SAFETY: the callbacks have the header's signatures and live as long as the process.
+            let status =
+                unsafe { (cupti.api.cuptiActivityRegisterCallbacks)(lend_buffer, take_buffer) };
+            status == 0 && cupti.enable()
+        });
+        is_attached.then_some(cupti)
     }
 
+    /// Tracing adds code to kernels, which counters must not count.
+    fn pause_tracing() -> Option<Pause> {
+        let cupti = CUPTI.as_ref().ok().filter(|_| IS_ATTACHED.get() == Some(&true))?;
+        cupti.disable(&KINDS);
+        Some(Pause(cupti))
+    }
+
+    /// Enables all the kinds, or none.
     fn enable(&self) -> bool {
-        let kinds = [KERNEL, MEMCPY, MEMSET];
-        // SAFETY: the callbacks have the signatures of the header and live as long as the process.
-        unsafe {
-            if (self.api.cuptiActivityRegisterCallbacks)(lend_buffer, take_buffer) != 0 {
-                return false;
-            }
-            let enabled =
-                kinds.iter().take_while(|&&kind| (self.api.cuptiActivityEnable)(kind) == 0).count();
-            if enabled < kinds.len() {
-                for &kind in &kinds[..enabled] {
-                    (self.api.cuptiActivityDisable)(kind);
-                }
-            }
-            enabled == kinds.len()
+        // SAFETY: it takes only a number.
+        let enable = |kind: &&u32| unsafe { (self.api.cuptiActivityEnable)(**kind) == 0 };
+        let enabled = KINDS.iter().take_while(enable).count();
+        if enabled < KINDS.len() {
+            self.disable(&KINDS[..enabled]);
+        }
+        enabled == KINDS.len()
+    }
+
+    fn disable(&self, kinds: &[u32]) {
+        for &kind in kinds {
+            // SAFETY: it takes only a number.
+            unsafe { (self.api.cuptiActivityDisable)(kind) };
         }
     }
 
@@ -134,12 +164,8 @@ impl Tracer for Cupti {
         if is_ungated { "cupti_ungated" } else { "cupti" }
     }
 
-    fn restart(&self) -> Result<()> {
-        self.flush()?;
-        let mut inbox = inbox();
-        inbox.records.clear();
-        inbox.is_open = true;
-        Ok(())
+    fn start(&self) {
+        inbox().is_open = true;
     }
 
     fn collect(&self) -> Result<Vec<Activity>> {
