@@ -14,6 +14,7 @@ mod import;
 mod limits;
 mod opencl;
 mod ops;
+mod peaks;
 mod planted;
 mod random_products;
 mod report_files;
