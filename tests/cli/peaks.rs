@@ -42,11 +42,14 @@ fn saved_counters_and_peaks_are_shown() {
         serde_json::json!({"bandwidth": 1e12, "flops": {"f32": 1024e6}});
     let step = &mut results["cases"][0]["steps"][0];
     step["time_us"] = serde_json::json!({"median": 4.0});
-    step["counters"] = serde_json::json!({"dram_bytes": 2.5e6, "occupancy": 61.24, "l__x.sum": 7.0});
+    step["counters"] =
+        serde_json::json!({"dram_bytes": 2.5e6, "occupancy": 61.24, "l__x.sum": 7.0});
     folder.write("saved.json", results.to_string());
 
     let table = folder.opseq("report saved.json --steps").exits(0).stdout;
-    ["roof", " 25%", "2.50 MB", "61.2%", "l__x.sum"].iter().for_each(|part| assert_contains(&table, part));
+    ["roof", " 25%", "2.50 MB", "61.2%", "l__x.sum"]
+        .iter()
+        .for_each(|part| assert_contains(&table, part));
     let csv = folder.opseq("report saved.json --steps --format csv").exits(0).stdout;
     assert_contains(&csv, "dram_bytes=2500000; occupancy=61.24; l__x.sum=7");
 }
@@ -56,10 +59,16 @@ fn saved_counters_and_peaks_are_shown() {
 fn measured_peaks_lie_under_the_limits_and_reach_later_runs() {
     let Some(device) = promised("cuda") else { return };
     let folder = Folder::with_spec("tensors: {a: [8, 8]}\nsteps: [{gemm: {a: a, b: a}, out: y}]\n");
-    assert_contains(&folder.opseq(&format!("devices --measure --device {device}")).exits(0).stdout, "measured");
-    let results = folder.opseq(&format!("run spec.yaml --device {device} --format json")).exits(0).json();
+    assert_contains(
+        &folder.opseq(&format!("devices --measure --device {device}")).exits(0).stdout,
+        "measured",
+    );
+    let results =
+        folder.opseq(&format!("run spec.yaml --device {device} --format json")).exits(0).json();
     let info = &results["environment"]["devices"][0];
-    let is_under = |rate: &serde_json::Value, limit: &str| rate.is_f64() && rate.as_f64() < info[limit].as_f64();
+    let is_under = |rate: &serde_json::Value, limit: &str| {
+        rate.is_f64() && rate.as_f64() < info[limit].as_f64()
+    };
     assert!(is_under(&info["measured"]["bandwidth"], "peak_bandwidth"), "{info}");
     for arithmetic in ["f64", "f32", "tf32", "f16", "bf16", "f8", "i8"] {
         assert!(is_under(&info["measured"]["flops"][arithmetic], "peak_flops"), "{info}");
