@@ -43,6 +43,17 @@ pub fn check(kernel: &Kernel, parameters: &[Parameter]) -> Result<()> {
 }
 
 impl Parameter {
+    /// `class` is what GCC's and Clang's `__builtin_classify_type` says of the type.
+    pub fn classified(class: i32, bytes: usize) -> Self {
+        let kind = match class {
+            1..=4 => Kind::Integer,
+            5 => Kind::Pointer,
+            8 => Kind::Float,
+            _ => Kind::Struct,
+        };
+        Self { kind, bytes }
+    }
+
     pub fn of(argument: &Arg) -> Self {
         let kind = match argument {
             Arg::Buffer(_) => Kind::Pointer,

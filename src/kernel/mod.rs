@@ -1,6 +1,6 @@
 //! A kernel as data: source, defines, geometry and arguments.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -27,6 +27,11 @@ pub struct Source {
 }
 
 impl Source {
+    /// Where its headers are looked for.
+    pub fn folder(&self) -> &Path {
+        self.file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+    }
+
     /// The text, numbered so that a compiler's messages point into the source's own file.
     pub fn with_line_directive(&self) -> String {
         let file = self.file.to_string_lossy().replace('\\', r"\\").replace('"', "\\\"");

@@ -68,7 +68,7 @@ fn each_slip_is_named_and_the_next_case_runs() {
     let Some(device) = promised("opencl") else { return };
     let slips = [
         (("real", 64), "compile_error", "argument 1 of real in with space/k.cl is a 32-bit float"),
-        (("named", 64), "compile_error", "argument 1 of named"),
+        (("named", 64), "compile_error", "k.cl is a 64-bit integer"),
         (("shares", 64), "compile_error", "give its size as `shared_bytes`"),
         (("absent", 64), "compile_error", "`good`"),
         (("good", 1 << 20), "launch_error", "threads suit this kernel"),

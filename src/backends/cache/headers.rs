@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::kernel::Code;
 
@@ -13,7 +13,7 @@ const HEADER_FLAGS: &[&str] = &["-include", "--pre-include", "-imacros"];
 
 /// The contents of each header, or `None` if a macro hides the name of one.
 pub fn of(code: &Code) -> Option<BTreeMap<PathBuf, Vec<u8>>> {
-    let beside = code.source.file.parent().unwrap_or(Path::new(""));
+    let beside = code.source.folder();
     let options: Vec<String> = code.options.iter().flat_map(|option| words(option)).collect();
     let mut folders = vec![beside.to_path_buf(), PathBuf::new()];
     for folder in values_of(&options, FOLDER_FLAGS) {

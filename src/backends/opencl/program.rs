@@ -2,19 +2,20 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::path::Path;
+
 use std::rc::Rc;
 
 use opencl3::kernel::{CL_KERNEL_ARG_ADDRESS_LOCAL, CL_KERNEL_ARG_ADDRESS_PRIVATE, Kernel};
 use opencl3::program::Program;
 use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
 
 use super::error::{Held, refused};
 use super::queue::Queue;
 use crate::backends::cache::{self, Cache, Compiled, Toolchain};
 use crate::backends::signature::{Kind, Parameter};
 use crate::backends::{Error, Result};
-use crate::kernel::{Code, Language};
+use crate::kernel::{Code, Language, Source};
 use crate::record::DeviceInfo;
 
 const PRELUDE: &str = include_str!("prelude.cl");
@@ -87,7 +88,8 @@ impl Programs {
 
     fn build(&self, code: &Code, prelude: &str) -> Result<Built> {
         let (context, file) = (&self.queue.context, code.source.file.display());
-        let (text, options) = (text(code, prelude), options(code));
+        let (text, beside) = (text(code, prelude), Beside::of(&code.source));
+        let options = format!("-cl-kernel-arg-info -I {} {}", beside.name, code.options.join(" "));
         if text.contains('\0') || options.contains('\0') {
             return Err(Error::Compile(format!(
                 "{file} or its options hold a NUL byte; save it as UTF-8"
@@ -98,6 +100,9 @@ impl Programs {
             let log = program.get_build_log(context.default_device()).unwrap_or_default();
             return Err(Error::Compile(match log.trim() {
                 "" => format!("{file} does not build with the options `{options}`: {error}"),
+                log if beside.link.is_some() => {
+                    log.replace(&beside.name, &code.source.folder().display().to_string())
+                }
                 log => log.into(),
             }));
         }
@@ -111,7 +116,36 @@ impl Programs {
         let indices = 0..kernel.num_args().map_err(refused)?;
         let parameters: opencl3::Result<_> =
             indices.map(|index| declared(&kernel, index)).collect();
-        Ok(Built { program: program.into(), parameters: parameters.map_err(refused)? })
+        let mut parameters: Vec<Declared> = parameters.map_err(refused)?;
+        if code.source.language.is_some() {
+            self.resolve_names(&mut parameters, &text, &options);
+        }
+        Ok(Built { program: program.into(), parameters })
+    }
+
+    /// Asks the compiler what lies behind typedefs, in a second build. The answers come back as the
+    /// required block sizes of empty kernels, so nothing has to run.
+    fn resolve_names(&self, parameters: &mut [Declared], text: &str, options: &str) -> Option<()> {
+        let probe = |(index, declared): (usize, &Declared)| {
+            let Declared::Named(name) = declared else { return None };
+            let sizes = format!("sizeof({name}), 2 + __builtin_classify_type(*({name}*)0), 1");
+            Some(format!(
+                "__kernel __attribute__((reqd_work_group_size({sizes}))) void opseq_probe{index}(int i) {{}}\n"
+            ))
+        };
+        let probes =
+            parameters.iter().enumerate().filter_map(probe).reduce(|all, next| all + &next)?;
+        let context = &self.queue.context;
+        let program =
+            Program::create_and_build_from_sources(context, &[text, &probes], options).ok()?;
+        for (index, declared) in parameters.iter_mut().enumerate() {
+            let Ok(probe) = Kernel::create(&program, &format!("opseq_probe{index}")) else {
+                continue;
+            };
+            let sizes = probe.get_compile_work_group_size(context.default_device()).ok()?;
+            *declared = Declared::Known(Parameter::classified(*sizes.get(1)? as i32 - 2, sizes[0]));
+        }
+        Some(())
     }
 }
 
@@ -125,16 +159,25 @@ fn text(code: &Code, prelude: &str) -> String {
     text + "#line 1 \"<prelude>\"\n" + prelude + "\n" + &code.source.with_line_directive()
 }
 
-fn options(code: &Code) -> String {
-    let mut options = vec!["-cl-kernel-arg-info".to_string()];
-    if code.source.language.is_some() {
-        let beside = code.source.file.parent().filter(|folder| *folder != Path::new(""));
-        options.extend(["-I".into(), beside.unwrap_or(Path::new(".")).display().to_string()]);
+/// The folder of a user's source, under a name that survives the driver's splitting of its options.
+struct Beside {
+    name: String,
+    link: Option<TempDir>,
+}
+
+impl Beside {
+    fn of(source: &Source) -> Self {
+        let (folder, name) = (source.folder(), source.folder().display().to_string());
+        let link = || {
+            let holder = tempfile::tempdir().ok()?;
+            let link = holder.path().join("kernel-folder");
+            std::os::unix::fs::symlink(folder.canonicalize().ok()?, &link).ok()?;
+            Some(Self { name: link.display().to_string(), link: Some(holder) })
+        };
+        // PoCL 3 does not understand quotes.
+        let linked = name.contains([' ', '"', '\'']).then(link).flatten();
+        linked.unwrap_or(Self { name, link: None })
     }
-    options.extend(code.options.iter().cloned());
-    let is_spaced_path = |word: &str| word.contains(' ') && !word.starts_with('-');
-    let quoted = |word: String| if is_spaced_path(&word) { format!("\"{word}\"") } else { word };
-    options.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 
 fn declared(kernel: &Kernel, index: u32) -> opencl3::Result<Declared> {

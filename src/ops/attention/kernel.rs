@@ -35,6 +35,7 @@ fn tiled(problem: &Attention, limits: &Limits) -> Kernels {
     let builder = Builder::new("attention", &[COMMON, source!("tiled.c")], q.desc.dtype)
         .define("OWN_ROWS", own_rows)
         .define("DEPTH", depth)
+        .define("RESIDENT_BLOCKS", 2)
         .define("COLUMNS", columns)
         .define("VECTOR", vector(&[q, k, v], 4));
     let builder = with_tensors(builder.arg(sizes(problem)).number(*scale), &[q, k, v, out]);

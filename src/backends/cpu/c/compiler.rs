@@ -92,9 +92,8 @@ impl Compiler {
 
     /// Gives what the compiler printed as its result.
     fn run(&self, code: &Code, source: &Path, stage: &[&str]) -> Result<String> {
-        let beside = code.source.file.parent().filter(|folder| *folder != Path::new(""));
         let mut command = self.command();
-        command.args(FLAGS).arg("-I").arg(beside.unwrap_or(Path::new(".")));
+        command.args(FLAGS).arg("-I").arg(code.source.folder());
         command.args(code.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
         // Libraries among the options count only after the source that needs them.
         let output = command.arg(source).args(&code.options).args(stage).output();

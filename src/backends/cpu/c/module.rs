@@ -5,7 +5,7 @@ use std::io::Write;
 
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
-use super::signature::{self, ENTRY, TYPES};
+use super::signature::{ENTRY, TYPES};
 use crate::backends::signature::Parameter;
 use crate::backends::{Error, Result};
 
@@ -47,7 +47,10 @@ impl Module {
         };
         // SAFETY: the table has a row for each parameter, and the library is still loaded.
         let types = unsafe { std::slice::from_raw_parts(types, parameters) };
-        let parameters = types.iter().map(signature::parameter).collect();
+        let parameters = types
+            .iter()
+            .map(|&[class, bytes]| Parameter::classified(class, bytes as usize))
+            .collect();
         let mut library = Some(library);
         if set_threads.is_some() {
             // OpenMP's threads outlive a call, and would crash if their code were unloaded.

@@ -2,9 +2,6 @@
 //!
 //! Only the list is read here, from preprocessed text. What each type is, the compiler says.
 
-use std::ffi::c_int;
-
-use crate::backends::signature::{Kind, Parameter};
 use crate::backends::{Error, Result};
 use crate::kernel::Code;
 
@@ -55,17 +52,6 @@ pub fn trampoline(entry: &str, declarations: &[String]) -> String {
     text += &format!("{export} const int {TYPES}[][2] = {{{types}{{0, 0}}}};\n");
     text += &format!("{export} void {ENTRY}(const __UINT64_TYPE__ *opseq_words) {{\n");
     text + &format!("{locals}  (void)opseq_words;\n  {entry}({arguments});\n}}\n")
-}
-
-/// Reads a row of [`TYPES`]. GCC and Clang number the classes alike.
-pub fn parameter(&[class, bytes]: &[c_int; 2]) -> Parameter {
-    let kind = match class {
-        1..=4 => Kind::Integer,
-        5 => Kind::Pointer,
-        8 => Kind::Float,
-        _ => Kind::Struct,
-    };
-    Parameter { kind, bytes: bytes as usize }
 }
 
 /// A type that is passed as the declared one is.
