@@ -25,6 +25,15 @@ pub fn floating(key: &'static str, input: &Input) -> Result<(), OpError> {
     Err(OpError::new(key, cause, "give it a type such as f32, f16 or bf16"))
 }
 
+pub fn matrix(key: &'static str, input: &Input) -> Result<(), OpError> {
+    let remedy = match input.shape[..] {
+        [] => "to multiply by a number, use mul or alpha".into(),
+        [size] => format!("write a vector as [1, {size}] or [{size}, 1]"),
+        _ => return Ok(()),
+    };
+    Err(OpError::new(key, format!("{key} is {:?}, not a matrix", input.shape), remedy))
+}
+
 /// A parameter must survive the journey to a worker, and JSON has no infinities.
 pub fn finite(key: &'static str, value: f64) -> Result<(), OpError> {
     if value.is_finite() {

@@ -6,7 +6,13 @@ mod attention;
 mod batch_norm;
 mod catalogue;
 mod channel_sums;
+mod activation_backward;
+mod chain;
 mod checks;
+mod fully_connected;
+mod grouped_gemm;
+mod matrix_transform;
+mod softmax_backward;
 mod conv;
 mod copy;
 mod dropout;
@@ -40,6 +46,9 @@ pub use port::{Data, Input, Port, Role, Written};
 
 pub static CATALOGUE: &[Entry] = &[
     Entry::of::<gemm::Gemm>(),
+    Entry::of::<grouped_gemm::GroupedGemm>(),
+    Entry::of::<fully_connected::FullyConnected>(),
+    Entry::of::<matrix_transform::MatrixTransform>(),
     Entry::of::<conv::Conv>(),
     Entry::of::<conv::ConvTranspose>(),
     Entry::of::<conv::ConvBackwardData>(),
@@ -59,7 +68,9 @@ pub static CATALOGUE: &[Entry] = &[
     Entry::of::<arithmetic::Min>(),
     Entry::of::<arithmetic::Max>(),
     Entry::of::<activation::Activation>(),
+    Entry::of::<activation_backward::ActivationBackward>(),
     Entry::of::<softmax::Softmax>(),
+    Entry::of::<softmax_backward::SoftmaxBackward>(),
     Entry::of::<norm::LayerNorm>(),
     Entry::of::<norm::RmsNorm>(),
     Entry::of::<attention::Attention>(),

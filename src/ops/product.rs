@@ -44,6 +44,7 @@ pub struct Rounding {
     inputs: f64,
     on_matrix_units: bool,
     eight_bit: bool,
+    short_sums: bool,
 }
 
 impl Rounding {
@@ -51,7 +52,7 @@ impl Rounding {
         let (sum, cut_to) = match compute {
             Compute::I32 => (0.0, 0.0),
             Compute::F64 => (DType::F64.roundoff(), 0.0),
-            Compute::F32 => (DType::F32.roundoff(), DType::F32.roundoff()),
+            Compute::F32 | Compute::F32Fast => (DType::F32.roundoff(), DType::F32.roundoff()),
             Compute::Tf32 | Compute::F32F16 => (DType::F32.roundoff(), DType::F16.roundoff()),
             Compute::F32Bf16 => (DType::F32.roundoff(), DType::Bf16.roundoff()),
         };
@@ -62,6 +63,7 @@ impl Rounding {
             on_matrix_units: compute != Compute::F64
                 && (cut_to > sum || a.size().max(b.size()) < 4),
             eight_bit: compute != Compute::F64 && a.is_f8() && b.is_f8(),
+            short_sums: compute == Compute::F32Fast,
         }
     }
 
@@ -80,6 +82,10 @@ impl Rounding {
         if self.eight_bit {
             // Hopper keeps about 14 bits while it adds a block of 8-bit products.
             noise += (size + spread) / 4096.0 + size * likeness / 256.0;
+        }
+        if self.short_sums {
+            // Fast accumulation keeps no more than that through the whole sum.
+            noise += (terms.sqrt() * (size + spread) + terms * size * likeness) / 32768.0;
         }
         noise
     }

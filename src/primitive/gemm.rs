@@ -14,6 +14,8 @@ pub enum Compute {
     F64,
     /// Inputs as they are, sums in true f32.
     F32,
+    /// For 8-bit floats: sums may keep only about 14 bits, which is cuBLASLt's fast accumulation.
+    F32Fast,
     /// Inputs may be cut to TF32; sums in f32.
     Tf32,
     /// Inputs may be rounded to f16; sums in f32.
@@ -33,6 +35,7 @@ impl Compute {
             _ if !a.is_float() && !b.is_float() => Self::I32,
             _ if has(DType::F64) => Self::F64,
             Some(Self::F64) => Self::F64,
+            Some(Self::F32Fast) if a.is_f8() && b.is_f8() => Self::F32Fast,
             Some(shortcut @ (Self::Tf32 | Self::F32F16 | Self::F32Bf16)) if has(DType::F32) => {
                 shortcut
             }

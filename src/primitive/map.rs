@@ -26,6 +26,10 @@ pub enum MapFunction {
     Min,
     Max,
     Activation(Activation),
+    /// dy·f′(x) of the inputs dy and x. With `from_output` the second input is f(x).
+    ActivationGradient { activation: Activation, from_output: bool },
+    /// alpha·a + beta·b, or alpha·a of one input, in real numbers even for integer types.
+    WeightedSum { alpha: f64, beta: f64 },
     Exp,
     Log,
     Sqrt,
@@ -67,6 +71,10 @@ impl Map {
     /// The widest working type among the output's and the first input's.
     pub fn working(&self) -> DType {
         let both = [&self.inputs[0], &self.out].map(|operand| operand.desc.dtype.working());
-        [DType::F64, DType::F32].into_iter().find(|real| both.contains(real)).unwrap_or(DType::I64)
+        let real = [DType::F64, DType::F32].into_iter().find(|real| both.contains(real));
+        match self.function {
+            MapFunction::WeightedSum { .. } => real.unwrap_or(DType::F32),
+            _ => real.unwrap_or(DType::I64),
+        }
     }
 }

@@ -2,7 +2,10 @@
 
 mod activation;
 mod attention;
+mod chain;
 mod conv;
+mod fused_gemm;
+mod grouped_gemm;
 mod correlation;
 mod dropout;
 mod gemm;
@@ -17,6 +20,9 @@ pub use attention::{Angles, Attention, Causal, Rope};
 pub use conv::{Conv, ConvBackwardBias, ConvPass};
 pub use correlation::{Correlation, Part};
 pub use dropout::Dropout;
+pub use chain::{Chain, Stage};
+pub use fused_gemm::{Extra, FusedGemm};
+pub use grouped_gemm::{Group, GroupedGemm};
 pub use gemm::{Compute, Gemm};
 pub use image_norm::{
     BatchNorm, BatchNormBackward, BatchNormMode, Lrn, LrnRegion, Scale, Training,
@@ -53,6 +59,9 @@ impl Operand {
 #[derive(Clone, Debug)]
 pub enum Primitive {
     Gemm(Box<Gemm>),
+    FusedGemm(Box<FusedGemm>),
+    GroupedGemm(Box<GroupedGemm>),
+    Chain(Chain),
     Conv(Box<Conv>),
     ConvBackwardBias(ConvBackwardBias),
     Pool(Pool),
@@ -64,7 +73,9 @@ pub enum Primitive {
     Scale(Scale),
     Map(Map),
     Softmax(Softmax),
+    SoftmaxBackward(SoftmaxBackward),
     Norm(Norm),
+    NormWithMoments(Box<(Norm, RowStatistics)>),
     Copy(StridedCopy),
     Attention(Box<Attention>),
     Rope(Box<Rope>),
@@ -104,6 +115,16 @@ pub struct Softmax {
     pub log: bool,
 }
 
+/// out = y·(dy − Σ dy·y) along one axis, or dy − exp(y)·Σ dy where y is the logarithm.
+#[derive(Clone, Debug)]
+pub struct SoftmaxBackward {
+    pub y: Operand,
+    pub dy: Operand,
+    pub out: Operand,
+    pub axis: usize,
+    pub log: bool,
+}
+
 /// (x − mean) / sqrt(variance + eps) · scale + bias over `axis` and all later axes.
 #[derive(Clone, Debug)]
 pub struct Norm {
@@ -116,6 +137,14 @@ pub struct Norm {
     pub eps: f64,
     /// False for the RMS norm, which takes the mean as zero.
     pub centred: bool,
+}
+
+/// A norm's further outputs. They have the shape of `x`, with size 1 along the normalised axes.
+#[derive(Clone, Debug)]
+pub struct RowStatistics {
+    pub mean: Option<Operand>,
+    /// 1 / sqrt(variance + eps)
+    pub inverse_deviation: Option<Operand>,
 }
 
 /// Copies between two views of one shape and type.

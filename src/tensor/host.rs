@@ -95,9 +95,13 @@ impl HostTensor {
             if stride == 1 {
                 return dtype.decode(bytes, run);
             }
-            for (i, value) in run.chunks_mut(1).enumerate() {
-                dtype.decode(&bytes[i * stride * size..], value);
-            }
+            let packed = match size {
+                1 => gather::<1>(bytes, stride, count),
+                2 => gather::<2>(bytes, stride, count),
+                4 => gather::<4>(bytes, stride, count),
+                _ => gather::<8>(bytes, stride, count),
+            };
+            dtype.decode(&packed, run);
         });
     }
 
@@ -113,6 +117,12 @@ impl HostTensor {
         chunks.for_each(|(index, chunk)| self.read_as(view, index * CHUNK, chunk));
         values
     }
+}
+
+/// A loop this short lets the processor wait for many distant elements at once.
+fn gather<const SIZE: usize>(bytes: &[u8], stride: usize, count: usize) -> Vec<u8> {
+    let elements = bytes.as_chunks::<SIZE>().0;
+    (0..count).map(|i| elements[i * stride]).collect::<Vec<_>>().into_flattened()
 }
 
 /// Splits a range of positions along the last axis: `visit(done, offset, stride, count)`.

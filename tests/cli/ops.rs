@@ -50,6 +50,10 @@ fn inputs_that_do_not_fit_get_a_cause_and_a_remedy() {
         ("gemm: {a: a, b: b, trans_b: true, bias: v}", "bias is [4]", "[4, 1] for one a row"),
         ("gemm: {a: a, b: b, trans_b: true, beta: 1}", "no c", "add c"),
         ("gemm: {a: a, b: b, trans_b: true, out_strides: [5, 1]}", "overlap", "at least 6"),
+        ("gemm: {a: a, b: b, trans_b: true, gradient_at: 1}", "no activation", "gelu_tanh"),
+        ("grouped_gemm: {a: a, b: b, trans_b: true, sizes: [4]}", "a is [4, 8]", "axis of groups"),
+        ("fully_connected: {x: a, w: a, bias: a}", "does not broadcast", "the same or 1"),
+        ("activation_backward: {dy: a, y: a, kind: gelu}", "from the output", "as x"),
         ("add: {a: a, b: b}", "do not broadcast", "the same or 1"),
         ("add: {a: a, b: h}", "a is f32, b is f16", "make it f32"),
         ("mul: {a: i, b: 0.5}", "b is 0.5, but a is i32", "whole number"),
@@ -71,4 +75,17 @@ fn one_choice_of_compute_serves_every_type() {
     let options = "--set compute=f32,tf32 --set dtype=f64,bf16,i8 --check-only --format json";
     let cases = Folder::with_spec(spec).opseq(&format!("run spec.yaml {options}")).exits(0).cases();
     assert_eq!(cases.iter().filter(|case| case["status"] == "ok").count(), 6);
+}
+
+#[test]
+fn empty_groups_cost_nothing() {
+    let spec = "\
+vars: {dtype: f16}
+tensors: {a: [16, 2048, 2048], b: [2048, 4]}
+steps:
+  - grouped_gemm: {a: a, b: b, sizes: [0, 1, 1, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0]}
+    out: y
+";
+    let cases = Folder::with_spec(spec).opseq("run spec.yaml --check-only --format json").exits(0).cases();
+    assert_eq!([&cases[0]["status"], &cases[0]["flops"]], [&json!("ok"), &json!(33_554_432)]);
 }

@@ -40,6 +40,11 @@ impl Routine {
         Self { first_output, body: Rc::new(RefCell::new(body)) }
     }
 
+    /// Runs it as a part of another routine.
+    pub fn run(&self, buffers: Buffers) {
+        self.body.borrow_mut()(buffers);
+    }
+
     /// Where the function uses rayon, it gets these threads.
     pub fn adopting(function: HostFunction, inputs: usize, threads: Threads) -> Self {
         Self::new(inputs, move |Buffers { inputs, mut outputs }| {

@@ -100,6 +100,9 @@ impl Definitions {
         if referred_name(schema) == Some("DType") {
             return Vec::new();
         }
+        if let Some(items) = schema.get("items") {
+ return self.choices(items);
+ }
         if let Some(name) = schema["const"].as_str() {
             return vec![Choice { name: name.into(), meaning: paragraphs(schema).join(" ") }];
         }

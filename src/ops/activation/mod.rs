@@ -2,7 +2,7 @@
 
 mod reference;
 
-pub use reference::activated;
+pub use reference::{HARDWARE_TANH, activated};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use super::portable::{ACTIVATIONS, source};
 use super::{
     Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise,
 };
-use crate::kernel::{Kernels, Limits};
+use crate::kernel::{Kernel, Kernels, Limits};
 use crate::primitive::{self, ActivationKind, Map, MapFunction, Operand, Primitive};
 use crate::tensor::TensorDesc;
 
@@ -31,6 +31,17 @@ impl Activation {
     fn function(&self) -> primitive::Activation {
         primitive::Activation::new(self.kind, self.alpha)
     }
+
+    fn lowered(&self, out: &Operand) -> Map {
+        let function = MapFunction::Activation(self.function());
+        Map { function, inputs: vec![self.x.operand().clone()], out: out.clone() }
+    }
+}
+
+pub fn kernel(function: primitive::Activation, map: &Map, limits: &Limits) -> Kernel {
+    let files = [ACTIVATIONS, source!("activation.c")];
+    let builder = elementwise::builder(&files, map.working()).activation(function.kind);
+    elementwise::kernel(builder, &[&map.inputs[0]], &map.out, &[function.alpha], limits)
 }
 
 impl Op for Activation {
@@ -59,18 +70,11 @@ impl Op for Activation {
     }
 
     fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
-        let files = [ACTIVATIONS, source!("activation.c")];
-        let builder = elementwise::builder(&files, self.x.dtype).activation(self.kind);
-        let alpha = self.function().alpha;
-        elementwise::kernel(builder, &[self.x.operand()], &out[0], &[alpha], limits).into()
+        kernel(self.function(), &self.lowered(&out[0]), limits).into()
     }
 
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
-        Some(Primitive::Map(Map {
-            function: MapFunction::Activation(self.function()),
-            inputs: vec![self.x.operand().clone()],
-            out: out[0].clone(),
-        }))
+        Some(Primitive::Map(self.lowered(&out[0])))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::primitive::{Activation, ActivationKind as Kind};
 use crate::tensor::DType;
 
 /// What a GPU's one-instruction tanh may lose. It is the usual choice for results of 16 bits or fewer.
-const HARDWARE_TANH: f64 = 1.0 / 32768.0;
+pub const HARDWARE_TANH: f64 = 1.0 / 32768.0;
 
 /// The activation of `x`, computed in `working` for an output of type `out`.
 pub fn activated(x: Expected, function: Activation, working: DType, out: DType) -> Expected {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::portable::source;
 use super::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, elementwise};
-use crate::kernel::{Kernels, Limits};
+use crate::kernel::{Kernel, Kernels, Limits};
 use crate::primitive::{Map, MapFunction, Operand, Primitive};
 use crate::tensor::{DType, Fill, TensorDesc};
 
@@ -51,7 +51,7 @@ macro_rules! arithmetic {
             }
 
             fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
-                self.pair().kernels(&out[0], limits)
+                kernel(&self.pair().lowered(&out[0]), limits).into()
             }
 
             fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
@@ -123,13 +123,9 @@ impl Pair<'_> {
         Map { function: self.function, inputs: inputs.into(), out: out.clone() }
     }
 
-    fn operands(&self) -> [&Operand; 2] {
-        [self.a.operand(), self.b.operand()]
-    }
-
     fn reference(&self, data: &Data, out: &Operand, sink: &dyn Sink) {
         let dtype = out.desc.dtype;
-        elementwise::reference(data, self.operands(), out, sink, |[a, b]| match self.function {
+        elementwise::reference(data, [self.a.operand(), self.b.operand()], out, sink, |[a, b]| match self.function {
             MapFunction::Min | MapFunction::Max if a.is_nan() || b.is_nan() => {
                 Expected::exact(f64::NAN)
             }
@@ -160,10 +156,11 @@ impl Pair<'_> {
             _ => a.wrapping_div(b),
         }
     }
+}
 
-    fn kernels(&self, out: &Operand, limits: &Limits) -> Kernels {
-        let builder = elementwise::builder(&[source!("arithmetic.c")], out.desc.dtype)
-            .define("OPERATION", format_args!("{:?}", self.function));
-        elementwise::kernel(builder, &self.operands(), out, &[], limits).into()
-    }
+/// For a map whose function is one of the six.
+pub fn kernel(map: &Map, limits: &Limits) -> Kernel {
+    let builder = elementwise::builder(&[source!("arithmetic.c")], map.working())
+        .define("OPERATION", format_args!("{:?}", map.function));
+    elementwise::kernel(builder, &[&map.inputs[0], &map.inputs[1]], &map.out, &[], limits)
 }

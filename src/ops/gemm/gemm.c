@@ -2,6 +2,10 @@
 
 typedef struct {
     i64 batches, m, n, k;
+#if SPLIT_AXIS
+    // The batches are groups, which share out the rows (axis 1) or the columns (axis 2).
+    i64 first_group, bounds[33];
+#endif
 } Sizes;
 
 typedef struct {
@@ -52,7 +56,7 @@ FUNCTION void fetch_right(u32* words, const Right* right, i64 term) { FETCH(B, w
 #define TO_BATCH(pointer) pointer += offset_of(batch_shape, pointer##_strides.batch, batch)
 #define ELEMENT(T, pointer) LOAD(T, pointer, row * pointer##_strides.row + column * pointer##_strides.column)
 
-KERNEL void gemm(Sizes sizes, Axes batch_shape,
+KERNEL void gemm(Axes batch_shape,
                  GLOBAL const STORED(A)* RESTRICT a, Strides a_strides,
                  GLOBAL const STORED(B)* RESTRICT b, Strides b_strides,
                  GLOBAL STORED(OUT)* RESTRICT out, Strides out_strides,
@@ -60,18 +64,27 @@ KERNEL void gemm(Sizes sizes, Axes batch_shape,
                  GLOBAL const STORED(BIAS)* RESTRICT bias, Strides bias_strides,
                  GLOBAL const STORED(SCALE_A)* RESTRICT scale_a, Strides scale_a_strides,
                  GLOBAL const STORED(SCALE_B)* RESTRICT scale_b, Strides scale_b_strides,
-                 work_t alpha, work_t beta, work_t activation_alpha) {
+                 work_t alpha, work_t beta, work_t activation_alpha, Sizes sizes) {
     SHARED Panels panels;
     u64 down = (u64)(sizes.m + TILE - 1) / TILE, across = (u64)(sizes.n + TILE - 1) / TILE;
     u64 strip = (u64)block_index() / across, batch = strip / down;
     i64 first_row = (strip - batch * down) * TILE, first_column = (block_index() - strip * across) * TILE;
-    // A surplus block finds itself below the last row.
-    if (batch >= sizes.batches) first_row = sizes.m;
+    // A surplus block finds no rows.
+    i64 m = batch < sizes.batches ? sizes.m : 0, n = sizes.n;
+#if SPLIT_AXIS
+    if (m > 0) {
+        i64 start = sizes.bounds[batch], end = sizes.bounds[batch + 1];
+        if (SPLIT_AXIS == 1) first_row += start, m = end;
+        if (SPLIT_AXIS == 2) first_column += start, n = end;
+    }
+    batch += sizes.first_group;
+    if (first_row >= m || first_column >= n) return;
+#endif
 
     TO_BATCH(a), TO_BATCH(b);
     i64 a_line = first_row + own_line(A_ALONG_TERMS), b_line = first_column + own_line(B_ALONG_TERMS);
-    Left left = {a + a_line * a_strides.row, walk_of(a_strides.row, a_strides.column, sizes.k, sizes.m - a_line)};
-    Right right = {b + b_line * b_strides.column, walk_of(b_strides.column, b_strides.row, sizes.k, sizes.n - b_line)};
+    Left left = {a + a_line * a_strides.row, walk_of(a_strides.row, a_strides.column, sizes.k, m - a_line)};
+    Right right = {b + b_line * b_strides.column, walk_of(b_strides.column, b_strides.row, sizes.k, n - b_line)};
     sum_t sums[SPAN][SPAN];
     multiply_tile(sums, &panels, &left, &right, sizes.k);
 
@@ -79,11 +92,11 @@ KERNEL void gemm(Sizes sizes, Axes batch_shape,
     UNROLL for (i32 i = 0; i < SPAN; i++) {
         UNROLL for (i32 run = 0; run < SPAN; run += 4) {
             i64 row = first_row + row_of_sum(i), first = first_column + column_of_sum(run);
-            if (row >= sizes.m || first >= sizes.n) continue;
+            if (row >= m || first >= n) continue;
             work_t results[4];
             UNROLL for (i32 j = 0; j < 4; j++) {
                 i64 column = first + j;
-                if (!OUT_IN_VECTORS && column >= sizes.n) continue;
+                if (!OUT_IN_VECTORS && column >= n) continue;
                 work_t value = alpha * (work_t)sums[i][run + j];
                 if (HAS_SCALE_A) value *= ELEMENT(SCALE_A, scale_a);
                 if (HAS_SCALE_B) value *= ELEMENT(SCALE_B, scale_b);

@@ -1,32 +1,56 @@
 //! The portable kernel of a product.
 
 use super::tiles::{self, TILES};
-use crate::kernel::{Kernel, Limits};
+use crate::kernel::{Kernel, Kernels, Limits};
 use crate::ops::portable::{ACTIVATIONS, Builder, fits_vectors, source};
-use crate::primitive::{Gemm, Operand};
+use crate::primitive::{Gemm, GroupedGemm, Operand};
 use crate::tensor::{MAX_RANK, TensorDesc};
+
+/// As many as fit in the 1024 bytes of arguments that OpenCL promises.
+const GROUPS_A_LAUNCH: usize = 32;
 
 pub fn kernel(problem: &Gemm, limits: &Limits) -> Kernel {
     let problem = &with_rows_in_memory(problem);
-    let ([m, n, k], out) = (problem.sizes(), &problem.out.desc);
+    let ([m, n, k], batches) = (problem.sizes(), problem.batch_shape().iter().product());
+    let builder = builder(problem, None).fields([batches, m, n, k]);
+    tiles::launch(builder, batches, [m, n], problem.compute, limits)
+}
+
+/// Each group gets the tiles of the largest in its launch, and skips those that it does not need.
+pub fn grouped_kernels(grouped: &GroupedGemm, limits: &Limits) -> Kernels {
+    let (problem, bounds) = (&grouped.gemm, grouped.bounds());
+    let split_axis = if grouped.splits_rows { 1 } else { 2 };
+    let unaligned = bounds.iter().any(|bound| !bound.is_multiple_of(4)).then_some(split_axis);
+    let builder = builder(problem, unaligned).define("SPLIT_AXIS", split_axis);
+    let launch = |(index, sizes): (usize, &[usize])| {
+        let first = index * GROUPS_A_LAUNCH;
+        let largest = sizes.iter().copied().max().filter(|&largest| largest > 0)?;
+        let [m, n, k] = problem.sizes();
+        let [m, n] = if grouped.splits_rows { [largest, n] } else { [m, largest] };
+        let bounds = bounds[first..].iter().copied().chain(std::iter::repeat(0));
+        let groups = [first].into_iter().chain(bounds.take(GROUPS_A_LAUNCH + 1));
+        let builder = builder.clone().fields([sizes.len(), m, n, k].into_iter().chain(groups));
+        Some(tiles::launch(builder, sizes.len(), [m, n], problem.compute, limits))
+    };
+    let kernels = grouped.sizes.chunks(GROUPS_A_LAUNCH).enumerate().filter_map(launch).collect();
+    Kernels { kernels, scratch: Vec::new() }
+}
+
+/// All but the last argument, the sizes. Groups start inside vectors along the axis `unaligned`.
+fn builder(problem: &Gemm, unaligned: Option<usize>) -> Builder {
+    let out = &problem.out.desc;
     let (rows, columns) = (out.rank() - 2, out.rank() - 1);
-    let batches = problem.batch_shape().iter().product();
-    let mut builder = Builder::new(
-        "gemm",
-        &[ACTIVATIONS, TILES, source!("gemm.c")],
-        super::epilogue_dtype(problem),
-    )
-    .activation(problem.activation.kind)
-    .flag("OUT_IN_VECTORS", fits_vectors(out, columns, 4))
-    .fields([batches, m, n, k])
-    .shape(problem.batch_shape());
-    for (name, factor, lines, terms) in
-        [("A", &problem.a, rows, columns), ("B", &problem.b, columns, rows)]
-    {
+    let files = [ACTIVATIONS, TILES, source!("gemm.c")];
+    let mut builder = Builder::new("gemm", &files, super::epilogue_dtype(problem))
+        .activation(problem.activation.kind)
+        .flag("OUT_IN_VECTORS", fits_vectors(out, columns, 4) && unaligned != Some(columns))
+        .shape(problem.batch_shape());
+    for (name, factor, lines, terms) in [("A", &problem.a, rows, columns), ("B", &problem.b, columns, rows)] {
         let inner = innermost(&factor.desc, terms, lines);
+        let aligned = inner == terms || unaligned != Some(lines);
         builder = builder
             .flag(&format!("{name}_ALONG_TERMS"), inner == terms)
-            .flag(&format!("{name}_IN_VECTORS"), fits_vectors(&factor.desc, inner, 4))
+            .flag(&format!("{name}_IN_VECTORS"), aligned && fits_vectors(&factor.desc, inner, 4))
             .tensor(name, factor)
             .fields(strides(Some(factor)));
     }
@@ -35,8 +59,7 @@ pub fn kernel(problem: &Gemm, limits: &Limits) -> Kernel {
     for (name, operand) in [("C", c), ("BIAS", bias), ("SCALE_A", scale_a), ("SCALE_B", scale_b)] {
         builder = builder.optional(name, operand.as_ref()).fields(strides(operand.as_ref()));
     }
-    builder = builder.number(problem.alpha).number(problem.beta).number(problem.activation.alpha);
-    tiles::launch(builder, batches, [m, n], problem.compute, limits)
+    builder.number(problem.alpha).number(problem.beta).number(problem.activation.alpha)
 }
 
 /// Of two axes, the one whose elements lie closer; the last axis on a tie.

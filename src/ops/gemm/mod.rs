@@ -1,21 +1,28 @@
 //! out = activation(alpha·(scale_a·a)·(scale_b·b) + beta·c + bias)
 
+mod extras;
+mod fused_reference;
 mod kernel;
 mod reference;
-mod shapes;
+pub mod shapes;
 pub mod tiles;
+
+pub use kernel::{grouped_kernels, kernel};
+pub use reference::{grouped_reference, reference};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink};
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, chain};
 use crate::kernel::{Kernels, Limits};
-use crate::primitive::{self, Activation, ActivationKind, Compute, Operand, Primitive};
+use crate::primitive::{self, Activation, ActivationKind, Compute, Extra, Operand, Primitive};
 use crate::tensor::{DType, Fill, TensorDesc};
 
 /// The matrix product: activation(alpha·(scale_a·a)·(scale_b·b) + beta·c + bias).
 ///
 /// Leading axes are batches and broadcast. The inputs may differ in type and have any strides.
+///
+/// `builtin` applies `scale_out`, `gradient_at` and `extras` in passes of their own.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gemm {
@@ -55,15 +62,30 @@ pub struct Gemm {
     scale_a: Option<Input>,
     /// Multiplies `b`: one number, or one for each column of the output, `[n]` or `[…, 1, n]`.
     scale_b: Option<Input>,
+    /// One number that multiplies the result after the activation, to fit an 8-bit type, say.
+    scale_out: Option<Input>,
+    /// Makes it a backward pass: in place of the activation, the sum is multiplied by the
+    /// activation's slope at this tensor, which is the forward pass's `pre_activation`.
+    gradient_at: Option<Input>,
+    /// Further outputs, which `out` names in this order after the first.
+    #[serde(default)]
+    extras: Vec<Extra>,
+    /// The type of the `extras` other than `amax`. By default the output's, or bf16 where that is an
+    /// integer or has 8 bits.
+    extra_dtype: Option<DType>,
 }
 
-fn one() -> f64 {
+pub fn one() -> f64 {
     1.0
 }
 
 impl Gemm {
     fn beta(&self) -> f64 {
         self.c.as_ref().map_or(0.0, |_| self.beta.unwrap_or(1.0))
+    }
+
+    fn compute(&self) -> Compute {
+        Compute::for_inputs(self.compute, self.a.dtype, self.b.dtype)
     }
 
     /// The problem with transposes and broadcasts turned into strides.
@@ -86,7 +108,7 @@ impl Gemm {
             alpha: self.alpha,
             beta: self.beta(),
             activation: Activation::new(self.activation, self.activation_alpha),
-            compute: Compute::for_inputs(self.compute, self.a.dtype, self.b.dtype),
+            compute: self.compute(),
         }
     }
 }
@@ -114,12 +136,20 @@ impl Op for Gemm {
             Port::optional("bias", Role::Data, &mut self.bias),
             Port::optional("scale_a", Role::Fixed(DType::F32), &mut self.scale_a),
             Port::optional("scale_b", Role::Fixed(DType::F32), &mut self.scale_b),
+ Port::optional("scale_out", Role::Fixed(DType::F32), &mut self.scale_out),
+ Port::optional("gradient_at", Role::Data, &mut self.gradient_at),
         ];
         ports.into_iter().flatten().collect()
     }
 
     fn outputs(&self) -> Result<Vec<TensorDesc>, OpError> {
-        Ok(vec![self.output()?])
+        let out = self.output()?;
+        let extras = self.extra_outputs(&out)?;
+        Ok([vec![out], extras].concat())
+    }
+
+    fn required_outputs(&self) -> usize {
+        1 + self.extras.len()
     }
 
     fn flops(&self) -> u64 {
@@ -139,7 +169,7 @@ impl Op for Gemm {
     fn fill(&self, port: &str) -> Option<Fill> {
         match port {
             "b" => Some(Fill::weights(self.b.dtype, self.mnk()[2])),
-            "scale_a" | "scale_b" => Some(Fill::Uniform([0.75, 1.25])),
+            "scale_a" | "scale_b" | "scale_out" => Some(Fill::Uniform([0.75, 1.25])),
             _ => None,
         }
     }
@@ -150,15 +180,21 @@ impl Op for Gemm {
     }
 
     fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
-        reference::reference(&self.lowered(&out[0]), data, sink);
+        match self.fused(out) {
+  Some(fused) => fused_reference::reference(&fused, data, sink),
+  None => reference(&self.lowered(&out[0]), data, sink), }
     }
 
     fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
-        kernel::kernel(&self.lowered(&out[0]), limits).into()
+        match self.fused(out) {
+  Some(fused) => chain::kernels(&fused.unfused(), limits),
+  None => kernel(&self.lowered(&out[0]), limits).into(), }
     }
 
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
-        Some(Primitive::Gemm(Box::new(self.lowered(&out[0]))))
+        Some(match self.fused(out) {
+  Some(fused) => Primitive::FusedGemm(Box::new(fused)),
+  None => Primitive::Gemm(Box::new(self.lowered(&out[0]))), })
     }
 }
 

@@ -1,52 +1,97 @@
 //! The product in f64, with its epilogue.
 
 use crate::ops::activation::activated;
-use crate::ops::product::{Product, Rounding, factor};
+use crate::ops::product::{Block, Product, Rounding, factor};
 use crate::ops::{Data, Expected, Sink};
-use crate::primitive::{Gemm, Operand};
+use crate::primitive::{Gemm, GroupedGemm, Operand};
+
+/// The part of a batch of products to compute.
+pub struct Window {
+    /// The first batch, row and column.
+    pub first: [usize; 3],
+    pub sizes: [usize; 3],
+}
+
+impl Window {
+    pub fn whole(problem: &Gemm) -> Self {
+        let [m, n, _] = problem.sizes();
+        Self { first: [0; 3], sizes: [problem.batch_shape().iter().product(), m, n] }
+    }
+}
 
 pub fn reference(problem: &Gemm, data: &Data, sink: &dyn Sink) {
-    let Gemm { a, b, out, .. } = problem;
-    let [m, n, _] = problem.sizes();
+    before_activation(problem, data, Window::whole(problem), sink.share(), |start, run| {
+        activate(problem, run);
+        sink.emit(0, start, run);
+    });
+}
+
+pub fn grouped_reference(grouped: &GroupedGemm, data: &Data, sink: &dyn Sink) {
+    let (problem, [m, n, _]) = (&grouped.gemm, grouped.gemm.sizes());
+    for (group, (first, &size)) in grouped.bounds().into_iter().zip(&grouped.sizes).enumerate() {
+        let window = match grouped.splits_rows {
+            true => Window { first: [group, first, 0], sizes: [1, size, n] },
+            false => Window { first: [group, 0, first], sizes: [1, m, size] },
+        };
+        before_activation(problem, data, window, sink.share(), |start, run| {
+            activate(problem, run);
+            sink.emit(0, start - group * m * n, run);
+        });
+    }
+}
+
+pub fn activate(problem: &Gemm, run: &mut [Expected]) {
+    let (working, out) = (super::epilogue_dtype(problem), problem.out.desc.dtype);
+    run.iter_mut().for_each(|sum| *sum = activated(*sum, problem.activation, working, out));
+}
+
+/// Calls `finish(start, run)` with what the activation receives, a part of one row at a time.
+pub fn before_activation(
+    problem: &Gemm,
+    data: &Data,
+    window: Window,
+    share: f64,
+    finish: impl Fn(usize, &mut [Expected]) + Sync,
+) {
+    let (Gemm { a, b, .. }, [m, n, k]) = (problem, problem.sizes());
+    let Window { first: [first_batch, top, leftmost], sizes: [batches, height, width] } = window;
     let columns = super::shapes::transposed_if(true, &b.desc);
+    let (left, right) = (factor(data.tensor(a), &a.desc), factor(data.tensor(b), &columns));
+    let moved = |block: &Block, by: usize| Block {
+        batch: first_batch + block.batch,
+        lines: block.lines.start + by..block.lines.end + by,
+        terms: block.terms.clone(),
+    };
     let product = Product {
-        batches: problem.batch_shape().iter().product(),
-        sizes: problem.sizes(),
-        left: &factor(data.tensor(a), &a.desc),
-        right: &factor(data.tensor(b), &columns),
+        batches,
+        sizes: [height, width, k],
+        left: &|block, values| left(&moved(block, top), values),
+        right: &|block, values| right(&moved(block, leftmost), values),
         rounding: Rounding::new(problem.compute, a.desc.dtype, b.desc.dtype),
     };
-    let working = super::epilogue_dtype(problem);
-    product.compute(sink.share(), |tile| {
-        for (row, sums) in tile.rows.zip(tile.sums.chunks_mut(tile.columns.len())) {
-            let start = (tile.batch * m + row) * n + tile.columns.start;
-            add_epilogue(problem, working.roundoff(), sums, |operand| {
-                data.values(operand, start, tile.columns.len())
-            });
-            for sum in sums.iter_mut() {
-                *sum = activated(*sum, problem.activation, working, out.desc.dtype);
-            }
-            sink.emit(0, start, sums);
+    product.compute(share, |tile| {
+        let count = tile.columns.len();
+        for (row, run) in tile.rows.zip(tile.sums.chunks_mut(count)) {
+            let start = ((first_batch + tile.batch) * m + top + row) * n + leftmost + tile.columns.start;
+            scale_and_add(problem, run, |operand| data.values(operand, start, count));
+            finish(start, run);
         }
     });
 }
 
-/// Turns part of a row of sums into what the activation receives. Each operation may round once.
-fn add_epilogue(
-    problem: &Gemm,
-    roundoff: f64,
-    sums: &mut [Expected],
-    read: impl Fn(&Operand) -> Vec<f64>,
-) {
-    let multiply = |sum: &mut Expected, factor: f64| {
-        sum.value *= factor;
-        sum.noise = sum.noise * factor.abs() + roundoff * sum.value.abs();
-    };
+/// Multiplies, with one rounding.
+pub fn scale(sum: &mut Expected, factor: f64, roundoff: f64) {
+    sum.value *= factor;
+    sum.noise = sum.noise * factor.abs() + roundoff * sum.value.abs();
+}
+
+fn scale_and_add(problem: &Gemm, sums: &mut [Expected], read: impl Fn(&Operand) -> Vec<f64>) {
+    let roundoff = super::epilogue_dtype(problem).roundoff();
     if problem.alpha != 1.0 {
-        sums.iter_mut().for_each(|sum| multiply(sum, problem.alpha));
+        sums.iter_mut().for_each(|sum| scale(sum, problem.alpha, roundoff));
     }
-    for scales in [&problem.scale_a, &problem.scale_b].into_iter().flatten() {
-        sums.iter_mut().zip(read(scales)).for_each(|(sum, scale)| multiply(sum, scale));
+    for factors in [&problem.scale_a, &problem.scale_b].into_iter().flatten() {
+        sums.iter_mut().zip(read(factors)).for_each(|(sum, factor)| scale(sum, factor, roundoff));
     }
     // An implementation may start its sum from an addend, which then shares in every rounding.
     let roundings = 2.0 + (problem.sizes()[2] as f64).sqrt() / 2.0;

@@ -88,3 +88,30 @@ tensors:
 steps:
   - gemm: {a: a, b: b, scale_b: 0.05}
     out: y
+---
+name: gemm-f8-output
+sweep: {compute: [f32, f32_fast]}
+vars: {dtype: f8e4m3}
+tensors: {a: [32, 64], b: [48, 64]}
+steps:
+  - gemm: {a: a, b: b, trans_b: true, scale_out: 16, out_dtype: f8e4m3, extras: [amax]}
+    out: [y, amax]
+---
+name: gemm-training
+description: A layer's forward pass, and the gradients of its input, its bias and its weights.
+vars: {dtype: f16}
+tensors: {x: [24, 32], w: [32, 40], bias: [40], dz: [24, 16], next: [16, 40]}
+steps:
+  - gemm: {a: x, b: w, bias: bias, activation: gelu_tanh, extras: [pre_activation]}
+    out: [y, before]
+  - gemm: {a: dz, b: next, activation: gelu_tanh, gradient_at: before, extras: [bias_gradient]}
+    out: [dy, dbias]
+  - gemm: {a: x, b: dy, trans_a: true, extras: [bias_gradient_b]}
+    out: [dw, dbias_again]
+---
+name: gemm-sums
+sweep: {size: [{m: 7, k: 5}, {m: 7, k: 0}, {m: 0, k: 5}]}
+tensors: {a: [2, size.m, size.k], b: [size.k, 3]}
+steps:
+  - gemm: {a: a, b: b, extras: [row_bias_gradient, bias_gradient_a, bias_gradient, amax]}
+    out: [y, rows, of_a, columns, amax]

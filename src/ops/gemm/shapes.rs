@@ -30,49 +30,18 @@ impl Gemm {
     }
 
     pub(super) fn output(&self) -> Result<TensorDesc, OpError> {
-        check_factor("a", &self.a)?;
-        check_factor("b", &self.b)?;
-        self.check_inner_sizes()?;
+        check_factors([("a", &self.a), ("b", &self.b)], self.compute)?;
+        let factors = [(&self.a, self.trans_a), (&self.b, self.trans_b)];
+        check_inner_sizes(factors)?;
         self.check_parameters()?;
         let mut shape = self.batch_shape().ok_or_else(|| {
-            let cause = format!("the batches differ: {}", self.both_shapes());
+            let cause = format!("the batches differ: {}", both_shapes(factors));
             OpError::new("b", cause, "each leading size must be the same as a's, or 1")
         })?;
         shape.extend(&self.mnk()[..2]);
         self.check_epilogue(&shape)?;
-        let mut out = TensorDesc::packed(self.out_dtype.unwrap_or(self.usual_dtype()), &shape);
-        if let Some(strides) = &self.out_strides {
-            check_strides(&shape, strides)?;
-            out.strides.clone_from(strides);
-        }
-        Ok(out)
-    }
-
-    fn usual_dtype(&self) -> DType {
-        let inputs = [self.a.dtype, self.b.dtype];
-        let sums =
-            if inputs.iter().any(|dtype| dtype.is_float()) { DType::F32 } else { DType::I32 };
-        inputs.into_iter().find(|dtype| dtype.size() > 1).unwrap_or(sums)
-    }
-
-    fn both_shapes(&self) -> String {
-        let mark = |transposed| if transposed { " transposed" } else { "" };
-        let (a, b) = (&self.a.shape, &self.b.shape);
-        format!("a is {a:?}{}, b is {b:?}{}", mark(self.trans_a), mark(self.trans_b))
-    }
-
-    fn check_inner_sizes(&self) -> Result<(), OpError> {
-        let ([m, k], [depth, n]) = (matrix(&self.left()), matrix(&self.right()));
-        if k == depth {
-            return Ok(());
-        }
-        let mut remedy = format!("needs {k} {}", if self.trans_b { "columns" } else { "rows" });
-        if n == k {
-            remedy += &format!("; did you mean trans_b: {}?", !self.trans_b);
-        } else if m == depth {
-            remedy += &format!("; did you mean trans_a: {}?", !self.trans_a);
-        }
-        Err(OpError::new("b", format!("inner sizes differ: {}", self.both_shapes()), remedy))
+        let dtype = self.out_dtype.unwrap_or(usual_dtype(self.a.dtype, self.b.dtype));
+        with_strides(TensorDesc::packed(dtype, &shape), self.out_strides.as_deref())
     }
 
     fn check_parameters(&self) -> Result<(), OpError> {
@@ -81,13 +50,6 @@ impl Gemm {
         checks::finite("activation_alpha", self.activation_alpha.unwrap_or(0.0))?;
         if self.c.is_none() && self.beta.is_some_and(|beta| beta != 0.0) {
             return Err(OpError::new("beta", "beta has no c to multiply", "add c, or remove beta"));
-        }
-        if self.compute == Some(Compute::I32)
-            && (self.a.dtype.is_float() || self.b.dtype.is_float())
-        {
-            let cause =
-                format!("i32 sums need integers: a is {}, b is {}", self.a.dtype, self.b.dtype);
-            return Err(OpError::new("compute", cause, "use compute: f32, or i8 inputs"));
         }
         if self.out_dtype == Some(DType::Bool) {
             return Err(OpError::new(
@@ -145,19 +107,55 @@ pub fn transposed_if(transposed: bool, desc: &TensorDesc) -> TensorDesc {
     desc.permuted(&axes)
 }
 
-fn check_factor(key: &'static str, input: &Input) -> Result<(), OpError> {
-    if input.rank() < 2 {
-        let remedy = match input.shape[..] {
-            [size] => format!("write a vector as [1, {size}] or [{size}, 1]"),
-            _ => "to multiply by a number, use mul or alpha".into(),
-        };
-        return Err(OpError::new(key, format!("{key} is {:?}, not a matrix", input.shape), remedy));
-    }
-    if !input.dtype.is_float() && !matches!(input.dtype, DType::I8 | DType::U8) {
-        let cause = format!("{key} is {}, which a product does not take", input.dtype);
-        return Err(OpError::new(key, cause, "use a floating type, i8 or u8"));
+/// The type of a product that states none.
+pub fn usual_dtype(a: DType, b: DType) -> DType {
+    let sums = if a.is_float() || b.is_float() { DType::F32 } else { DType::I32 };
+    [a, b].into_iter().find(|dtype| dtype.size() > 1).unwrap_or(sums)
+}
+
+pub fn check_factors(factors: [(&'static str, &Input); 2], compute: Option<Compute>) -> Result<(), OpError> {
+    for (key, input) in factors {
+        checks::matrix(key, input)?;
+        if !input.dtype.is_float() && !matches!(input.dtype, DType::I8 | DType::U8) {
+            let cause = format!("{key} is {}, which a product does not take", input.dtype);
+            return Err(OpError::new(key, cause, "use a floating type, i8 or u8"));
+        }
+        if compute == Some(Compute::I32) && input.dtype.is_float() {
+            let cause = format!("i32 sums need integers, but {key} is {}", input.dtype);
+            return Err(OpError::new("compute", cause, "use compute: f32, or i8 inputs"));
+        }
     }
     Ok(())
+}
+
+/// `a` and `b`, each with whether it is transposed.
+type Factors<'a> = [(&'a Input, bool); 2];
+
+fn both_shapes(factors: Factors) -> String {
+    let [a, b] = factors.map(|(input, transposed)| format!("{:?}{}", input.shape, if transposed { " transposed" } else { "" }));
+    format!("a is {a}, b is {b}")
+}
+
+pub fn check_inner_sizes(factors: Factors) -> Result<(), OpError> {
+    let [[m, k], [depth, n]] = factors.map(|(input, transposed)| matrix(&transposed_if(transposed, input)));
+    if k == depth {
+        return Ok(());
+    }
+    let [(_, trans_a), (_, trans_b)] = factors;
+    let mut remedy = format!("needs {k} {}", if trans_b { "columns" } else { "rows" });
+    if n == k {
+        remedy += &format!("; did you mean trans_b: {}?", !trans_b);
+    } else if m == depth {
+        remedy += &format!("; did you mean trans_a: {}?", !trans_a);
+    }
+    Err(OpError::new("b", format!("inner sizes differ: {}", both_shapes(factors)), remedy))
+}
+
+/// An output with the `out_strides` that its step asks for, if any.
+pub fn with_strides(out: TensorDesc, strides: Option<&[usize]>) -> Result<TensorDesc, OpError> {
+    let Some(strides) = strides else { return Ok(out) };
+    check_strides(&out.shape, strides)?;
+    Ok(TensorDesc { strides: strides.to_vec(), ..out })
 }
 
 fn check_scale(

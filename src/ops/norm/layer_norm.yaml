@@ -31,3 +31,11 @@ tensors:
 steps:
   - layer_norm: {x: x}
     out: y
+---
+name: layer_norm-moments
+sweep: {cols: [1, 7]}
+tensors:
+  x: {shape: [3, 5, cols], strides: [8, 30, 1]}
+steps:
+  - layer_norm: {x: x}
+    out: [y, mean, inverse_deviation]

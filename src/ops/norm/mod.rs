@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::portable::source;
 use super::rows::Geometry;
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, elementwise};
 use crate::kernel::{Kernels, Limits};
-use crate::primitive::{self, Operand, Primitive};
+use crate::primitive::{self, RowStatistics, Operand, Primitive};
 use crate::tensor::{Fill, TensorDesc};
 
 pub type LayerNorm = Norm<true>;
@@ -38,8 +38,12 @@ pub struct Norm<const CENTRED: bool> {
 
 fn description(centred: bool) -> &'static str {
     match centred {
-        true => "(x − mean) / sqrt(variance + eps) · scale + bias, over the last axes.",
-        false => "x / sqrt(mean(x²) + eps) · scale + bias, over the last axes.",
+        true => "(x − mean) / sqrt(variance + eps) · scale + bias, over the last axes.\n\n\
+            A second and a third output may be named: the mean and 1 / sqrt(variance + eps). They are \
+            f32, or f64 for f64, and have size 1 along the normalised axes.",
+        false => "x / sqrt(mean(x²) + eps) · scale + bias, over the last axes.\n\n\
+            A second output may be named: 1 / sqrt(mean(x²) + eps). It is f32, or f64 for f64, and has \
+            size 1 along the normalised axes.",
     }
 }
 
@@ -50,6 +54,11 @@ fn usual_eps() -> f64 {
 impl<const CENTRED: bool> Norm<CENTRED> {
     fn axis(&self) -> usize {
         self.axis.rem_euclid(self.x.rank() as i64) as usize
+    }
+
+    fn moments(out: &[Operand]) -> RowStatistics {
+        let mean = out.get(1).filter(|_| CENTRED).cloned();
+        RowStatistics { mean, inverse_deviation: out.get(1 + usize::from(CENTRED)).cloned() }
     }
 
     fn lowered(&self, out: &[Operand]) -> primitive::Norm {
@@ -91,7 +100,14 @@ impl<const CENTRED: bool> Op for Norm<CENTRED> {
                 checks::broadcasts(key, input, &self.x.shape[axis..], "the normalised axes")?;
             }
         }
-        Ok(vec![TensorDesc::with_layout(self.x.dtype, &self.x.shape, self.x.layout())])
+        let mut outputs = vec![TensorDesc::with_layout(self.x.dtype, &self.x.shape, self.x.layout())];
+        // A row of nothing has no moments.
+        if !self.x.shape[axis..].contains(&0) {
+            let mut shape = self.x.shape.clone();
+            shape[axis..].fill(1);
+            outputs.resize(2 + usize::from(CENTRED), TensorDesc::packed(self.x.dtype.working(), &shape));
+        }
+        Ok(outputs)
     }
 
     /// A square, a sum and a quotient for each element; a sum and a difference to centre it.
@@ -110,26 +126,30 @@ impl<const CENTRED: bool> Op for Norm<CENTRED> {
     }
 
     fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
-        reference::reference(&self.lowered(out), data, sink);
+        reference::reference(&self.lowered(out), &Self::moments(out), data, sink);
     }
 
     fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
         let primitive::Norm { x, scale, bias, axis, .. } = self.lowered(out);
+        let RowStatistics { mean, inverse_deviation } = Self::moments(out);
+        let [scale, bias] = [scale, bias].map(|row| row.map(|row| elementwise::spread(&row, &x)));
         let others: Vec<&Operand> = scale.iter().chain(&bias).collect();
-        let geometry = Geometry::new(&x, &out[0], axis, &others);
+        let geometry = Geometry::new(&x, &out[0], axis, &others, &out[1..].iter().collect::<Vec<_>>());
         let builder = geometry
             .builder("normalise", source!("norm.c"), limits)
             .flag("CENTRED", CENTRED)
             .optional("SCALE", scale.as_ref())
-            .strides(geometry.strides_of(scale.as_ref()))
+            .strides(geometry.column_strides(scale.as_ref()))
             .optional("BIAS", bias.as_ref())
-            .strides(geometry.strides_of(bias.as_ref()))
-            .number(self.eps);
+            .strides(geometry.column_strides(bias.as_ref()))
+            .optional("MEAN", mean.as_ref()).optional("INVERSE", inverse_deviation.as_ref()).strides(geometry.row_strides(out.get(1))).number(self.eps);
         geometry.kernels(builder, out[0].buffer + out.len(), limits)
     }
 
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
-        Some(Primitive::Norm(self.lowered(out)))
+        Some(match out.len() {
+ 1 => Primitive::Norm(self.lowered(out)),
+ _ => Primitive::NormWithMoments(Box::new((self.lowered(out), Self::moments(out)))), })
     }
 }
 

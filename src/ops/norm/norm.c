@@ -14,6 +14,7 @@ KERNEL void normalise(Rows rows, Axes row_shape, Axes column_shape,
                       GLOBAL STORED(OUT)* RESTRICT out, Axes out_rows, Axes out_columns,
                       GLOBAL const STORED(SCALE)* RESTRICT scale, Axes scale_columns,
                       GLOBAL const STORED(BIAS)* RESTRICT bias, Axes bias_columns,
+                      GLOBAL STORED(MEAN)* means, GLOBAL STORED(INVERSE)* inverses, Axes moment_rows,
                       work_t eps, GLOBAL Summary* summaries) {
     SHARED work_t scratch[THREADS];
     Share share = own_share(rows);
@@ -48,6 +49,10 @@ KERNEL void normalise(Rows rows, Axes row_shape, Axes column_shape,
         return;
     }
     work_t inverse_deviation = rsqrt(squares * quick_reciprocal(length) + eps);
+    if (share.first_column == 0 && share.remaining > 0) {
+        if (HAS_MEAN) STORE(MEAN, means, offset_of(row_shape, moment_rows, share.row), mean);
+        if (HAS_INVERSE) STORE(INVERSE, inverses, offset_of(row_shape, moment_rows, share.row), inverse_deviation);
+    }
     out += offset_of(row_shape, out_rows, share.row);
     EACH_CHUNK(chunk, share) {
         work_t scales[VECTOR], biases[VECTOR], results[VECTOR];

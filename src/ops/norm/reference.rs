@@ -3,7 +3,7 @@
 use crate::ops::rows::{self, Row};
 use crate::ops::summation::Sum;
 use crate::ops::{Data, Expected, Sink, elementwise, stream};
-use crate::primitive::{Norm, Operand};
+use crate::primitive::{self, Norm, Operand};
 use crate::tensor::DType;
 
 /// What normalises one row, with the errors that a stable method makes in it.
@@ -55,12 +55,19 @@ impl Moments {
     }
 }
 
-pub fn reference(problem: &Norm, data: &Data, sink: &dyn Sink) {
+pub fn reference(problem: &Norm, wanted: &primitive::RowStatistics, data: &Data, sink: &dyn Sink) {
     let Norm { x, out, .. } = problem;
     let length = x.desc.shape[problem.axis..].iter().product();
     let moments = rows::summaries(data.tensor(x), &x.desc, length, |row| {
         Moments::of(row, x.desc.dtype, problem.eps, problem.centred)
     });
+    let emit = |to: &Option<Operand>, pick: fn(&Moments) -> Expected| {
+        if let Some(to) = to {
+            sink.emit(to.buffer - out.buffer, 0, &moments.iter().map(pick).collect::<Vec<_>>());
+        }
+    };
+    emit(&wanted.mean, |row| row.mean);
+    emit(&wanted.inverse_deviation, |row| row.inverse_deviation);
     stream(sink, 0, x.desc.elements(), |start, expected| {
         let count = expected.len();
         let read = |operand: &Option<Operand>, absent: f64| match operand {

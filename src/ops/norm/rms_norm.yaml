@@ -13,3 +13,10 @@ tensors:
 steps:
   - rms_norm: {x: x, scale: scale}
     out: y
+---
+name: rms_norm-moments
+tensors:
+  x: {shape: [3, 7], dtype: bf16}
+steps:
+  - rms_norm: {x: x}
+    out: [y, inverse_deviation]

@@ -6,6 +6,8 @@ mod reference;
 
 pub use argmax::Argmax;
 
+pub use kernel::kernels;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -13,49 +13,56 @@ const LANES: usize = 512;
 const SUMMARY: usize = 2;
 
 pub struct Geometry {
-    x: Operand,
-    out: Operand,
-    others: Vec<Operand>,
-    /// The leading axes of `x` and `out`.
+    /// `x`, `out`, and then the other tensors.
+    operands: Vec<Operand>,
+    /// The leading axes of each.
     rows: Vec<TensorDesc>,
-    /// The axes within a row of `x`, `out` and the other tensors.
+    /// The axes within a row, of those that have them.
     columns: Vec<TensorDesc>,
 }
 
 impl Geometry {
-    /// Rows consist of `axis` and all later axes. `others` have the shape of one row.
-    pub fn new(x: &Operand, out: &Operand, axis: usize, others: &[&Operand]) -> Self {
-        let axes: Vec<usize> = (0..x.desc.rank()).collect();
-        let part = |axes: &[usize]| vec![x.desc.permuted(axes), out.desc.permuted(axes)];
-        let mut columns = part(&axes[axis..]);
-        columns.extend(others.iter().map(|other| other.desc.clone()));
+    /// Rows consist of `axis` and all later axes. `others` are viewed with the shape of `x`, and
+    /// `per_row` have one element for each row.
+    pub fn new(x: &Operand, out: &Operand, axis: usize, others: &[&Operand], per_row: &[&Operand]) -> Self {
+        let operands: Vec<Operand> = [&[x, out], others, per_row].concat().into_iter().cloned().collect();
+        let part = |operands: &[Operand], axes: Vec<usize>| {
+            let views: Vec<_> = operands.iter().map(|operand| operand.desc.permuted(&axes)).collect();
+            portable::in_memory_order(&views)
+        };
         Self {
-            x: x.clone(),
-            out: out.clone(),
-            others: others.iter().copied().cloned().collect(),
-            rows: portable::in_memory_order(&part(&axes[..axis])),
-            columns: portable::in_memory_order(&columns),
+            rows: part(&operands, (0..axis).collect()),
+            columns: part(&operands[..2 + others.len()], (axis..x.desc.rank()).collect()),
+            operands,
         }
     }
 
-    /// The strides within a row of one of the other tensors; none for an absent one.
-    pub fn strides_of(&self, other: Option<&Operand>) -> &[usize] {
-        let index = self.others.iter().position(|known| Some(known) == other);
-        index.map_or(&[], |index| &self.columns[2 + index].strides)
+    /// The strides between the rows of one of the tensors; none for an absent one.
+    pub fn row_strides(&self, operand: Option<&Operand>) -> &[usize] {
+        self.index_of(operand).map_or(&[], |index| &self.rows[index].strides)
+    }
+
+    /// Likewise within a row.
+    pub fn column_strides(&self, operand: Option<&Operand>) -> &[usize] {
+        self.index_of(operand).map_or(&[], |index| &self.columns[index].strides)
+    }
+
+    fn index_of(&self, operand: Option<&Operand>) -> Option<usize> {
+        self.operands.iter().position(|known| Some(known) == operand)
     }
 
     /// Starts a kernel whose first arguments are the `Rows`, the shapes of the rows and of the
     /// columns, and then `X` and `OUT`, each with its strides between rows and between columns.
     pub fn builder(&self, entry: &'static str, file: File, limits: &Limits) -> Builder {
         let (count, length) = (self.rows[0].elements(), self.columns[0].elements());
-        Builder::new(entry, &[REDUCTIONS, source!("rows.h"), file], self.x.desc.dtype)
+        Builder::new(entry, &[REDUCTIONS, source!("rows.h"), file], self.rows[0].dtype)
             .fields([count, length, self.spread(limits).parts])
             .shape(&self.rows[0].shape)
             .shape(&self.columns[0].shape)
-            .tensor("X", &self.x)
+            .tensor("X", &self.operands[0])
             .strides(&self.rows[0].strides)
             .strides(&self.columns[0].strides)
-            .tensor("OUT", &self.out)
+            .tensor("OUT", &self.operands[1])
             .strides(&self.rows[1].strides)
             .strides(&self.columns[1].strides)
     }
@@ -74,21 +81,21 @@ impl Geometry {
             builder.blocks((rows * parts).div_ceil(threads / lanes), threads)
         };
         if parts == 1 {
-            return stage("WHOLE_ROWS", self.x.buffer).into();
+            return stage("WHOLE_ROWS", self.operands[0].buffer).into();
         }
         Kernels {
             kernels: vec![stage("SUMMARISE_PARTS", scratch), stage("FINISH_PARTS", scratch)],
-            scratch: vec![rows * parts * SUMMARY * self.x.desc.dtype.working().size()],
+            scratch: vec![rows * parts * SUMMARY * self.rows[0].dtype.working().size()],
         }
     }
 
     fn vector_width(&self) -> usize {
-        let width = VECTOR_BYTES / self.x.desc.dtype.size();
+        let width = VECTOR_BYTES / self.rows[0].dtype.size();
         let whole = |view: &TensorDesc| view.rank() == 1 && portable::fits_vectors(view, 0, width);
         let aligned = |view: &TensorDesc| {
             view.elements() == 1 || view.strides.iter().all(|stride| stride.is_multiple_of(width))
         };
-        if self.columns.iter().all(whole) && self.rows.iter().all(aligned) { width } else { 1 }
+        if self.columns.iter().all(whole) && self.rows[..self.columns.len()].iter().all(aligned) { width } else { 1 }
     }
 
     fn spread(&self, limits: &Limits) -> Spread {

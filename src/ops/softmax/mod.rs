@@ -44,6 +44,22 @@ pub fn axis_last(operand: &Operand, axis: usize) -> Operand {
     operand.viewed_as(operand.desc.permuted(&axes))
 }
 
+/// The named sizes of an op whose rows lie along `axis`.
+pub fn rows_and_columns(shape: &[usize], axis: usize) -> Vec<(&'static str, usize)> {
+    let mut others = shape.to_vec();
+    let cols = others.remove(axis);
+    vec![("rows", others.iter().product()), ("cols", cols)]
+}
+
+/// Finds the row of [`axis_last`] that holds a row-major position.
+pub fn row_of(shape: &[usize], axis: usize) -> impl Fn(usize) -> usize + use<> {
+    let (length, inner) = (shape[axis], shape[axis + 1..].iter().product::<usize>());
+    move |position| match inner {
+        1 => position / length,
+        _ => position / (length * inner) * inner + position % inner,
+    }
+}
+
 impl Op for Softmax {
     fn ports(&mut self) -> Vec<Port<'_>> {
         vec![Port::new("x", Role::Data, &mut self.x)]
@@ -61,9 +77,7 @@ impl Op for Softmax {
     }
 
     fn sizes(&self) -> Vec<(&'static str, usize)> {
-        let mut others = self.x.shape.clone();
-        let cols = others.remove(self.axis());
-        vec![("rows", others.iter().product()), ("cols", cols)]
+        rows_and_columns(&self.x.shape, self.axis())
     }
 
     fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
@@ -72,7 +86,7 @@ impl Op for Softmax {
 
     fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
         let [x, to] = [self.x.operand(), &out[0]].map(|operand| axis_last(operand, self.axis()));
-        let geometry = Geometry::new(&x, &to, self.x.rank() - 1, &[]);
+        let geometry = Geometry::new(&x, &to, self.x.rank() - 1, &[], &[]);
         let builder = geometry.builder("softmax", source!("softmax.c"), limits);
         geometry.kernels(builder.flag("LOGARITHM", self.log), to.buffer + 1, limits)
     }

@@ -26,11 +26,11 @@ pub fn reference(problem: &Softmax, data: &Data, sink: &dyn Sink) {
         Summary { largest, log_sum: sum.value.ln(), noise }
     });
 
-    let inner: usize = x.desc.shape[axis + 1..].iter().product();
+    let row_of = super::row_of(&x.desc.shape, *axis);
     stream(sink, 0, x.desc.elements(), |start, expected| {
         let values = data.values(x, start, expected.len());
         for ((expected, value), position) in expected.iter_mut().zip(values).zip(start..) {
-            let row = &summaries[position / (length * inner) * inner + position % inner];
+            let row = &summaries[row_of(position)];
             let logarithm = value - row.largest - row.log_sum;
             // A fast exponential rounds its argument, so its error grows with that.
             let noise = row.noise + 2.0 * roundoff * logarithm.abs();

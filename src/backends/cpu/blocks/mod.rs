@@ -15,7 +15,7 @@ mod spare;
 mod tiles;
 mod view;
 
-pub use activation::activate;
+pub use activation::{activate, activation_gradient};
 pub use matrix::{Matrix, MatrixMut, multiply};
 pub use number::Number;
 pub use real::Real;

@@ -2,7 +2,7 @@
 
 use crate::backends::Result;
 use crate::backends::cpu::blocks::{
-    Number, Real, Source, Spare, Tiles, Tiling, View, activate, even_columns, vectorised,
+    Number, Real, Source, Spare, Tiles, Tiling, View, activate, activation_gradient, even_columns, vectorised,
 };
 use crate::backends::cpu::routine::Routine;
 use crate::backends::cpu::threads::Threads;
@@ -72,6 +72,11 @@ fn combine_reals<T: Real>(function: MapFunction, to: DType, inputs: [&[T]; 3], o
         MapFunction::Add => each(a, b, out, |a, b| a + b),
         MapFunction::Sub => each(a, b, out, |a, b| a - b),
         MapFunction::Mul => each(a, b, out, |a, b| a * b),
+        MapFunction::ActivationGradient { activation, from_output } => activation_gradient(activation, from_output, a, b, out),
+        MapFunction::WeightedSum { alpha, beta } => match [alpha, beta].map(T::from_f64) {
+            [alpha, _] if b.is_empty() => each(a, a, out, |a, _| alpha * a),
+            [alpha, beta] => each(a, b, out, |a, b| alpha * a + beta * b),
+        },
         MapFunction::Quantize { zero_point } if to_integer => {
             let zero_point = T::from_f64(zero_point);
             each(a, b, out, |x, scale| (x / scale).nearest_whole() + zero_point);

@@ -1,7 +1,9 @@
 //! The CPU's own library: a threaded, vectorised routine for every primitive.
 
 mod attention;
+mod chain;
 mod copy;
+mod softmax_backward;
 mod dropout;
 mod gemm;
 mod map;
@@ -37,6 +39,9 @@ impl Library for Builtin {
         let threads = &self.threads.borrow();
         let routine = match request.primitive {
             Primitive::Gemm(gemm) => gemm::prepare(gemm, threads),
+            Primitive::FusedGemm(fused) => chain::prepare(&fused.unfused(), threads),
+            Primitive::GroupedGemm(grouped) => chain::prepare_groups(grouped, threads),
+            Primitive::Chain(stages) => chain::prepare(stages, threads),
             Primitive::Conv(_)
             | Primitive::ConvBackwardBias(_)
             | Primitive::Pool(_)
@@ -50,7 +55,9 @@ impl Library for Builtin {
             }
             Primitive::Map(map) => map::prepare(map, threads),
             Primitive::Softmax(softmax) => softmax::prepare(softmax, threads),
-            Primitive::Norm(norm) => norm::prepare(norm, threads),
+            Primitive::SoftmaxBackward(problem) => softmax_backward::prepare(problem, threads),
+            Primitive::Norm(norm) => norm::prepare(norm, None, threads),
+            Primitive::NormWithMoments(both) => norm::prepare(&both.0, Some(&both.1), threads),
             Primitive::Copy(copy) => copy::prepare(copy, threads),
             Primitive::Attention(attention) => attention::prepare(attention, threads),
             Primitive::Rope(rope) => rope::prepare(rope, threads),

@@ -1,7 +1,7 @@
 //! The frame of the routines that turn each whole row into a row of the same length.
 
 use crate::backends::Result;
-use crate::backends::cpu::blocks::{Real, Source, Spare, Tiles, Tiling, View, in_memory_order};
+use crate::backends::cpu::blocks::{Block, Real, Source, Spare, Tiles, Tiling, View, in_memory_order};
 use crate::backends::cpu::routine::Buffers;
 use crate::backends::cpu::threads::{Team, Threads};
 use crate::primitive::Operand;
@@ -13,8 +13,10 @@ const STRIP: usize = 1 << 20;
 
 pub struct Rows<T> {
     x: View,
+    /// The axes that count the rows, in the order in which they are taken.
+    row_axes: Vec<usize>,
     tiling: Tiling,
-    team: Team<[Spare<T>; 2]>,
+    team: Team<[Spare<T>; 3]>,
 }
 
 impl<T: Real> Rows<T> {
@@ -37,17 +39,27 @@ impl<T: Real> Rows<T> {
         let tiling = Tiling::new(out, [height, width])?;
         let spare = || Spare::new(tiling.tile().iter().product());
         let team =
-            threads.team(tiling.count(), each * (rows * width) as f64, || [spare(), spare()]);
-        Ok(Self { x, tiling, team })
+            threads.team(tiling.count(), each * (rows * width) as f64, || [spare(), spare(), spare()]);
+        Ok(Self { x, row_axes: others, tiling, team })
+    }
+
+    /// Another tensor with the same rows, and these axes along them.
+    pub fn view(&self, operand: &Operand, axes: &[usize]) -> View {
+        View::new(operand, &self.row_axes, axes)
     }
 
     /// Calls `compute(x, out)` with one or more whole rows at a time.
-    pub fn run(&mut self, mut buffers: Buffers, compute: impl Fn(&[T], &mut [T]) + Sync) {
+    pub fn run(&mut self, buffers: Buffers, compute: impl Fn(&[T], &mut [T]) + Sync) {
+        self.run_blocks(buffers, |_, x, out, _| compute(x, out));
+    }
+
+    /// Like [`Self::run`], with `compute(block, x, out, spare)`. The spare holds one such block.
+    pub fn run_blocks(&mut self, mut buffers: Buffers, compute: impl Fn(&Block, &[T], &mut [T], &mut [T]) + Sync) {
         let (x, tiles) = (Source::new(&self.x, &buffers), Tiles::new(&self.tiling, &mut buffers));
-        self.team.run(|index, [spare_x, spare_out]| {
+        self.team.run(|index, [spare_x, spare_out, spare]| {
             let mut tile = tiles.take(index);
             let block = tile.block();
-            tile.fill(&block, spare_out, |out| compute(x.read(&block, spare_x), out));
+            tile.fill(&block, spare_out, |out| compute(&block, x.read(&block, spare_x), out, spare));
         });
     }
 }

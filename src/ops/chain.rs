@@ -1,0 +1,41 @@
+//! The kernels of a problem that runs as simpler ones in sequence.
+
+use super::{activation, activation_backward, arithmetic, gemm, reduce};
+use crate::kernel::{Arg, Kernels, Limits};
+use crate::primitive::{Chain, MapFunction, Stage};
+
+pub fn kernels(chain: &Chain, limits: &Limits) -> Kernels {
+    let mut all = Kernels { kernels: Vec::new(), scratch: chain.scratch.clone() };
+    for (stage, written) in chain.stages() {
+        let Kernels { mut kernels, scratch } = of_stage(&stage, limits);
+        let first_free = chain.first_scratch + all.scratch.len();
+        for arg in kernels.iter_mut().flat_map(|kernel| &mut kernel.args) {
+            match arg {
+                Arg::Buffer(buffer) if *buffer == chain.buffers() => *buffer = written,
+                // The stage numbers its own scratch from its output on.
+                Arg::Buffer(buffer) if *buffer > chain.buffers() => {
+                    *buffer = first_free + (*buffer - chain.buffers() - 1);
+                }
+                _ => {}
+            }
+        }
+        all.kernels.extend(kernels);
+        all.scratch.extend(scratch);
+    }
+    all
+}
+
+fn of_stage(stage: &Stage, limits: &Limits) -> Kernels {
+    match stage {
+        Stage::Gemm(product) => gemm::kernel(product, limits).into(),
+        Stage::Reduce(problem) => reduce::kernels(problem, limits),
+        Stage::Map(map) => match map.function {
+            MapFunction::Activation(function) => activation::kernel(function, map, limits),
+            MapFunction::ActivationGradient { activation, from_output } => {
+                activation_backward::kernel(activation, from_output, map, limits)
+            }
+            _ => arithmetic::kernel(map, limits),
+        }
+        .into(),
+    }
+}
