@@ -1,18 +1,14 @@
 //! The catalogue. An op is one file here and one line in the list below.
 
 mod activation;
+mod activation_backward;
 mod arithmetic;
 mod attention;
 mod batch_norm;
 mod catalogue;
-mod channel_sums;
-mod activation_backward;
 mod chain;
+mod channel_sums;
 mod checks;
-mod fully_connected;
-mod grouped_gemm;
-mod matrix_transform;
-mod softmax_backward;
 mod conv;
 mod copy;
 mod dropout;
@@ -20,9 +16,12 @@ mod elementwise;
 mod expected;
 #[cfg(test)]
 mod fixtures;
+mod fully_connected;
 mod gemm;
+mod grouped_gemm;
 mod lrn;
 mod maps;
+mod matrix_transform;
 mod norm;
 mod op;
 mod permute;
@@ -36,6 +35,7 @@ mod rope;
 mod rows;
 mod scale;
 mod softmax;
+mod softmax_backward;
 mod summation;
 mod window;
 

@@ -33,7 +33,12 @@ impl Stage {
 impl Chain {
     /// For a step whose outputs are the buffers `outputs`.
     pub fn new(outputs: std::ops::Range<usize>) -> Self {
-        Self { first_output: outputs.start, first_scratch: outputs.end, scratch: Vec::new(), stages: Vec::new() }
+        Self {
+            first_output: outputs.start,
+            first_scratch: outputs.end,
+            scratch: Vec::new(),
+            stages: Vec::new(),
+        }
     }
 
     pub fn intermediate(&mut self, desc: TensorDesc) -> Operand {

@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Activation, ActivationKind, Chain, Compute, Gemm, MapFunction, Operand, Reduce, ReduceFunction, Stage};
+use super::{
+    Activation, ActivationKind, Chain, Compute, Gemm, MapFunction, Operand, Reduce, ReduceFunction,
+    Stage,
+};
 use crate::tensor::{DType, TensorDesc};
 
 /// A further output of a product. The result is the first output before `scale_out`.
@@ -51,11 +54,16 @@ impl FusedGemm {
         let convert = MapFunction::Activation(identity);
 
         let before = chain.intermediate(whole.clone());
-        chain.push(Stage::Gemm(Box::new(Gemm { out: before.clone(), activation: identity, ..self.gemm.clone() })));
+        chain.push(Stage::Gemm(Box::new(Gemm {
+            out: before.clone(),
+            activation: identity,
+            ..self.gemm.clone()
+        })));
         let mut result = before.clone();
         if activation.kind != identity.kind {
             result = chain.intermediate(whole);
-            let gradient = MapFunction::ActivationGradient { activation: *activation, from_output: false };
+            let gradient =
+                MapFunction::ActivationGradient { activation: *activation, from_output: false };
             match &self.gradient_at {
                 Some(at) => chain.map(gradient, &[&before, at], &result),
                 None => chain.map(MapFunction::Activation(*activation), &[&before], &result),
@@ -70,7 +78,12 @@ impl FusedGemm {
             let sum = |x, axis| reduction(ReduceFunction::Sum, x, vec![axis], to);
             match extra {
                 Extra::PreActivation => chain.map(convert, &[&before], to),
-                Extra::Amax => chain.push(reduction(ReduceFunction::Amax, &result, (0..=columns).collect(), to)),
+                Extra::Amax => chain.push(reduction(
+                    ReduceFunction::Amax,
+                    &result,
+                    (0..=columns).collect(),
+                    to,
+                )),
                 Extra::BiasGradient => chain.push(sum(&result, rows)),
                 Extra::RowBiasGradient => chain.push(sum(&result, columns)),
                 Extra::BiasGradientA => chain.push(sum(a, columns)),

@@ -34,7 +34,8 @@ impl GroupedGemm {
     /// The groups that have any output.
     pub fn groups(&self) -> Vec<Group> {
         let bounds = self.bounds();
-        let groups = (0..self.sizes.len()).map(|index| self.group(index, bounds[index]..bounds[index + 1]));
+        let groups =
+            (0..self.sizes.len()).map(|index| self.group(index, bounds[index]..bounds[index + 1]));
         groups.filter(|group| group.gemm.out.desc.elements() > 0).collect()
     }
 

@@ -27,9 +27,15 @@ pub enum MapFunction {
     Max,
     Activation(Activation),
     /// dy·f′(x) of the inputs dy and x. With `from_output` the second input is f(x).
-    ActivationGradient { activation: Activation, from_output: bool },
+    ActivationGradient {
+        activation: Activation,
+        from_output: bool,
+    },
     /// alpha·a + beta·b, or alpha·a of one input, in real numbers even for integer types.
-    WeightedSum { alpha: f64, beta: f64 },
+    WeightedSum {
+        alpha: f64,
+        beta: f64,
+    },
     Exp,
     Log,
     Sqrt,

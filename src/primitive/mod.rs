@@ -4,11 +4,11 @@ mod activation;
 mod attention;
 mod chain;
 mod conv;
-mod fused_gemm;
-mod grouped_gemm;
 mod correlation;
 mod dropout;
+mod fused_gemm;
 mod gemm;
+mod grouped_gemm;
 mod image_norm;
 mod map;
 mod pool;
@@ -17,13 +17,13 @@ mod window;
 
 pub use activation::{Activation, ActivationKind};
 pub use attention::{Angles, Attention, Causal, Rope};
+pub use chain::{Chain, Stage};
 pub use conv::{Conv, ConvBackwardBias, ConvPass};
 pub use correlation::{Correlation, Part};
 pub use dropout::Dropout;
-pub use chain::{Chain, Stage};
 pub use fused_gemm::{Extra, FusedGemm};
-pub use grouped_gemm::{Group, GroupedGemm};
 pub use gemm::{Compute, Gemm};
+pub use grouped_gemm::{Group, GroupedGemm};
 pub use image_norm::{
     BatchNorm, BatchNormBackward, BatchNormMode, Lrn, LrnRegion, Scale, Training,
 };

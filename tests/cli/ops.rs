@@ -86,6 +86,7 @@ steps:
   - grouped_gemm: {a: a, b: b, sizes: [0, 1, 1, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0]}
     out: y
 ";
-    let cases = Folder::with_spec(spec).opseq("run spec.yaml --check-only --format json").exits(0).cases();
+    let cases =
+        Folder::with_spec(spec).opseq("run spec.yaml --check-only --format json").exits(0).cases();
     assert_eq!([&cases[0]["status"], &cases[0]["flops"]], [&json!("ok"), &json!(33_554_432)]);
 }

@@ -101,8 +101,8 @@ impl Definitions {
             return Vec::new();
         }
         if let Some(items) = schema.get("items") {
- return self.choices(items);
- }
+            return self.choices(items);
+        }
         if let Some(name) = schema["const"].as_str() {
             return vec![Choice { name: name.into(), meaning: paragraphs(schema).join(" ") }];
         }

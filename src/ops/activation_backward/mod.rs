@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::portable::{ACTIVATIONS, source};
-use super::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise};
+use super::{
+    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise,
+};
 use crate::kernel::{Kernel, Kernels, Limits};
 use crate::primitive::{Activation, ActivationKind as Kind, Map, MapFunction, Operand, Primitive};
 use crate::tensor::{Fill, TensorDesc};
@@ -38,22 +40,34 @@ impl ActivationBackward {
     }
 
     fn at(&self) -> Result<(&'static str, &Input), OpError> {
-        let ambiguous = matches!(self.kind, Kind::Gelu | Kind::GeluTanh | Kind::Silu | Kind::Softplus | Kind::Abs);
+        let ambiguous = matches!(
+            self.kind,
+            Kind::Gelu | Kind::GeluTanh | Kind::Silu | Kind::Softplus | Kind::Abs
+        );
         match (&self.x, &self.y) {
             (Some(x), None) => Ok(("x", x)),
-            (None, Some(_)) if ambiguous || self.activation().alpha < 0.0 => {
-                Err(OpError::new("y", "this slope is not found from the output", "give the input as x"))
-            }
+            (None, Some(_)) if ambiguous || self.activation().alpha < 0.0 => Err(OpError::new(
+                "y",
+                "this slope is not found from the output",
+                "give the input as x",
+            )),
             (None, Some(y)) => Ok(("y", y)),
             (Some(_), Some(_)) => Err(OpError::new("y", "both x and y are given", "remove one")),
-            (None, None) => Err(OpError::new("dy", "the slope needs x or y", "give the activation's input as x")),
+            (None, None) => Err(OpError::new(
+                "dy",
+                "the slope needs x or y",
+                "give the activation's input as x",
+            )),
         }
     }
 
     fn lowered(&self, out: &Operand) -> Map {
         let (_, at) = self.at().expect("the inputs were checked");
         Map {
-            function: MapFunction::ActivationGradient { activation: self.activation(), from_output: self.y.is_some() },
+            function: MapFunction::ActivationGradient {
+                activation: self.activation(),
+                from_output: self.y.is_some(),
+            },
             inputs: [&self.dy, at].map(|input| elementwise::spread(input.operand(), out)).into(),
             out: out.clone(),
         }
@@ -64,7 +78,13 @@ pub fn kernel(activation: Activation, from_output: bool, map: &Map, limits: &Lim
     let builder = elementwise::builder(&[ACTIVATIONS, source!("gradient.c")], map.working())
         .activation(activation.kind)
         .flag("FROM_OUTPUT", from_output);
-    elementwise::kernel(builder, &[&map.inputs[0], &map.inputs[1]], &map.out, &[activation.alpha], limits)
+    elementwise::kernel(
+        builder,
+        &[&map.inputs[0], &map.inputs[1]],
+        &map.out,
+        &[activation.alpha],
+        limits,
+    )
 }
 
 impl Op for ActivationBackward {
@@ -100,7 +120,9 @@ impl Op for ActivationBackward {
             out: dtype,
         };
         let inputs = [&map.inputs[0], &map.inputs[1]];
-        elementwise::reference(data, inputs, &out[0], sink, |[dy, at]| gradient.of(Expected::exact(dy), at));
+        elementwise::reference(data, inputs, &out[0], sink, |[dy, at]| {
+            gradient.of(Expected::exact(dy), at)
+        });
     }
 
     fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {

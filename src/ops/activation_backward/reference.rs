@@ -30,7 +30,10 @@ impl Gradient {
         if self.out.size() <= 2 && !self.from_output {
             slope_noise += HARDWARE_TANH * size;
         }
-        Expected { value: dy.value * slope, noise: dy.noise * slope.abs() + slope_noise * dy.value.abs() }
+        Expected {
+            value: dy.value * slope,
+            noise: dy.noise * slope.abs() + slope_noise * dy.value.abs(),
+        }
     }
 
     fn slope_at_output(self, y: f64) -> f64 {
@@ -54,7 +57,9 @@ impl Gradient {
             Kind::LeakyRelu | Kind::Elu if x > 0.0 => 1.0,
             Kind::LeakyRelu => alpha,
             Kind::Elu => alpha * x.exp(),
-            Kind::Gelu => libm::erfc(-x * FRAC_1_SQRT_2) / 2.0 + x * (-x * x / 2.0).exp() / TAU.sqrt(),
+            Kind::Gelu => {
+                libm::erfc(-x * FRAC_1_SQRT_2) / 2.0 + x * (-x * x / 2.0).exp() / TAU.sqrt()
+            }
             Kind::GeluTanh => {
                 let inner = FRAC_2_PI.sqrt() * (x + 0.044715 * x.powi(3));
                 let inner_slope = FRAC_2_PI.sqrt() * (1.0 + 3.0 * 0.044715 * x * x);

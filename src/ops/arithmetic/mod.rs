@@ -125,14 +125,16 @@ impl Pair<'_> {
 
     fn reference(&self, data: &Data, out: &Operand, sink: &dyn Sink) {
         let dtype = out.desc.dtype;
-        elementwise::reference(data, [self.a.operand(), self.b.operand()], out, sink, |[a, b]| match self.function {
-            MapFunction::Min | MapFunction::Max if a.is_nan() || b.is_nan() => {
-                Expected::exact(f64::NAN)
+        elementwise::reference(data, [self.a.operand(), self.b.operand()], out, sink, |[a, b]| {
+            match self.function {
+                MapFunction::Min | MapFunction::Max if a.is_nan() || b.is_nan() => {
+                    Expected::exact(f64::NAN)
+                }
+                MapFunction::Min => Expected::exact(a.min(b)),
+                MapFunction::Max => Expected::exact(a.max(b)),
+                _ if dtype.is_float() => self.of_reals(a, b, dtype.working().roundoff()),
+                _ => elementwise::wrapped(dtype, self.of_integers(a as i64, b as i64)),
             }
-            MapFunction::Min => Expected::exact(a.min(b)),
-            MapFunction::Max => Expected::exact(a.max(b)),
-            _ if dtype.is_float() => self.of_reals(a, b, dtype.working().roundoff()),
-            _ => elementwise::wrapped(dtype, self.of_integers(a as i64, b as i64)),
         });
     }
 

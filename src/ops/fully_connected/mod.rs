@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::portable::in_memory_order;
 use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, chain, checks, gemm};
 use crate::kernel::{Kernels, Limits};
-use crate::primitive::{Activation, ActivationKind, Chain, Compute, Gemm, MapFunction, Operand, Primitive, Stage};
+use crate::primitive::{
+    Activation, ActivationKind, Chain, Compute, Gemm, MapFunction, Operand, Primitive, Stage,
+};
 use crate::tensor::{Fill, HostTensor, TensorDesc};
 
 /// A dense layer: activation(x·wᵀ + bias), with the features of `x` and `w` flattened.
@@ -39,7 +41,9 @@ impl FullyConnected {
     fn axis(&self) -> usize {
         match self.axis {
             Some(axis) => axis.rem_euclid(self.x.rank() as i64) as usize,
-            None if self.w.rank() == 2 && self.x.shape.last() == Some(&self.features()) => self.x.rank() - 1,
+            None if self.w.rank() == 2 && self.x.shape.last() == Some(&self.features()) => {
+                self.x.rank() - 1
+            }
             None => 1,
         }
     }
@@ -48,7 +52,8 @@ impl FullyConnected {
     /// the features of each.
     fn product(&self, x: &Operand, w: &Operand, out: &Operand) -> Option<Gemm> {
         let (axis, k) = (self.axis(), self.features());
-        let from = |desc: &TensorDesc, first| desc.permuted(&(first..desc.rank()).collect::<Vec<_>>());
+        let from =
+            |desc: &TensorDesc, first| desc.permuted(&(first..desc.rank()).collect::<Vec<_>>());
         let features = [from(&x.desc, axis), from(&w.desc, 1)];
         let features = match features[0].shape == features[1].shape {
             true => in_memory_order(&features),
@@ -94,7 +99,9 @@ impl FullyConnected {
             chain.map(MapFunction::Activation(identity), &[input.operand()], &packed);
             packed
         });
-        chain.push(Stage::Gemm(Box::new(self.product(&x, &w, out).expect("packed features flatten"))));
+        chain.push(Stage::Gemm(Box::new(
+            self.product(&x, &w, out).expect("packed features flatten"),
+        )));
         chain
     }
 
@@ -117,12 +124,19 @@ impl Op for FullyConnected {
         gemm::shapes::check_factors([("x", &self.x), ("w", &self.w)], self.compute)?;
         checks::finite("activation_alpha", self.activation_alpha.unwrap_or(0.0))?;
         if checks::axis("axis", self.axis.unwrap_or(1), &self.x)? == 0 {
-            return Err(OpError::new("axis", "x needs an axis before its features", "choose 1 or more"));
+            return Err(OpError::new(
+                "axis",
+                "x needs an axis before its features",
+                "choose 1 or more",
+            ));
         }
         let (rows, features) = self.x.shape.split_at(self.axis());
         let (features, outputs) = (features.iter().product::<usize>(), self.w.shape[0]);
         if features != self.features() {
-            let cause = format!("x is {:?}, with {features} features, but w is {:?}", self.x.shape, self.w.shape);
+            let cause = format!(
+                "x is {:?}, with {features} features, but w is {:?}",
+                self.x.shape, self.w.shape
+            );
             return Err(OpError::new("w", cause, format!("write it [outputs, {features}]")));
         }
         if let Some(bias) = &self.bias {
@@ -149,9 +163,13 @@ impl Op for FullyConnected {
         if let Some(product) = self.direct(&out[0]) {
             return gemm::reference(&product, data, sink);
         }
-        let packed = |input: &Input| input.operand().viewed_as(TensorDesc::packed(input.dtype, &input.shape));
+        let packed = |input: &Input| {
+            input.operand().viewed_as(TensorDesc::packed(input.dtype, &input.shape))
+        };
         let copy = |input: &Input| {
-            HostTensor::generate(packed(input).desc, |start, values| data.of(input).read(start, values))
+            HostTensor::generate(packed(input).desc, |start, values| {
+                data.of(input).read(start, values)
+            })
         };
         let (x, w) = (copy(&self.x), copy(&self.w));
         let product = self.product(&packed(&self.x), &packed(&self.w), &out[0]);

@@ -19,17 +19,25 @@ impl Gemm {
     pub(super) fn fused(&self, out: &[Operand]) -> Option<FusedGemm> {
         self.fused_key().map(|_| FusedGemm {
             gemm: self.lowered(&out[0]),
-            scale_out: self.scale_out.as_ref().map(|scale| elementwise::spread(scale.operand(), &out[0])),
-            gradient_at: self.gradient_at.as_ref().map(|at| elementwise::spread(at.operand(), &out[0])),
+            scale_out: self
+                .scale_out
+                .as_ref()
+                .map(|scale| elementwise::spread(scale.operand(), &out[0])),
+            gradient_at: self
+                .gradient_at
+                .as_ref()
+                .map(|at| elementwise::spread(at.operand(), &out[0])),
             extras: self.extras.iter().copied().zip(out[1..].iter().cloned()).collect(),
         })
     }
 
     pub(super) fn extra_outputs(&self, out: &TensorDesc) -> Result<Vec<TensorDesc>, OpError> {
         self.check_fused_keys(out)?;
-        let usual = if out.dtype.is_float() && !out.dtype.is_f8() { out.dtype } else { DType::Bf16 };
+        let usual =
+            if out.dtype.is_float() && !out.dtype.is_f8() { out.dtype } else { DType::Bf16 };
         let ([m, n, _], dtype) = (self.mnk(), self.extra_dtype.unwrap_or(usual));
-        let vector = |size| TensorDesc::packed(dtype, &[&out.shape[..out.rank() - 2], &[size]].concat());
+        let vector =
+            |size| TensorDesc::packed(dtype, &[&out.shape[..out.rank() - 2], &[size]].concat());
         let describe = |extra: &Extra| match extra {
             Extra::PreActivation => TensorDesc { dtype, ..out.clone() },
             Extra::Amax if self.compute() == Compute::F64 => TensorDesc::packed(DType::F64, &[]),
@@ -41,25 +49,44 @@ impl Gemm {
     }
 
     fn check_fused_keys(&self, out: &TensorDesc) -> Result<(), OpError> {
-        if let Some(key) = self.fused_key().filter(|_| !self.a.dtype.is_float() || !self.b.dtype.is_float()) {
-            let cause = format!("{key} needs floating inputs: a is {}, b is {}", self.a.dtype, self.b.dtype);
+        if let Some(key) =
+            self.fused_key().filter(|_| !self.a.dtype.is_float() || !self.b.dtype.is_float())
+        {
+            let cause = format!(
+                "{key} needs floating inputs: a is {}, b is {}",
+                self.a.dtype, self.b.dtype
+            );
             return Err(OpError::new(key, cause, "use alpha to scale, or a step of its own"));
         }
-        if let Some(scale) = self.scale_out.as_ref().filter(|scale| scale.elements() != 1 || scale.rank() > 2) {
-            return Err(OpError::new("scale_out", format!("scale_out is {:?}", scale.shape), "give one number"));
+        if let Some(scale) =
+            self.scale_out.as_ref().filter(|scale| scale.elements() != 1 || scale.rank() > 2)
+        {
+            return Err(OpError::new(
+                "scale_out",
+                format!("scale_out is {:?}", scale.shape),
+                "give one number",
+            ));
         }
         if let Some(at) = &self.gradient_at {
             checks::broadcasts("gradient_at", at, &out.shape, "the output")?;
             if self.activation == ActivationKind::Identity {
                 let remedy = "name it, as in activation: gelu_tanh";
-                return Err(OpError::new("gradient_at", "there is no activation to take the slope of", remedy));
+                return Err(OpError::new(
+                    "gradient_at",
+                    "there is no activation to take the slope of",
+                    remedy,
+                ));
             }
         }
         if (0..self.extras.len()).any(|index| self.extras[..index].contains(&self.extras[index])) {
             return Err(OpError::new("extras", "an output is listed twice", "list each once"));
         }
         if self.extra_dtype.is_some_and(|dtype| !dtype.is_float()) {
-            return Err(OpError::new("extra_dtype", "the further outputs are real numbers", "choose a floating type"));
+            return Err(OpError::new(
+                "extra_dtype",
+                "the further outputs are real numbers",
+                "choose a floating type",
+            ));
         }
         Ok(())
     }

@@ -27,29 +27,39 @@ pub fn reference(fused: &FusedGemm, data: &Data, sink: &dyn Sink) {
             sink.emit(output, start, run);
         }
         match &fused.gradient_at {
-            Some(at) => run.iter_mut().zip(read(at)).for_each(|(dy, at)| *dy = gradient.of(*dy, at)),
+            Some(at) => {
+                run.iter_mut().zip(read(at)).for_each(|(dy, at)| *dy = gradient.of(*dy, at))
+            }
             None => activate(problem, run),
         }
         if let Some(totals) = &totals {
             totals.lock().expect("no thread panics with it").add(start, run);
         }
         if let Some(factors) = &fused.scale_out {
-            run.iter_mut().zip(read(factors)).for_each(|(sum, factor)| scale(sum, factor, working.roundoff()));
+            run.iter_mut()
+                .zip(read(factors))
+                .for_each(|(sum, factor)| scale(sum, factor, working.roundoff()));
         }
         sink.emit(0, start, run);
     });
 
-    let totals = totals.map(|totals| totals.into_inner().expect("no thread panics with it")).unwrap_or_default();
+    let totals = totals
+        .map(|totals| totals.into_inner().expect("no thread panics with it"))
+        .unwrap_or_default();
     let [m, n, _] = problem.sizes();
     for (output, (extra, to)) in (1..).zip(&fused.extras) {
-        let finish = |lines: &[LineSum], terms| lines.iter().map(|line| line.finish(terms, working, out)).collect();
+        let finish = |lines: &[LineSum], terms| {
+            lines.iter().map(|line| line.finish(terms, working, out)).collect()
+        };
         let expected: Vec<Expected> = match extra {
             Extra::PreActivation => continue,
             Extra::Amax => vec![totals.amax],
             Extra::BiasGradient => finish(&totals.columns, m),
             Extra::RowBiasGradient => finish(&totals.rows, n),
             Extra::BiasGradientA => factor_sums(data, &problem.a, &problem.a.desc, to),
-            Extra::BiasGradientB => factor_sums(data, &problem.b, &transposed_if(true, &problem.b.desc), to),
+            Extra::BiasGradientB => {
+                factor_sums(data, &problem.b, &transposed_if(true, &problem.b.desc), to)
+            }
         };
         sink.emit(output, 0, &expected);
     }
@@ -79,7 +89,8 @@ struct Totals {
 impl Totals {
     fn new(fused: &FusedGemm) -> Option<Self> {
         let [m, n, _] = fused.gemm.sizes();
-        let lines = |extra| vec![LineSum::default(); fused.extra(extra).map_or(0, |to| to.desc.elements())];
+        let lines =
+            |extra| vec![LineSum::default(); fused.extra(extra).map_or(0, |to| to.desc.elements())];
         let (rows, columns) = (lines(Extra::RowBiasGradient), lines(Extra::BiasGradient));
         let wanted = fused.extra(Extra::Amax).is_some() || rows.len() + columns.len() > 0;
         wanted.then(|| Self { sizes: [m, n], amax: Expected::default(), rows, columns })

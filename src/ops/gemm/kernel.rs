@@ -45,7 +45,9 @@ fn builder(problem: &Gemm, unaligned: Option<usize>) -> Builder {
         .activation(problem.activation.kind)
         .flag("OUT_IN_VECTORS", fits_vectors(out, columns, 4) && unaligned != Some(columns))
         .shape(problem.batch_shape());
-    for (name, factor, lines, terms) in [("A", &problem.a, rows, columns), ("B", &problem.b, columns, rows)] {
+    for (name, factor, lines, terms) in
+        [("A", &problem.a, rows, columns), ("B", &problem.b, columns, rows)]
+    {
         let inner = innermost(&factor.desc, terms, lines);
         let aligned = inner == terms || unaligned != Some(lines);
         builder = builder

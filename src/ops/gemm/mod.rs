@@ -136,8 +136,8 @@ impl Op for Gemm {
             Port::optional("bias", Role::Data, &mut self.bias),
             Port::optional("scale_a", Role::Fixed(DType::F32), &mut self.scale_a),
             Port::optional("scale_b", Role::Fixed(DType::F32), &mut self.scale_b),
- Port::optional("scale_out", Role::Fixed(DType::F32), &mut self.scale_out),
- Port::optional("gradient_at", Role::Data, &mut self.gradient_at),
+            Port::optional("scale_out", Role::Fixed(DType::F32), &mut self.scale_out),
+            Port::optional("gradient_at", Role::Data, &mut self.gradient_at),
         ];
         ports.into_iter().flatten().collect()
     }
@@ -181,20 +181,23 @@ impl Op for Gemm {
 
     fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
         match self.fused(out) {
-  Some(fused) => fused_reference::reference(&fused, data, sink),
-  None => reference(&self.lowered(&out[0]), data, sink), }
+            Some(fused) => fused_reference::reference(&fused, data, sink),
+            None => reference(&self.lowered(&out[0]), data, sink),
+        }
     }
 
     fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
         match self.fused(out) {
-  Some(fused) => chain::kernels(&fused.unfused(), limits),
-  None => kernel(&self.lowered(&out[0]), limits).into(), }
+            Some(fused) => chain::kernels(&fused.unfused(), limits),
+            None => kernel(&self.lowered(&out[0]), limits).into(),
+        }
     }
 
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(match self.fused(out) {
-  Some(fused) => Primitive::FusedGemm(Box::new(fused)),
-  None => Primitive::Gemm(Box::new(self.lowered(&out[0]))), })
+            Some(fused) => Primitive::FusedGemm(Box::new(fused)),
+            None => Primitive::Gemm(Box::new(self.lowered(&out[0]))),
+        })
     }
 }
 

@@ -72,7 +72,8 @@ pub fn before_activation(
     product.compute(share, |tile| {
         let count = tile.columns.len();
         for (row, run) in tile.rows.zip(tile.sums.chunks_mut(count)) {
-            let start = ((first_batch + tile.batch) * m + top + row) * n + leftmost + tile.columns.start;
+            let start =
+                ((first_batch + tile.batch) * m + top + row) * n + leftmost + tile.columns.start;
             scale_and_add(problem, run, |operand| data.values(operand, start, count));
             finish(start, run);
         }

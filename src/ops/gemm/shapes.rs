@@ -113,7 +113,10 @@ pub fn usual_dtype(a: DType, b: DType) -> DType {
     [a, b].into_iter().find(|dtype| dtype.size() > 1).unwrap_or(sums)
 }
 
-pub fn check_factors(factors: [(&'static str, &Input); 2], compute: Option<Compute>) -> Result<(), OpError> {
+pub fn check_factors(
+    factors: [(&'static str, &Input); 2],
+    compute: Option<Compute>,
+) -> Result<(), OpError> {
     for (key, input) in factors {
         checks::matrix(key, input)?;
         if !input.dtype.is_float() && !matches!(input.dtype, DType::I8 | DType::U8) {
@@ -132,12 +135,15 @@ pub fn check_factors(factors: [(&'static str, &Input); 2], compute: Option<Compu
 type Factors<'a> = [(&'a Input, bool); 2];
 
 fn both_shapes(factors: Factors) -> String {
-    let [a, b] = factors.map(|(input, transposed)| format!("{:?}{}", input.shape, if transposed { " transposed" } else { "" }));
+    let [a, b] = factors.map(|(input, transposed)| {
+        format!("{:?}{}", input.shape, if transposed { " transposed" } else { "" })
+    });
     format!("a is {a}, b is {b}")
 }
 
 pub fn check_inner_sizes(factors: Factors) -> Result<(), OpError> {
-    let [[m, k], [depth, n]] = factors.map(|(input, transposed)| matrix(&transposed_if(transposed, input)));
+    let [[m, k], [depth, n]] =
+        factors.map(|(input, transposed)| matrix(&transposed_if(transposed, input)));
     if k == depth {
         return Ok(());
     }

@@ -64,11 +64,16 @@ impl GroupedGemm {
             (3, 2) => (&self.a, n, "columns in b"),
             _ => {
                 let cause = format!("a is {:?} and b is {:?}", self.a.shape, self.b.shape);
-                return Err(OpError::new("b", cause, "give exactly one of them a leading axis of groups"));
+                return Err(OpError::new(
+                    "b",
+                    cause,
+                    "give exactly one of them a leading axis of groups",
+                ));
             }
         };
         if self.sizes.len() != stack.shape[0] {
-            let cause = format!("there are {} sizes for {} groups", self.sizes.len(), stack.shape[0]);
+            let cause =
+                format!("there are {} sizes for {} groups", self.sizes.len(), stack.shape[0]);
             return Err(OpError::new("sizes", cause, "give one for each group"));
         }
         let total = self.sizes.iter().copied().fold(0, usize::saturating_add);

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::gemm::shapes::{transposed_if, with_strides};
 use super::portable::source;
-use super::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, copy, elementwise};
+use super::{
+    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, copy, elementwise,
+};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{Map, MapFunction, Operand, Primitive, StridedCopy};
 use crate::tensor::{DType, TensorDesc};
@@ -57,13 +59,17 @@ impl MatrixTransform {
     /// The copy that does the same, when only the memory order changes.
     fn as_copy(&self, out: &Operand) -> Option<StridedCopy> {
         let only_moves = self.alpha == 1.0 && !self.reads("b") && out.desc.dtype == self.a.dtype;
-        only_moves.then(|| StridedCopy { from: self.lowered(out).inputs.remove(0), to: out.clone() })
+        only_moves
+            .then(|| StridedCopy { from: self.lowered(out).inputs.remove(0), to: out.clone() })
     }
 }
 
 impl Op for MatrixTransform {
     fn ports(&mut self) -> Vec<Port<'_>> {
-        let ports = [Some(Port::new("a", Role::Data, &mut self.a)), Port::optional("b", Role::Data, &mut self.b)];
+        let ports = [
+            Some(Port::new("a", Role::Data, &mut self.a)),
+            Port::optional("b", Role::Data, &mut self.b),
+        ];
         ports.into_iter().flatten().collect()
     }
 
@@ -80,7 +86,11 @@ impl Op for MatrixTransform {
                     true => format!("did you mean trans_b: {}?", !self.trans_b),
                     false => "give it the output's shape".into(),
                 };
-                return Err(OpError::new("b", format!("b is {:?}, but the output is {shape:?}", b.shape), remedy));
+                return Err(OpError::new(
+                    "b",
+                    format!("b is {:?}, but the output is {shape:?}", b.shape),
+                    remedy,
+                ));
             }
         } else if self.beta.is_some_and(|beta| beta != 0.0) {
             return Err(OpError::new("beta", "beta has no b to multiply", "add b, or remove beta"));
@@ -106,7 +116,10 @@ impl Op for MatrixTransform {
         let inputs = [&map.inputs[0], &map.inputs[map.inputs.len() - 1]];
         elementwise::reference(data, inputs, &out[0], sink, |[a, b]| {
             let (a, b) = (self.alpha * a, if self.reads("b") { self.beta() * b } else { 0.0 });
-            Expected { value: a + b, noise: if exact { 0.0 } else { 2.0 * roundoff * (a.abs() + b.abs()) } }
+            Expected {
+                value: a + b,
+                noise: if exact { 0.0 } else { 2.0 * roundoff * (a.abs() + b.abs()) },
+            }
         });
     }
 
@@ -121,7 +134,10 @@ impl Op for MatrixTransform {
     }
 
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
-        Some(self.as_copy(&out[0]).map_or_else(|| Primitive::Map(self.lowered(&out[0])), Primitive::Copy))
+        Some(
+            self.as_copy(&out[0])
+                .map_or_else(|| Primitive::Map(self.lowered(&out[0])), Primitive::Copy),
+        )
     }
 }
 

@@ -11,7 +11,7 @@ use super::portable::source;
 use super::rows::Geometry;
 use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, elementwise};
 use crate::kernel::{Kernels, Limits};
-use crate::primitive::{self, RowStatistics, Operand, Primitive};
+use crate::primitive::{self, Operand, Primitive, RowStatistics};
 use crate::tensor::{Fill, TensorDesc};
 
 pub type LayerNorm = Norm<true>;
@@ -38,12 +38,16 @@ pub struct Norm<const CENTRED: bool> {
 
 fn description(centred: bool) -> &'static str {
     match centred {
-        true => "(x − mean) / sqrt(variance + eps) · scale + bias, over the last axes.\n\n\
+        true => {
+            "(x − mean) / sqrt(variance + eps) · scale + bias, over the last axes.\n\n\
             A second and a third output may be named: the mean and 1 / sqrt(variance + eps). They are \
-            f32, or f64 for f64, and have size 1 along the normalised axes.",
-        false => "x / sqrt(mean(x²) + eps) · scale + bias, over the last axes.\n\n\
+            f32, or f64 for f64, and have size 1 along the normalised axes."
+        }
+        false => {
+            "x / sqrt(mean(x²) + eps) · scale + bias, over the last axes.\n\n\
             A second output may be named: 1 / sqrt(mean(x²) + eps). It is f32, or f64 for f64, and has \
-            size 1 along the normalised axes.",
+            size 1 along the normalised axes."
+        }
     }
 }
 
@@ -100,12 +104,16 @@ impl<const CENTRED: bool> Op for Norm<CENTRED> {
                 checks::broadcasts(key, input, &self.x.shape[axis..], "the normalised axes")?;
             }
         }
-        let mut outputs = vec![TensorDesc::with_layout(self.x.dtype, &self.x.shape, self.x.layout())];
+        let mut outputs =
+            vec![TensorDesc::with_layout(self.x.dtype, &self.x.shape, self.x.layout())];
         // A row of nothing has no moments.
         if !self.x.shape[axis..].contains(&0) {
             let mut shape = self.x.shape.clone();
             shape[axis..].fill(1);
-            outputs.resize(2 + usize::from(CENTRED), TensorDesc::packed(self.x.dtype.working(), &shape));
+            outputs.resize(
+                2 + usize::from(CENTRED),
+                TensorDesc::packed(self.x.dtype.working(), &shape),
+            );
         }
         Ok(outputs)
     }
@@ -134,7 +142,8 @@ impl<const CENTRED: bool> Op for Norm<CENTRED> {
         let RowStatistics { mean, inverse_deviation } = Self::moments(out);
         let [scale, bias] = [scale, bias].map(|row| row.map(|row| elementwise::spread(&row, &x)));
         let others: Vec<&Operand> = scale.iter().chain(&bias).collect();
-        let geometry = Geometry::new(&x, &out[0], axis, &others, &out[1..].iter().collect::<Vec<_>>());
+        let geometry =
+            Geometry::new(&x, &out[0], axis, &others, &out[1..].iter().collect::<Vec<_>>());
         let builder = geometry
             .builder("normalise", source!("norm.c"), limits)
             .flag("CENTRED", CENTRED)
@@ -142,14 +151,18 @@ impl<const CENTRED: bool> Op for Norm<CENTRED> {
             .strides(geometry.column_strides(scale.as_ref()))
             .optional("BIAS", bias.as_ref())
             .strides(geometry.column_strides(bias.as_ref()))
-            .optional("MEAN", mean.as_ref()).optional("INVERSE", inverse_deviation.as_ref()).strides(geometry.row_strides(out.get(1))).number(self.eps);
+            .optional("MEAN", mean.as_ref())
+            .optional("INVERSE", inverse_deviation.as_ref())
+            .strides(geometry.row_strides(out.get(1)))
+            .number(self.eps);
         geometry.kernels(builder, out[0].buffer + out.len(), limits)
     }
 
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(match out.len() {
- 1 => Primitive::Norm(self.lowered(out)),
- _ => Primitive::NormWithMoments(Box::new((self.lowered(out), Self::moments(out)))), })
+            1 => Primitive::Norm(self.lowered(out)),
+            _ => Primitive::NormWithMoments(Box::new((self.lowered(out), Self::moments(out)))),
+        })
     }
 }
 

@@ -24,10 +24,18 @@ pub struct Geometry {
 impl Geometry {
     /// Rows consist of `axis` and all later axes. `others` are viewed with the shape of `x`, and
     /// `per_row` have one element for each row.
-    pub fn new(x: &Operand, out: &Operand, axis: usize, others: &[&Operand], per_row: &[&Operand]) -> Self {
-        let operands: Vec<Operand> = [&[x, out], others, per_row].concat().into_iter().cloned().collect();
+    pub fn new(
+        x: &Operand,
+        out: &Operand,
+        axis: usize,
+        others: &[&Operand],
+        per_row: &[&Operand],
+    ) -> Self {
+        let operands: Vec<Operand> =
+            [&[x, out], others, per_row].concat().into_iter().cloned().collect();
         let part = |operands: &[Operand], axes: Vec<usize>| {
-            let views: Vec<_> = operands.iter().map(|operand| operand.desc.permuted(&axes)).collect();
+            let views: Vec<_> =
+                operands.iter().map(|operand| operand.desc.permuted(&axes)).collect();
             portable::in_memory_order(&views)
         };
         Self {
@@ -95,7 +103,11 @@ impl Geometry {
         let aligned = |view: &TensorDesc| {
             view.elements() == 1 || view.strides.iter().all(|stride| stride.is_multiple_of(width))
         };
-        if self.columns.iter().all(whole) && self.rows[..self.columns.len()].iter().all(aligned) { width } else { 1 }
+        if self.columns.iter().all(whole) && self.rows[..self.columns.len()].iter().all(aligned) {
+            width
+        } else {
+            1
+        }
     }
 
     fn spread(&self, limits: &Limits) -> Spread {

@@ -49,7 +49,8 @@ impl Op for SoftmaxBackward {
         checks::floating("y", &self.y)?;
         checks::axis("axis", self.axis, &self.y)?;
         if self.dy.shape != self.y.shape {
-            let cause = format!("shapes differ: y is {:?}, dy is {:?}", self.y.shape, self.dy.shape);
+            let cause =
+                format!("shapes differ: y is {:?}, dy is {:?}", self.y.shape, self.dy.shape);
             return Err(OpError::new("dy", cause, "give it y's shape"));
         }
         Ok(vec![elementwise::output(&[("y", &self.y), ("dy", &self.dy)])?])

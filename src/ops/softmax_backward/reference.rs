@@ -21,7 +21,8 @@ pub fn reference(problem: &SoftmaxBackward, data: &Data, sink: &dyn Sink) {
                 false => (y * dy, y, 2.0),
             };
             let shared = weight * sum.value;
-            let noise = weight.abs() * sum.noise + roundoff * (2.0 * own.abs() + roundings * shared.abs());
+            let noise =
+                weight.abs() * sum.noise + roundoff * (2.0 * own.abs() + roundings * shared.abs());
             expected[i] = Expected { value: own - shared, noise };
         }
     });
@@ -33,7 +34,8 @@ fn row_sums(problem: &SoftmaxBackward, data: &Data) -> Vec<Expected> {
     let sum_of_row = |row: usize| {
         let mut sum = Sum::new(y.desc.dtype);
         for first in (0..length).step_by(CHUNK) {
-            let read = |operand| data.values(operand, row * length + first, CHUNK.min(length - first));
+            let read =
+                |operand| data.values(operand, row * length + first, CHUNK.min(length - first));
             for (y, dy) in read(&y).into_iter().zip(read(&dy)) {
                 sum.add(if problem.log { dy } else { dy * y });
             }

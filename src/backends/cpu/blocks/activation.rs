@@ -65,7 +65,13 @@ fn sigmoid<T: Real>(x: T) -> T {
 }
 
 /// out = dy·f′(x), where `at` holds x, or f(x) if `from_output`.
-pub fn activation_gradient<T: Real>(activation: Activation, from_output: bool, dy: &[T], at: &[T], out: &mut [T]) {
+pub fn activation_gradient<T: Real>(
+    activation: Activation,
+    from_output: bool,
+    dy: &[T],
+    at: &[T],
+    out: &mut [T],
+) {
     let (alpha, zero, one) = (T::from_f64(activation.alpha), T::ZERO, T::ONE);
     macro_rules! each {
         (|$at:ident| $slope:expr) => {
@@ -82,7 +88,9 @@ pub fn activation_gradient<T: Real>(activation: Activation, from_output: bool, d
     match activation.kind {
         ActivationKind::Identity => out.copy_from_slice(dy),
         ActivationKind::Relu => each!(|x| if x > zero { one } else { zero }),
-        ActivationKind::Abs => each!(|x| (if x > zero { one } else { zero }) - (if x < zero { one } else { zero })),
+        ActivationKind::Abs => {
+            each!(|x| (if x > zero { one } else { zero }) - (if x < zero { one } else { zero }))
+        }
         ActivationKind::LeakyRelu => each!(|x| if x > zero { one } else { alpha }),
         ActivationKind::ClippedRelu => each!(|x| if x > zero && x < alpha { one } else { zero }),
         ActivationKind::Elu if from_output => each!(|y| if y > zero { one } else { y + alpha }),
@@ -97,7 +105,8 @@ pub fn activation_gradient<T: Real>(activation: Activation, from_output: bool, d
             let (peak, half) = (T::from_f64(FRAC_2_PI.sqrt() / 2.0), T::from_f64(0.5));
             each!(|x| {
                 let tail = x.magnitude().normal_tail();
-                (if x < zero { tail } else { one - tail }) + x * peak * (-half * x * x).exponential()
+                (if x < zero { tail } else { one - tail })
+                    + x * peak * (-half * x * x).exponential()
             })
         }
         ActivationKind::GeluTanh => {

@@ -2,7 +2,8 @@
 
 use crate::backends::Result;
 use crate::backends::cpu::blocks::{
-    Number, Real, Source, Spare, Tiles, Tiling, View, activate, activation_gradient, even_columns, vectorised,
+    Number, Real, Source, Spare, Tiles, Tiling, View, activate, activation_gradient, even_columns,
+    vectorised,
 };
 use crate::backends::cpu::routine::Routine;
 use crate::backends::cpu::threads::Threads;
@@ -72,7 +73,9 @@ fn combine_reals<T: Real>(function: MapFunction, to: DType, inputs: [&[T]; 3], o
         MapFunction::Add => each(a, b, out, |a, b| a + b),
         MapFunction::Sub => each(a, b, out, |a, b| a - b),
         MapFunction::Mul => each(a, b, out, |a, b| a * b),
-        MapFunction::ActivationGradient { activation, from_output } => activation_gradient(activation, from_output, a, b, out),
+        MapFunction::ActivationGradient { activation, from_output } => {
+            activation_gradient(activation, from_output, a, b, out)
+        }
         MapFunction::WeightedSum { alpha, beta } => match [alpha, beta].map(T::from_f64) {
             [alpha, _] if b.is_empty() => each(a, a, out, |a, _| alpha * a),
             [alpha, beta] => each(a, b, out, |a, b| alpha * a + beta * b),

@@ -3,7 +3,6 @@
 mod attention;
 mod chain;
 mod copy;
-mod softmax_backward;
 mod dropout;
 mod gemm;
 mod map;
@@ -12,6 +11,7 @@ mod reduce;
 mod rope;
 mod rows;
 mod softmax;
+mod softmax_backward;
 #[cfg(test)]
 mod tests;
 

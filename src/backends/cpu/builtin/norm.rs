@@ -9,7 +9,7 @@ use crate::backends::cpu::blocks::{
 };
 use crate::backends::cpu::routine::{Buffers, Routine};
 use crate::backends::cpu::threads::Threads;
-use crate::primitive::{RowStatistics, Norm, Operand};
+use crate::primitive::{Norm, Operand, RowStatistics};
 use crate::tensor::DType;
 
 pub fn prepare(norm: &Norm, moments: Option<&RowStatistics>, threads: &Threads) -> Result<Routine> {
@@ -19,7 +19,11 @@ pub fn prepare(norm: &Norm, moments: Option<&RowStatistics>, threads: &Threads) 
     }
 }
 
-fn routine<T: Real>(norm: &Norm, moments: Option<&RowStatistics>, threads: &Threads) -> Result<Routine> {
+fn routine<T: Real>(
+    norm: &Norm,
+    moments: Option<&RowStatistics>,
+    threads: &Threads,
+) -> Result<Routine> {
     let axes = in_memory_order(&norm.out.desc, norm.axis..norm.out.desc.rank());
     let width = norm.out.desc.shape[norm.axis..].iter().product();
     let own_axes: Vec<usize> = axes.iter().map(|axis| axis - norm.axis).collect();
@@ -30,24 +34,37 @@ fn routine<T: Real>(norm: &Norm, moments: Option<&RowStatistics>, threads: &Thre
     let (mut scale, mut bias) = (parameter(&norm.scale, T::ONE), parameter(&norm.bias, T::ZERO));
     let mut rows = Rows::<T>::new(&norm.x, &norm.out, &axes, 0.4, threads)?;
     let (eps, centred) = (norm.eps, norm.centred);
-    let wanted = moments.map_or([&None, &None], |moments| [&moments.mean, &moments.inverse_deviation]);
-    let kept = wanted.map(|operand| operand.as_ref().map(|operand| Moment::new(rows.view(operand, &[]))));
+    let wanted =
+        moments.map_or([&None, &None], |moments| [&moments.mean, &moments.inverse_deviation]);
+    let kept =
+        wanted.map(|operand| operand.as_ref().map(|operand| Moment::new(rows.view(operand, &[]))));
     Ok(Routine::new(norm.out.buffer, move |mut buffers| {
         let affine = [scale.read(&buffers), bias.read(&buffers)];
-        let bytes = kept.each_ref().map(|moment| moment.as_ref().map(|moment| buffers.output(moment.view.buffer)));
+        let bytes = kept
+            .each_ref()
+            .map(|moment| moment.as_ref().map(|moment| buffers.output(moment.view.buffer)));
         rows.run_blocks(buffers, |block, x, out, _| {
             vectorised(
                 #[inline(always)]
                 || {
-                    for (row, (x, out)) in block.rows.clone().zip(x.chunks(width).zip(out.chunks_mut(width))) {
-                        for (moment, value) in kept.iter().zip(normalise(x, out, affine, eps, centred)) {
-                            moment.iter().for_each(|moment| moment.values[row].store(value.to_bits(), Relaxed));
+                    for (row, (x, out)) in
+                        block.rows.clone().zip(x.chunks(width).zip(out.chunks_mut(width)))
+                    {
+                        for (moment, value) in
+                            kept.iter().zip(normalise(x, out, affine, eps, centred))
+                        {
+                            moment.iter().for_each(|moment| {
+                                moment.values[row].store(value.to_bits(), Relaxed)
+                            });
                         }
                     }
                 },
             )
         });
-        kept.iter().flatten().zip(bytes.into_iter().flatten()).for_each(|(moment, bytes)| moment.store(bytes));
+        kept.iter()
+            .flatten()
+            .zip(bytes.into_iter().flatten())
+            .for_each(|(moment, bytes)| moment.store(bytes));
     }))
 }
 
@@ -93,7 +110,13 @@ impl<T: Real> Parameter<T> {
 
 /// Gives the mean and the inverse deviation.
 #[inline(always)]
-fn normalise<T: Real>(x: &[T], out: &mut [T], [scale, bias]: [&[T]; 2], eps: f64, centred: bool) -> [f64; 2] {
+fn normalise<T: Real>(
+    x: &[T],
+    out: &mut [T],
+    [scale, bias]: [&[T]; 2],
+    eps: f64,
+    centred: bool,
+) -> [f64; 2] {
     let count = x.len() as f64;
     // A mean that is far larger than the spread needs more digits than the working type has. So it
     // is kept as a rough value and the mean of what that leaves.

@@ -1,7 +1,9 @@
 //! The frame of the routines that turn each whole row into a row of the same length.
 
 use crate::backends::Result;
-use crate::backends::cpu::blocks::{Block, Real, Source, Spare, Tiles, Tiling, View, in_memory_order};
+use crate::backends::cpu::blocks::{
+    Block, Real, Source, Spare, Tiles, Tiling, View, in_memory_order,
+};
 use crate::backends::cpu::routine::Buffers;
 use crate::backends::cpu::threads::{Team, Threads};
 use crate::primitive::Operand;
@@ -38,8 +40,8 @@ impl<T: Real> Rows<T> {
         }
         let tiling = Tiling::new(out, [height, width])?;
         let spare = || Spare::new(tiling.tile().iter().product());
-        let team =
-            threads.team(tiling.count(), each * (rows * width) as f64, || [spare(), spare(), spare()]);
+        let team = threads
+            .team(tiling.count(), each * (rows * width) as f64, || [spare(), spare(), spare()]);
         Ok(Self { x, row_axes: others, tiling, team })
     }
 
@@ -54,12 +56,18 @@ impl<T: Real> Rows<T> {
     }
 
     /// Like [`Self::run`], with `compute(block, x, out, spare)`. The spare holds one such block.
-    pub fn run_blocks(&mut self, mut buffers: Buffers, compute: impl Fn(&Block, &[T], &mut [T], &mut [T]) + Sync) {
+    pub fn run_blocks(
+        &mut self,
+        mut buffers: Buffers,
+        compute: impl Fn(&Block, &[T], &mut [T], &mut [T]) + Sync,
+    ) {
         let (x, tiles) = (Source::new(&self.x, &buffers), Tiles::new(&self.tiling, &mut buffers));
         self.team.run(|index, [spare_x, spare_out, spare]| {
             let mut tile = tiles.take(index);
             let block = tile.block();
-            tile.fill(&block, spare_out, |out| compute(&block, x.read(&block, spare_x), out, spare));
+            tile.fill(&block, spare_out, |out| {
+                compute(&block, x.read(&block, spare_x), out, spare)
+            });
         });
     }
 }

@@ -26,7 +26,9 @@ fn routine<T: Real>(problem: &SoftmaxBackward, threads: &Threads) -> Result<Rout
             vectorised(
                 #[inline(always)]
                 || {
-                    for ((y, dy), out) in y.chunks(width).zip(dy.chunks(width)).zip(out.chunks_mut(width)) {
+                    for ((y, dy), out) in
+                        y.chunks(width).zip(dy.chunks(width)).zip(out.chunks_mut(width))
+                    {
                         row(y, dy, out, log);
                     }
                 },
