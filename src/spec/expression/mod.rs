@@ -156,9 +156,11 @@ fn check_length(source: &str) -> Result<(), Fault> {
 
 /// Where the `}}` stands that ends an expression, past its own braces and strings.
 fn closing_braces(text: &str) -> Option<usize> {
-    let (mut depth, mut quote) = (0usize, None);
+    let (mut depth, mut quote, mut escaped) = (0usize, None, false);
     for (at, character) in text.char_indices() {
         match (quote, character) {
+            _ if escaped => escaped = false,
+            (Some(_), '\\') => escaped = true,
             (Some(open), _) => quote = (character != open).then_some(open),
             (_, '"' | '\'') => quote = Some(character),
             (_, '{') => depth += 1,

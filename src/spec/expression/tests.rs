@@ -22,6 +22,7 @@ fn templates_keep_a_lone_type_and_spell_the_rest() {
         ("tile<{{ n / 2 }}, {{ n > 1 }}, {{ '}}' }}>", "'tile<3, true, }}>'"),
         ("{% if n > 5 %}big{% endif %}", "'big'"),
         ("{{ text }}", "'{{ n }}'"),
+        (r#"{{ "a\"b" | length }}"#, "3"),
         ("missing | default(3)", "3"),
         ("max(1, min(range(4, 9)), 2)", "4"),
     ] {
