@@ -44,7 +44,14 @@ impl<'a> Source<'a> {
     /// Puts the block's dense form at the start of `values`, and gives that part.
     pub fn load<'v, T: Number>(&self, block: &Block, values: &'v mut [T]) -> &'v mut [T] {
         let values = &mut values[..block.elements()];
-        self.view.for_each_run(block, |run| match (run.stride, run.step) {
+        self.view.for_each_run(block, |run| self.load_run(run, values));
+        values
+    }
+
+    /// Puts a run's elements at its positions in `values`.
+    #[inline]
+    pub fn load_run<T: Number>(&self, run: Run, values: &mut [T]) {
+        match (run.stride, run.step) {
             (1, 1) => self.decode(run.offset, &mut values[run.position..][..run.len]),
             (0, 1) => {
                 self.decode(run.offset, &mut values[run.position..][..1]);
@@ -52,8 +59,7 @@ impl<'a> Source<'a> {
                 values[run.position..][..run.len].fill(repeated);
             }
             _ => self.load_scattered(run, values),
-        });
-        values
+        }
     }
 
     fn decode<T: Number>(&self, offset: usize, values: &mut [T]) {

@@ -43,7 +43,7 @@ impl Tiling {
         self.tile
     }
 
-    fn block(&self, index: usize) -> Block {
+    pub fn block(&self, index: usize) -> Block {
         let ([height, width], [_, down, across]) = (self.tile, self.counts);
         let group_start = index / across / down * self.group_rows;
         let (top, left) = (group_start + index / across % down * height, index % across * width);

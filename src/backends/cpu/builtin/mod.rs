@@ -5,6 +5,7 @@ mod chain;
 mod copy;
 mod dropout;
 mod gemm;
+mod images;
 mod map;
 mod norm;
 mod reduce;
@@ -42,17 +43,17 @@ impl Library for Builtin {
             Primitive::FusedGemm(fused) => chain::prepare(&fused.unfused(), threads),
             Primitive::GroupedGemm(grouped) => chain::prepare_groups(grouped, threads),
             Primitive::Chain(stages) => chain::prepare(stages, threads),
-            Primitive::Conv(_)
-            | Primitive::ConvBackwardBias(_)
-            | Primitive::Pool(_)
-            | Primitive::PoolBackward(_)
-            | Primitive::RoiPool(_)
-            | Primitive::BatchNorm(_)
-            | Primitive::BatchNormBackward(_)
-            | Primitive::Scale(_)
-            | Primitive::Lrn(_) => {
-                Err(crate::backends::Error::Unsupported("the CPU has no routine for images".into()))
+            Primitive::Conv(conv) => images::conv::prepare(conv, threads),
+            Primitive::ConvBackwardBias(sums) => images::conv::prepare_bias(sums, threads),
+            Primitive::Pool(pool) => images::pool::prepare(pool, threads),
+            Primitive::PoolBackward(pool) => images::pool_backward::prepare(pool, threads),
+            Primitive::RoiPool(pool) => images::roi_pool::prepare(pool, threads),
+            Primitive::BatchNorm(norm) => images::batch_norm::prepare(norm, threads),
+            Primitive::BatchNormBackward(norm) => {
+                images::batch_norm::prepare_backward(norm, threads)
             }
+            Primitive::Scale(scale) => images::batch_norm::prepare_scale(scale, threads),
+            Primitive::Lrn(lrn) => images::lrn::prepare(lrn, threads),
             Primitive::Map(map) => map::prepare(map, threads),
             Primitive::Softmax(softmax) => softmax::prepare(softmax, threads),
             Primitive::SoftmaxBackward(problem) => softmax_backward::prepare(problem, threads),

@@ -2,7 +2,7 @@
 //! narrow inputs as it goes, and applies the epilogue while the tile is still in its cache.
 
 mod epilogue;
-mod tile_shape;
+pub mod tile_shape;
 
 use std::ops::Range;
 
