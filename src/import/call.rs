@@ -62,6 +62,7 @@ pub struct Step {
     pub op: &'static str,
     pub keys: Vec<(&'static str, Term)>,
     pub out: Vec<&'static str>,
+    pub setup: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -162,7 +163,16 @@ impl Call {
 
     /// Starts a step. The methods below add to the latest one.
     pub fn step(&mut self, op: &'static str, out: &[&'static str]) {
-        self.form().steps.push(Step { op, keys: Vec::new(), out: out.to_vec() });
+        self.form().steps.push(Step { op, keys: Vec::new(), out: out.to_vec(), setup: false });
+    }
+
+    /// Starts the gradient, for `x` and a new `dy`, of the step so far, which then runs untimed.
+    pub fn backward_step(&mut self, op: &'static str, out: &[&'static str], dy: impl Into<Term>) {
+        self.form().steps.iter_mut().for_each(|step| step.setup = true);
+        self.qualify("backward");
+        self.step(op, out);
+        self.key("x", Term::Tensor("x"));
+        self.input("dy", "dy", dy, self.problem.dtype);
     }
 
     pub fn key(&mut self, key: &'static str, term: Term) {
@@ -200,6 +210,6 @@ impl Call {
     /// Empties the instruction cache before the other steps.
     pub fn flush_instructions(&mut self) {
         let keys = vec![("cache", Term::Fixed("instruction".into()))];
-        self.form().steps.insert(0, Step { op: "flush", keys, out: Vec::new() });
+        self.form().steps.insert(0, Step { op: "flush", keys, out: Vec::new(), setup: false });
     }
 }

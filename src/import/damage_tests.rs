@@ -13,6 +13,8 @@ use crate::plan::{Overrides, Plan};
 const SAMPLES: &[(Format, &str)] = &[
     (Format::HipblasltSequence, include_str!("../../tests/fixtures/import/sequence.yaml")),
     (Format::Log, include_str!("../../tests/fixtures/import/mixed.log")),
+    (Format::Log, include_str!("../../tests/fixtures/import/miopen.log")),
+    (Format::Benchdnn, include_str!("../../tests/fixtures/import/images.txt")),
     (Format::Csv, include_str!("../../tests/fixtures/import/shapes.csv")),
     (Format::Benchdnn, include_str!("../../tests/fixtures/import/matmul.txt")),
 ];

@@ -7,8 +7,9 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::call::Call;
 use super::fields;
+use super::remarks::Place;
 use super::source::Lines;
-use super::workload::{Entry, Place, Workload};
+use super::workload::{Entry, Workload};
 use crate::spec::Diagnostic;
 
 /// How many distinct lines are remembered, so that each is parsed once.

@@ -1,6 +1,6 @@
 //! MIOpenDriver's convolution commands, which MIOPEN_ENABLE_LOGGING_CMD logs too.
 
-use super::call::{Call, Term};
+use super::call::Call;
 use super::convolution::{Convolution, Pass};
 use super::fields::{self, Aliases, Fields, OFF};
 use super::log::Dialect;
@@ -86,26 +86,26 @@ fn read(arguments: &str) -> Result<Vec<Call>, String> {
         _ => Err("expected conv or trans".into()),
     })?;
     let transposed = transposed.unwrap_or(false);
-    let mut conv = Convolution {
+    let conv = Convolution {
         batch: fields.size("batchsize")?.unwrap_or(100),
-        channels: fields.size("in_channels")?.unwrap_or(3),
-        filters: fields.size("out_channels")?.unwrap_or(32),
+        channels: [
+            fields.size("in_channels")?.unwrap_or(3),
+            fields.size("out_channels")?.unwrap_or(32),
+        ],
         groups: fields.size("group_count")?.unwrap_or(1).max(1),
         axes: axes(&mut fields, transposed)?,
+        transposed,
         types,
+        bias: fields.switch("bias")?.then_some(types[2]),
+        compute: None,
         layout: layout(&mut fields)?,
         static_weights: false,
     };
-    if transposed {
-        (conv.channels, conv.filters) = (conv.filters, conv.channels);
-        conv.types.reverse();
-    }
     let chosen = match fields.size("forw")?.unwrap_or(0) {
         0 => 7,
         bits @ ..8 => bits,
         _ => return Err("`--forw` is a sum of 1, 2 and 4".into()),
     };
-    let bias = fields.switch("bias")?;
     let notes = [
         (
             fields.text("solution")?.is_some_and(|id| id != "-1"),
@@ -119,17 +119,8 @@ fn read(arguments: &str) -> Result<Vec<Call>, String> {
     let mut calls = Vec::new();
     for (bit, pass) in [(1, Pass::Forward), (2, Pass::Data), (4, Pass::Weights)] {
         if chosen & bit != 0 {
-            let mut call = conv.call(if transposed { pass.transposed() } else { pass })?;
+            let mut call = conv.call(pass)?;
             call.note_all(&notes);
-            if bias && transposed {
-                return Err("a transposed convolution takes no bias".into());
-            } else if bias && pass == Pass::Forward {
-                call.input("bias", "bias", vec![Term::Field("k")], types[2]);
-                call.qualify("bias");
-            } else if bias && pass == Pass::Weights {
-                call.notes
-                    .push("the bias's gradient, a call of its own in MIOpen, is not run".into());
-            }
             calls.push(call);
         }
     }

@@ -14,6 +14,7 @@ mod format;
 mod log;
 mod miopen;
 mod onednn;
+mod remarks;
 mod source;
 mod window;
 mod workload;

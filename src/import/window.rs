@@ -1,6 +1,6 @@
 //! One spatial axis of a convolution or a pooling, however a format fixes its padding.
 
-use super::call::{Call, Term, to_value};
+use super::call::{Call, Term, joined, to_value};
 
 /// No real image comes near this, and products of such sizes fit in 128 bits.
 const LARGEST: u64 = 1 << 32;
@@ -58,6 +58,12 @@ impl Axis {
         self.pad_to_give(output, Some(padding))
     }
 
+    /// How much of the padded image lies after the last window.
+    pub fn unused(&self) -> u64 {
+        let padded = i128::from(self.input + self.padding[0] + self.padding[1]);
+        (padded - self.extent()).rem_euclid(self.stride.into()) as u64
+    }
+
     fn extent(&self) -> i128 {
         i128::from(self.kernel - 1) * i128::from(self.dilation) + 1
     }
@@ -68,6 +74,18 @@ fn checked(size: i128) -> Result<u64, String> {
         Ok(size) if size <= LARGEST => Ok(size),
         Ok(_) => Err("a size is past 2³²".into()),
         Err(_) => Err("negative padding would crop the image".into()),
+    }
+}
+
+/// Such as `k3 s2` or `k1x7`.
+pub fn label(axes: &[Axis]) -> String {
+    let brief = |size: fn(&Axis) -> u64| {
+        let sizes: Vec<u64> = axes.iter().map(size).collect();
+        joined(if sizes.iter().all(|size| *size == sizes[0]) { &sizes[..1] } else { &sizes })
+    };
+    match (brief(|axis| axis.kernel), brief(|axis| axis.stride)) {
+        (kernel, stride) if stride == "1" => format!("k{kernel}"),
+        (kernel, stride) => format!("k{kernel} s{stride}"),
     }
 }
 

@@ -1,28 +1,19 @@
-//! The calls of one input, with equal ones merged, and an account of all that was not carried over.
+//! The calls of one input, with equal ones merged.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::call::{Call, Form, Problem, Settings};
 use super::check::check;
-use super::write::{self, yaml};
-use super::{Imported, Options};
-use crate::spec::{Diagnostic, head};
+use super::remarks::{Place, Remark, Remarks};
+use super::{Imported, Options, write};
+use crate::spec::Diagnostic;
 
 const MOST_DISTINCT_CALLS: usize = 50_000;
 const MOST_STEPS: u64 = 100_000;
-const MOST_REMARKS: usize = 1000;
-const LINES_NAMED: usize = 20;
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Place {
-    /// From [`Workload::file`].
-    pub file: usize,
-    pub line: u64,
-}
 
 /// One call of a line, in the form in which [`Workload::count`] counts it.
 pub struct Entry {
@@ -32,39 +23,14 @@ pub struct Entry {
     remarks: Vec<usize>,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Remark {
-    LeftOut(String),
-    Note(String),
-}
-
-#[derive(Default)]
-struct Occurrences {
-    first: Vec<Place>,
-    latest: Option<Place>,
-    lines: u64,
-}
-
-impl Occurrences {
-    fn add(&mut self, place: Place) {
-        if self.latest.replace(place) != Some(place) && !self.first.contains(&place) {
-            self.lines += 1;
-            if self.first.len() < LINES_NAMED {
-                self.first.push(place);
-            }
-        }
-    }
-}
-
 #[derive(Default)]
 pub struct Workload {
-    files: IndexSet<PathBuf>,
     forms: HashSet<Rc<Form>>,
     /// Each distinct call with its name and count.
     calls: IndexMap<Problem, (Option<String>, u64)>,
     /// Positions in `calls`, under `--keep-order`.
     order: Option<Vec<usize>>,
-    remarks: IndexMap<Remark, Occurrences>,
+    remarks: Remarks,
     read: u64,
     left_out: u64,
 }
@@ -75,7 +41,7 @@ impl Workload {
     }
 
     pub fn file(&mut self, path: &Path) -> usize {
-        self.files.insert_full(path.into()).0
+        self.remarks.files.insert_full(path.into()).0
     }
 
     pub fn add(
@@ -120,35 +86,26 @@ impl Workload {
         if count > 1 && self.order.is_some() {
             notes.push("a count does not say when its calls were made: they run in a row".into());
         }
-        let remarks = notes.into_iter().map(|note| self.remark(Remark::Note(note))).collect();
+        let remarks =
+            notes.into_iter().map(|note| self.remarks.index(Remark::Note(note))).collect();
         Entry { call: Some(index), count, remarks }
     }
 
     fn leave_out(&mut self, reason: String) -> Entry {
-        let mut remark = Remark::LeftOut(head(&reason, 300));
-        if self.remarks.len() >= MOST_REMARKS && !self.remarks.contains_key(&remark) {
-            remark = Remark::LeftOut(format!("other reasons than the first {MOST_REMARKS}"));
-        }
-        Entry { call: None, count: 1, remarks: vec![self.remark(remark)] }
+        Entry { call: None, count: 1, remarks: vec![self.remarks.index(Remark::LeftOut(reason))] }
     }
 
     /// Says something of a line that is no call.
     pub fn note(&mut self, note: String, place: Place) {
-        self.remarks.entry(Remark::Note(note)).or_default().add(place);
-    }
-
-    fn remark(&mut self, remark: Remark) -> usize {
-        let entry = self.remarks.entry(remark);
-        let index = entry.index();
-        entry.or_default();
-        index
+        let index = self.remarks.index(Remark::Note(note));
+        self.remarks.add(index, place);
     }
 
     pub fn count(&mut self, entries: &[Entry], place: Place) -> Result<(), Diagnostic> {
         for entry in entries {
             self.read += 1;
             for &remark in &entry.remarks {
-                self.remarks[remark].add(place);
+                self.remarks.add(remark, place);
             }
             let Some(index) = entry.call else {
                 self.left_out += 1;
@@ -169,40 +126,11 @@ impl Workload {
     }
 
     fn name(&self) -> String {
-        self.files[0].display().to_string()
-    }
-
-    /// Such as `a.log:3: left out: why (also lines 5, 8)`.
-    fn describe(&self, text: &str, occurrences: &Occurrences, most: usize) -> String {
-        let first = occurrences.first[0];
-        let in_full =
-            |place: &Place| format!("{}:{}", self.files[place.file].display(), place.line);
-        let short = |place: &Place| match place.file == first.file {
-            true => place.line.to_string(),
-            false => in_full(place),
-        };
-        let others: Vec<String> = occurrences.first.iter().take(most).skip(1).map(short).collect();
-        let also = match (others.len(), occurrences.lines - 1 - others.len() as u64) {
-            (0, _) => String::new(),
-            (1, 0) => format!(" (also line {})", others[0]),
-            (_, 0) => format!(" (also lines {})", others.join(", ")),
-            (_, more) => format!(" (also lines {} and {more} more)", others.join(", ")),
-        };
-        yaml::one_line(&format!("{}: {text}{also}", in_full(&first)))
+        self.remarks.files[0].display().to_string()
     }
 
     pub fn finish(mut self) -> Result<Imported, Diagnostic> {
-        let (mut report, mut warnings) = (Vec::new(), Vec::new());
-        for (remark, occurrences) in &self.remarks {
-            match remark {
-                Remark::LeftOut(reason) => report.push(self.describe(
-                    &format!("left out: {reason}"),
-                    occurrences,
-                    LINES_NAMED,
-                )),
-                Remark::Note(note) => warnings.push(self.describe(note, occurrences, 4)),
-            }
-        }
+        let (mut report, mut warnings) = (self.remarks.left_out(), self.remarks.notes());
         let (name, read, left_out) = (self.name(), self.read, self.left_out);
         if self.calls.is_empty() {
             let cause = match read {
@@ -241,9 +169,12 @@ impl Workload {
             counted(read, "call")
         ));
         if left_out > 0 {
-            warnings.push(format!("totals lack {} of {name}", counted(left_out, "call")));
+            warnings.push(format!(
+                "the totals lack {} that the import left out",
+                counted(left_out, "call")
+            ));
         }
-        Ok(Imported::new(&self.files[0], specs, report, warnings))
+        Ok(Imported::new(&self.remarks.files[0], specs, report, warnings))
     }
 }
 

@@ -21,13 +21,14 @@ fn find(line: &str) -> Option<Cow<'_, str>> {
         return None;
     }
     let mut pairs = String::with_capacity(rest.len());
-    while let Some((before, value)) = rest.split_once('=') {
-        pairs.extend([before, "="]);
-        rest = value;
-        if let Some(digits) = value.strip_prefix("0X").or(value.strip_prefix("0x")) {
-            rest = digits.trim_start_matches(|c: char| c.is_ascii_hexdigit());
-            pairs.push(if &digits[..digits.len() - rest.len()] == "0" { '0' } else { '1' });
-        }
+    while let Some(sign) =
+        rest.as_bytes().windows(3).position(|three| matches!(three, b"=0X" | b"=0x"))
+    {
+        let (before, address) = (&rest[..=sign], &rest[sign + 3..]);
+        let (digits, after) =
+            address.split_at(address.bytes().take_while(u8::is_ascii_hexdigit).count());
+        pairs.extend([before, if digits == "0" { "0" } else { "1" }]);
+        rest = after;
     }
     Some((pairs + rest).into())
 }

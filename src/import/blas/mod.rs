@@ -207,6 +207,9 @@ impl Gemm {
             };
             call.input(port, name, vec![length], DType::F32);
         }
+        if a.scale.or(b.scale).is_some() {
+            call.qualify("scaled");
+        }
         self.add_epilogue(&mut call)?;
 
         let usual = Compute::for_inputs(None, a.dtype, b.dtype);

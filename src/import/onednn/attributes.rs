@@ -1,7 +1,6 @@
 //! oneDNN's attributes: the post-ops, scales, zero points and math mode of a product or convolution.
 
 use super::{Request, memory};
-use crate::import::call::Call;
 use crate::import::fields::{number, size};
 use crate::primitive::{ActivationKind, Compute};
 use crate::tensor::DType;
@@ -129,13 +128,23 @@ impl Request<'_> {
         Ok(self.options.take("attr-post-ops", post_ops)?.unwrap_or_default())
     }
 
+    /// The post-ops of an op that can fuse only an activation.
+    pub(super) fn post_op_activation(
+        &mut self,
+    ) -> Result<Option<(ActivationKind, Option<f64>)>, String> {
+        match self.post_ops()? {
+            PostOps { addend: None, activation } => Ok(activation),
+            _ => Err("this op cannot add a tensor".into()),
+        }
+    }
+
     /// Reads `attr-scales` or `attr-zero-points`.
     pub(super) fn per_argument(&mut self, name: &str) -> Result<[Option<Extent>; 3], String> {
         Ok(self.options.take(name, per_argument)?.unwrap_or_default())
     }
 
-    /// Gives the step a `compute` if f32 inputs may be rounded.
-    pub(super) fn math_mode(&mut self, call: &mut Call) -> Result<(), String> {
+    /// How far f32 inputs may be rounded, if at all.
+    pub(super) fn math_mode(&mut self) -> Result<Option<Compute>, String> {
         let compute = self.options.take("attr-fpmath", |mode| match mode.split(':').next() {
             Some("strict") => Ok(None),
             Some("tf32") => Ok(Some(Compute::Tf32)),
@@ -143,9 +152,6 @@ impl Request<'_> {
             Some("bf16" | "any") => Ok(Some(Compute::F32Bf16)),
             _ => Err("unknown math mode".into()),
         })?;
-        if let Some(compute) = compute.flatten() {
-            call.parameter("compute", compute);
-        }
-        Ok(())
+        Ok(compute.flatten())
     }
 }

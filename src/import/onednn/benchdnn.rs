@@ -7,8 +7,9 @@ use regex_lite::Regex;
 
 use super::descriptor::{self, Keyed};
 use crate::import::fields::Fields;
+use crate::import::remarks::Place;
 use crate::import::source::Source;
-use crate::import::workload::{Place, Workload};
+use crate::import::workload::Workload;
 use crate::spec::{Diagnostic, head};
 
 const DRIVERS: [&str; 8] = ["matmul", "ip", "conv", "deconv", "pool", "bnorm", "lnorm", "softmax"];

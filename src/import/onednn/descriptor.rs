@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::import::fields::size;
+use crate::import::fields::{number, size};
 use crate::import::window::Axis;
 
 /// A descriptor without its name, and the name.
@@ -53,6 +53,11 @@ impl<'a> Keyed<'a> {
     pub fn take<T: std::str::FromStr>(&mut self, key: &str) -> Result<Option<T>, String> {
         let value = self.0.shift_remove(key).map(str::parse).transpose();
         value.map_err(|_| format!("`{key}` is out of range"))
+    }
+
+    pub fn real(&mut self, key: &str, default: f64) -> Result<f64, String> {
+        let value = self.0.shift_remove(key).map_or(Ok(default), number);
+        value.map_err(|why| format!("`{key}`: {why}"))
     }
 
     pub fn required(&mut self, key: &str) -> Result<u64, String> {

@@ -51,6 +51,13 @@ impl Request<'_> {
         Ok(direction?.unwrap_or(default))
     }
 
+    fn forward_only(&mut self) -> Result<(), String> {
+        match self.direction(Direction::Inference)?.is_forward() {
+            true => Ok(()),
+            false => Err("opseq has no gradient of this op".into()),
+        }
+    }
+
     /// `--mb` overrides the descriptor's batch unless it is 0.
     fn batch(&mut self, written: Option<u32>) -> Result<u64, String> {
         let given = self.options.size("mb")?.filter(|batch| *batch > 0);

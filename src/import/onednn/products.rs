@@ -143,7 +143,9 @@ impl Product {
         if let Some((kind, alpha)) = post_ops.activation {
             call.activation(kind, alpha);
         }
-        request.math_mode(&mut call)?;
+        if let Some(compute) = request.math_mode()? {
+            call.parameter("compute", compute);
+        }
         if self.types != [self.types[2]; 3] || self.types[2].size() == 1 {
             call.parameter("out_dtype", self.types[2]);
         }

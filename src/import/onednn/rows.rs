@@ -1,6 +1,6 @@
 //! oneDNN's problems on one tensor of any rank: layer norm, softmax and activations.
 
-use super::{Direction, Request, attributes, descriptor};
+use super::{Request, attributes, descriptor};
 use crate::import::call::{Call, joined};
 use crate::tensor::DType;
 
@@ -19,17 +19,8 @@ fn on_tensor(request: &mut Request, op: &'static str) -> Result<(Call, Vec<u64>)
     Ok((call, shape))
 }
 
-fn forward_only(request: &mut Request) -> Result<(), String> {
-    match request.direction(Direction::Inference)?.is_forward() {
-        true => Ok(()),
-        false => Err("opseq has no gradient of this op".into()),
-    }
-}
-
 pub fn layer_norm(request: &mut Request) -> Result<Call, String> {
-    if !request.direction(Direction::Inference)?.is_forward() {
-        return Err("opseq has no gradient of a layer norm".into());
-    }
+    request.forward_only()?;
     let flags = request.options.text("flags")?.unwrap_or_default();
     if flags.contains(|flag| !"CHM".contains(flag)) {
         return Err(
@@ -52,7 +43,7 @@ pub fn layer_norm(request: &mut Request) -> Result<Call, String> {
 }
 
 pub fn softmax(request: &mut Request) -> Result<Call, String> {
-    forward_only(request)?;
+    request.forward_only()?;
     let (mut call, _) = on_tensor(request, "softmax")?;
     call.parameter("axis", request.options.size("axis")?.unwrap_or(1));
     let log = request.options.take("alg", |name| match name.to_lowercase().as_str() {
@@ -68,7 +59,7 @@ pub fn softmax(request: &mut Request) -> Result<Call, String> {
 }
 
 pub fn activation(request: &mut Request) -> Result<Call, String> {
-    forward_only(request)?;
+    request.forward_only()?;
     let (mut call, _) = on_tensor(request, "activation")?;
     let options = &mut request.options;
     let (alpha, beta) =

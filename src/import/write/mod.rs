@@ -82,5 +82,8 @@ fn step_entry(step: &Step, keys: Map<String, Value>, rename: &dyn Fn(&str) -> St
         [only] => entry["out"] = rename(only).into(),
         _ => entry["out"] = step.out.iter().map(|name| rename(name)).collect(),
     }
+    if step.setup {
+        entry["setup"] = true.into();
+    }
     entry
 }

@@ -4,12 +4,7 @@ use serde_json::Value;
 
 /// A user's text as a value that no template engine changes.
 pub fn literal(text: &str) -> Value {
-    let text = one_line(text);
-    if ["{{", "{%", "{#"].iter().any(|opening| text.contains(opening)) {
-        format!("{{{{ {} }}}}", Value::from(text)).into()
-    } else {
-        text.into()
-    }
+    one_line(text).replace('{', "{{ '{' }}").into()
 }
 
 pub fn comment(text: &str) -> String {

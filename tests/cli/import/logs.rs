@@ -134,3 +134,17 @@ fn a_spec_that_quotes_a_command_stays_a_spec() {
                 tensors: {a: [3, 3]}\nsteps:\n  - gemm: {a: a, b: a}\n    out: y\n";
     assert_eq!(work(&with_input(spec), "input"), [(1, 54)]);
 }
+
+#[test]
+fn miopen_commands_give_each_direction_that_they_name() {
+    let grouped = (1, 2 * (2 * 6 * 4 * 6) * (2 * 3));
+    let (transposed, cube) =
+        ((1, 2 * (4 * 3 * 3) * (2 * 3 * 3)), (1, 2 * (2 * 2 * 4 * 4) * (2 * 27)));
+    let folder = with_input(fixture("miopen.log"));
+    assert_eq!(
+        work(&folder, "input --from miopendriver"),
+        [grouped, grouped, grouped, transposed, cube]
+    );
+    let first = &imported(&folder, "")["sweep"]["call"][0];
+    assert_eq!((&first["dtype"], &first["layout"]), (&json!("f16"), &json!("nhwc")));
+}

@@ -2,6 +2,7 @@
 
 mod logs;
 mod onednn;
+mod runs;
 mod sequence;
 mod sheets;
 mod workloads;

@@ -1,6 +1,8 @@
 //! benchdnn's batch files.
 
-use super::{fixture, with_input, work};
+use serde_json::json;
+
+use super::{fixture, imported, with_input, work};
 use crate::support::{Folder, assert_contains};
 
 #[test]
@@ -35,4 +37,28 @@ fn a_bare_shape_takes_its_driver_from_its_folder_or_asks_for_one() {
     assert_contains(&folder.opseq("import input").exits(2).stderr, "--lnorm or --softmax");
     folder.write("softmax/shapes", "4x8\n");
     assert_contains(&folder.opseq("import softmax/shapes").exits(0).stdout, "- softmax:");
+}
+
+#[test]
+fn descriptors_give_their_output_sizes_in_every_direction() {
+    let (strided, dilated) = ((2, 2 * (2 * 6 * 4 * 4) * (2 * 3 * 3)), (1, 2 * (3 * 5) * (2 * 3)));
+    let deconv = (1, 2 * (4 * 3 * 3) * (3 * 3 * 3));
+    let folder = with_input(fixture("images.txt"));
+    let work = work(&folder, "input");
+    assert_eq!(
+        [work[0], work[1], work[3], work[4], work[5]],
+        [strided, strided, dilated, deconv, deconv]
+    );
+    assert_eq!(work.len(), 14);
+
+    let spec = imported(&folder, "--keep-order");
+    assert_eq!(
+        spec["tensors"]["w1"],
+        json!({"shape": [6, 2, 3, 3], "static": true, "layout": "nhwc"})
+    );
+    let steps = spec["steps"].as_array().unwrap();
+    let keys_of = |op| steps.iter().find_map(|step| step.get(op)).unwrap();
+    assert_eq!(keys_of("conv_transpose")["output_padding"], 1);
+    assert_eq!(keys_of("pool")["padding"], json!([[0, 1], [0, 1]]));
+    assert_eq!(keys_of("batch_norm")["eps"], 0.001);
 }

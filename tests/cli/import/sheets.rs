@@ -19,12 +19,14 @@ fn a_sheet_reads_alike_from_any_spreadsheet() {
 
 #[test]
 fn a_bad_row_and_an_unread_column_are_reported() {
-    let folder =
-        with_input("title\r\n\r\nm\tn\tk\tms\r\n2\t3\t4\t0.1\r\n\r\n2\t3.5\t4\t0.1\r\n2\t3\r\n");
+    let folder = with_input(
+        "title\r\n\r\nm\tn\tk\tms\r\n2\t3\t4\t0.1\r\n\r\n2\t3.5\t4\t0.1\r\n2\t3\r\n4\t6\t8\tTotal\r\n",
+    );
     let report = folder.opseq("import input").exits(0).stderr;
     assert_contains(&report, "input:3: these columns are not read: ms");
     assert_contains(&report, "input:6: left out: `n 3.5`: expected a whole number");
     assert_contains(&report, "input:7: left out: the row has no k");
+    assert_contains(&report, "input:8: left out: the row is a total");
 
     folder.write("sizes.csv", "rows,cols\n2,3\n");
     assert_contains(&folder.opseq("import sizes.csv").exits(2).stderr, "no header row");

@@ -1,1 +1,62 @@
-//! Real workload files, which are not part of this repository.
+//! Real workload files of the other tools, which are not part of this repository.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::support::{Folder, left_out, project_file};
+
+const CORPUS: &str = "../shared/data";
+
+/// Each file that loses calls: how many, and a part of each reason. All others lose none.
+const LOSSES: &[(&str, u64, &[&str])] = &[
+    // The weights' zero point of two attention products multiplies a sum that changes with the input.
+    ("benchdnn/matmul/harness_matmul_bert_inf_sb_int8", 2, &["gemm has no zero points"]),
+    // The smoke tests cover oneDNN's own options: `linear` is no activation, and only gemm is quantised.
+    ("benchdnn/matmul/test_matmul_smoke", 112, &["linear:2:1", "gemm has no zero points"]),
+    ("benchdnn/conv/test_conv_smoke", 126, &["linear:2:1", "this op takes no scales"]),
+    ("benchdnn/pool/test_pool_smoke", 99, &["this op takes no post-ops"]),
+    // The norms and softmax keep their input's floating type, and a norm finds its own statistics.
+    ("benchdnn/lnorm/test_lnorm_smoke", 152, &["its own statistics", "no gradient", "cannot turn"]),
+    (
+        "benchdnn/softmax/test_softmax_smoke",
+        92,
+        &["cannot turn", "no gradient", "not a floating type", "this op takes no scales"],
+    ),
+    // A reorder is the price of oneDNN's blocked layouts, which no other library has.
+    ("onednn-verbose/resnet-block.log", 72, &["a reorder", "no gradient"]),
+];
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+#[test]
+fn every_real_workload_imports_and_validates() {
+    let corpus = PathBuf::from(project_file(CORPUS));
+    if !corpus.is_dir() {
+        return left_out(&format!("{CORPUS} is absent"));
+    }
+    let files = files_under(&corpus).into_iter().filter(|path| path.parent() != Some(&corpus));
+    let (folder, mut files_with_losses) = (Folder::new(), 0);
+    for path in files {
+        let name = path.strip_prefix(&corpus).unwrap().to_str().unwrap();
+        let report =
+            folder.opseq(&format!("import '{}' -o spec.yaml", path.display())).exits(0).stderr;
+        folder.opseq("validate spec.yaml").exits(0);
+
+        let losses = LOSSES.iter().find(|(file, ..)| *file == name);
+        let (_, count, expected) = losses.copied().unwrap_or_default();
+        let reasons = report.lines().filter_map(|line| Some(line.split_once(": left out: ")?.1));
+        let known = |reason: &str| {
+            let found = expected.iter().find(|part| reason.contains(*part));
+            found.unwrap_or_else(|| panic!("{name} loses a call: {reason}"))
+        };
+        assert_eq!(BTreeSet::from_iter(reasons.map(known)), expected.iter().collect(), "{name}");
+        if count > 0 {
+            assert!(report.contains(&format!(", {count} left out\n")), "{report}");
+            files_with_losses += 1;
+        }
+    }
+    assert_eq!(files_with_losses, LOSSES.len());
+}

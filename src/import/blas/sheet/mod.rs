@@ -5,12 +5,17 @@ mod cells;
 use super::{A, B, D, Gemm, LEADING, STRIDES, amd};
 use crate::import::call::Call;
 use crate::import::fields::Fields;
-use crate::import::workload::{Place, Workload};
+use crate::import::remarks::Place;
+use crate::import::workload::Workload;
 use crate::spec::{Diagnostic, SpecText, head};
 use crate::tensor::DType;
 
 /// How far down the header is looked for.
 const TITLE_ROWS: usize = 100;
+
+/// What a spreadsheet's row of sums is labelled.
+const TOTALS: [&str; 8] =
+    ["total", "totals", "subtotal", "grand total", "sum", "average", "summe", "gesamt"];
 
 /// Each column with its headings, in lower case and without punctuation.
 const COLUMNS: &[(&str, &[&str])] = &[
@@ -136,6 +141,11 @@ impl Header {
     fn call(&self, row: &csv::StringRecord) -> Result<Call, String> {
         if row.iter().skip(self.columns.len()).any(|cell| !cell.is_empty()) {
             return Err("the row has more cells than the header".into());
+        }
+        if row.iter().any(|cell| {
+            TOTALS.iter().any(|word| cell.trim_end_matches(':').eq_ignore_ascii_case(word))
+        }) {
+            return Err("the row is a total, not a product".into());
         }
         let mut fields = Fields::default();
         for (column, cell) in self.columns.iter().zip(row).filter(|(_, cell)| !cell.is_empty()) {

@@ -1,0 +1,68 @@
+//! Imported files, run.
+
+use npyz::WriterBuilder;
+
+use super::with_input;
+use crate::support::{Folder, project_file, promised_devices};
+
+#[test]
+fn a_sample_of_each_format_is_ok_on_every_device() {
+    let samples =
+        ["sequence.yaml", "mixed.log", "miopen.log", "shapes.csv", "matmul.txt", "images.txt"];
+    let files =
+        samples.map(|name| format!("'{}'", project_file(&format!("tests/fixtures/import/{name}"))));
+    for device in ["cpu".to_owned()].into_iter().chain(promised_devices()) {
+        let command =
+            format!("run {} --device {device} --check-only --format json", files.join(" "));
+        let output = Folder::new().opseq(&command).exits(0);
+        assert_eq!(output.stderr.matches("AlgoIndex").count(), 1, "{}", output.stderr);
+        assert_eq!(
+            output.stderr.matches(" 0 left out").count(),
+            samples.len() - 1,
+            "{}",
+            output.stderr
+        );
+        output.cases().iter().for_each(|case| assert_eq!(case["status"], "ok", "{case}"));
+    }
+}
+
+/// Saves a column-major matrix's memory, which is the row-major `[columns, rows]`.
+fn supply(folder: &Folder, name: &str, shape: &[usize]) -> Vec<f32> {
+    let count: usize = shape.iter().product();
+    let values: Vec<f32> =
+        (0..count).map(|i| ((i * i + 3 * i + name.len()) % 11) as f32 - 5.0).collect();
+    let shape: Vec<u64> = shape.iter().rev().map(|size| *size as u64).collect();
+    let mut bytes = Vec::new();
+    let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
+    let mut writer = options.writer(&mut bytes).begin_nd().unwrap();
+    writer.extend(values.iter().copied()).unwrap();
+    writer.finish().unwrap();
+    folder.write(&format!("{name}.npy"), bytes);
+    values
+}
+
+#[test]
+fn the_result_lies_in_memory_as_a_column_major_blas_leaves_it() {
+    let (m, n, k) = (3, 2, 4);
+    for (trans_a, trans_b) in [('N', 'N'), ('N', 'T'), ('T', 'N'), ('T', 'T')] {
+        let folder = with_input(format!(
+            "hipblaslt-bench -r f32_r -m {m} -n {n} -k {k} --transA {trans_a} --transB {trans_b} \
+             --alpha 2 --beta 3 --bias_vector\n"
+        ));
+        let a = supply(&folder, "A", &if trans_a == 'T' { [k, m] } else { [m, k] });
+        let b = supply(&folder, "B", &if trans_b == 'T' { [n, k] } else { [k, n] });
+        let (c, bias) = (supply(&folder, "C", &[m, n]), supply(&folder, "bias", &[m]));
+        let inputs =
+            ["A", "B", "C", "bias"].map(|name| format!("--input {name}={name}.npy")).join(" ");
+        folder.opseq(&format!("run input --device cpu --check-only --dump out {inputs}")).exits(0);
+
+        let a = |i, p| if trans_a == 'T' { a[p + i * k] } else { a[i + p * m] };
+        let b = |p, j| if trans_b == 'T' { b[j + p * n] } else { b[p + j * k] };
+        let element = |at: usize| {
+            let (i, j) = (at % m, at / m);
+            2.0 * (0..k).map(|p| a(i, p) * b(p, j)).sum::<f32>() + 3.0 * c[at] + bias[i]
+        };
+        let d = folder.npy("out/D.npy");
+        assert_eq!(d, Vec::from_iter((0..m * n).map(element)), "{trans_a}{trans_b}");
+    }
+}
