@@ -1,7 +1,15 @@
-//! The few process calls that the standard library lacks.
+//! What a process needs of the system beyond the standard library.
 
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd};
+use std::path::PathBuf;
+
+/// Where compiled kernels and searches are kept: `OPSEQ_CACHE_DIR`, or else the user's cache folder.
+pub fn cache_folder() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let shared = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    variable("OPSEQ_CACHE_DIR").or_else(|| Some(shared?.join("opseq")))
+}
 
 /// Kills every process in the group that `leader` leads. Does nothing if it leads none.
 pub fn kill_group(leader: u32) {

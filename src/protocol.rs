@@ -8,17 +8,55 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::Case;
-use crate::record::{CaseRecord, DeviceId, DeviceInfo, Status, StepRecord};
+use crate::kernel::Kernel;
+use crate::plan::{Algo, Case, Implementation};
+use crate::record::{CaseRecord, DeviceId, DeviceInfo, Resources, Status, StepRecord};
 
 /// The hidden command that makes the binary a worker.
 pub const WORKER_COMMAND: &str = "worker";
+/// For one compile or launch.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     /// Run the variants of one comparison.
     Run(Vec<Job>, RunOptions),
+    /// Say what a search over the job's last step has to choose from.
+    Offer(Job),
+    /// Set the job up, so that candidates can be tried for its last step. Answered only if that fails.
+    Search(Job, RunOptions),
+    Try(Attempt),
+    /// Put a kernel into the compile cache. This is all that a compiler process is asked.
+    Compile(Kernel),
     Quit,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Offer {
+    /// Changes with the compiler and with the headers that the step's kernel includes.
+    pub identity: String,
+    /// The library that runs the step, with its algorithms, its own first choice first.
+    pub library: Option<(String, Vec<String>)>,
+    pub block_threads: Option<usize>,
+    pub shared_bytes: Option<usize>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Attempt {
+    pub implementation: Implementation,
+    pub algo: Algo,
+    pub effort: Effort,
+}
+
+/// How much time to spend on timing a candidate that is right.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Effort {
+    None,
+    /// Enough to rank it, and less if it is slower than this.
+    Screen {
+        too_slow_us: Option<f64>,
+    },
+    Full,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -38,6 +76,8 @@ pub struct RunOptions {
     pub timeout: Option<Duration>,
     /// The folder to write the case's tensors to.
     pub dump: Option<PathBuf>,
+    /// Search again, whatever earlier runs found.
+    pub retune: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,6 +98,10 @@ pub enum Reply {
     /// What is known of a case so far, in case it crashes.
     Draft(CaseRecord),
     Finished(CaseRecord),
+    Offered(Offer),
+    /// The step as a candidate ran it.
+    Tried(Box<StepRecord>),
+    Compiled(Result<Option<Resources>, (Status, String)>),
     /// The last activity left the device unusable, and the worker is leaving.
     Fault(String),
 }

@@ -50,6 +50,16 @@ pub trait Device {
     /// `None` where portable kernels do not run: on the CPU.
     fn limits(&self) -> Option<Limits>;
 
+    /// The most shared memory that a block may ask for.
+    fn most_shared_bytes(&self) -> Option<usize> {
+        self.limits().map(|limits| limits.shared_bytes)
+    }
+
+    /// Tells compilers of user kernels apart, where `info` does not give that one's version.
+    fn compiler_identity(&self) -> String {
+        String::new()
+    }
+
     fn free_memory(&self) -> Result<usize>;
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Allocation>>;

@@ -14,6 +14,7 @@ mod signature;
 mod target;
 mod timing;
 
+pub use cache::fingerprint_of_headers;
 pub use device::{Allocation, Device, Launch, Program, Region};
 pub use error::{Error, Result};
 pub use gpu::Resources;

@@ -73,6 +73,7 @@ fn distinct_kernels(plan: &Plan, limits: &Limits) -> Result<Vec<Use>, Refusal> {
         for step in case.steps() {
             let implementation = match &step.implementation {
                 Implementation::Kernel(user) => &user.name,
+                Implementation::Tuned(space) => &space.name,
                 _ => "builtin",
             };
             for kernel in kernels_of(step, &case, limits)? {
@@ -89,6 +90,13 @@ fn distinct_kernels(plan: &Plan, limits: &Limits) -> Result<Vec<Use>, Refusal> {
 fn kernels_of(step: &Step, case: &Case, limits: &Limits) -> Result<Vec<Kernel>, Refusal> {
     let (name, keys) = match (&step.implementation, &step.work) {
         (Implementation::Kernel(user), _) => return Ok(vec![user.kernel.clone()]),
+        (Implementation::Tuned(space), _) => {
+            return Ok(space
+                .candidates
+                .iter()
+                .map(|candidate| candidate.kernel.kernel.clone())
+                .collect());
+        }
         (Implementation::Declined(_) | Implementation::Library { from_variable: false, .. }, _)
         | (_, Work::Custom { .. }) => return Ok(Vec::new()),
         (_, Work::Op { name, keys }) => (name, keys),

@@ -15,6 +15,7 @@ mod rerun;
 mod run;
 mod schema;
 mod validate;
+mod winners;
 
 use std::process::ExitCode;
 
@@ -50,8 +51,10 @@ enum Command {
     Ops(ops::Arguments),
     /// Print a JSON Schema
     Schema(schema::Arguments),
+    /// List or export the tuning values and algorithms that searches have chosen
+    Winners(winners::Arguments),
     #[command(name = crate::protocol::WORKER_COMMAND, hide = true)]
-    Worker { device: crate::record::DeviceId },
+    Worker { device: crate::record::DeviceId, compile_for: Option<String> },
 }
 
 /// Bad input or usage: the text follows `error: ` on standard error, and the exit status is 2.
@@ -71,7 +74,11 @@ fn dispatch(command: Command) -> Outcome {
         Command::Run(arguments) => run::run(*arguments),
         Command::Compile(arguments) => compile::run(arguments),
         Command::Devices(arguments) => devices::run(arguments),
-        Command::Worker { device } => Ok(crate::worker::serve(device)?),
+        Command::Worker { device, compile_for: None } => Ok(crate::worker::serve(device)?),
+        Command::Worker { device, compile_for: Some(architecture) } => {
+            Ok(crate::worker::serve_compiler(device, &architecture)?)
+        }
+        Command::Winners(arguments) => winners::run(arguments),
         Command::Ops(arguments) => ops::run(arguments),
         Command::Validate(arguments) => validate::run(arguments),
         Command::Expand(arguments) => expand::run(arguments),

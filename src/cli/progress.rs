@@ -20,7 +20,7 @@ pub struct Progress {
 impl Progress {
     /// A table has notes of its own, which need not be said twice.
     pub fn new(table_follows: bool, on_terminal: bool) -> Self {
-        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left {msg}")
             .expect("a valid template");
         Self {
             bar: ProgressBar::no_length().with_style(style),
@@ -46,6 +46,10 @@ impl Observer for Progress {
             self.say(&format!("resuming: {resumed} already saved"));
         }
         self.bar.set_length(work as u64);
+    }
+
+    fn searching(&self, status: &str) {
+        self.bar.set_message(status.to_owned());
     }
 
     fn advance(&self, work: usize) {

@@ -70,6 +70,9 @@ pub struct Arguments {
     /// Measures in N fresh processes, so that the drift between them is known
     #[arg(long, value_name = "N", conflicts_with_all = ["check_only", "once"], help_heading = "Measuring")]
     rounds: Option<NonZeroUsize>,
+    /// Searches tuning values and algorithms again, whatever earlier runs found
+    #[arg(long, help_heading = "Measuring")]
+    retune: bool,
     /// The deadline for one compile or launch [default: 60s]
     #[arg(long, value_name = "DURATION", value_parser = crate::spec::parse_duration, help_heading = "Measuring")]
     timeout: Option<Duration>,
@@ -158,6 +161,7 @@ impl Arguments {
             alone: self.alone,
             timeout: self.timeout,
             dump: self.dump.clone(),
+            retune: self.retune,
         })
     }
 

@@ -1,10 +1,12 @@
 //! One concrete case: plain data that a worker can run without the spec.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Algo, Space};
 use crate::kernel::Kernel;
 use crate::record::{CacheMode, LaunchMode, Params};
 use crate::tensor::{Fill, TensorDesc};
@@ -68,6 +70,7 @@ pub struct Step {
     pub outputs: Vec<usize>,
     pub setup: bool,
     pub implementation: Implementation,
+    pub algo: Algo,
     pub flops: u64,
     pub bytes: u64,
 }
@@ -102,6 +105,8 @@ pub enum Implementation {
         from_variable: bool,
     },
     Kernel(Box<UserKernel>),
+    /// The supervisor puts a candidate in its place before a worker sees the step.
+    Tuned(Arc<Space>),
     /// The plan already knows that the case is `unsupported`, for this reason.
     Declined(String),
 }

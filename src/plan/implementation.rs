@@ -14,13 +14,22 @@ pub struct Chooser<'a> {
     variable: Option<(String, NodeId)>,
     was_consulted: bool,
     has_served: bool,
+    /// Tuning spaces by step and tensors, so that the rounds of a `repeat` share one.
+    spaces: Vec<((NodeId, Vec<TensorDesc>), Implementation)>,
 }
 
 impl<'a> Chooser<'a> {
     pub fn new(document: &'a Document, context: &'a Context<'a>) -> Result<Self, Fault> {
         let node = context.scope.find("impl").map(|variable| variable.node);
         let variable = context.variable::<String>("impl")?.zip(node);
-        Ok(Self { document, context, variable, was_consulted: false, has_served: false })
+        Ok(Self {
+            document,
+            context,
+            variable,
+            was_consulted: false,
+            has_served: false,
+            spaces: Vec::new(),
+        })
     }
 
     pub fn choose(
@@ -45,7 +54,23 @@ impl<'a> Chooser<'a> {
 
         let choice = match kernels.get_full(name) {
             Some((index, _, kernel)) if kernel.op == op => {
-                kernel::plan(self.document, self.context, index, draft, inputs, outputs)?
+                let key = (draft.node, inputs.iter().map(|input| input.desc.clone()).collect());
+                match self.spaces.iter().find(|(known, _)| *known == key) {
+                    Some((_, space)) => space.clone(),
+                    None => {
+                        let planned = kernel::plan(
+                            self.document,
+                            self.context,
+                            index,
+                            draft,
+                            inputs,
+                            outputs,
+                        )?;
+                        self.spaces
+                            .extend((!kernel.tune.is_empty()).then(|| (key, planned.clone())));
+                        planned
+                    }
+                }
             }
             Some((.., kernel)) if !from_variable => {
                 let cause = format!("kernel `{name}` implements {}, not {op}", kernel.op);

@@ -6,7 +6,7 @@ use minijinja::value::Serde;
 use super::builder::Bound;
 use super::document::Document;
 use super::sequence::{Body, Draft};
-use super::{Implementation, UserKernel};
+use super::{Implementation, UserKernel, tuning};
 use crate::kernel::{Arg, Code, Kernel, Language, Source};
 use crate::spec::{ArgSpec, Context, Fault, Form, KernelSpec, NodeId, Scope, Variable};
 use crate::tensor::TensorDesc;
@@ -22,8 +22,10 @@ struct Ports<'a> {
 }
 
 /// Why there is no kernel: the spec is wrong, or this case is not for it.
-enum Stop {
+pub enum Stop {
     Fault(Fault),
+    /// The condition that failed.
+    Unmet(String),
     Declined(String),
 }
 
@@ -43,8 +45,18 @@ pub fn plan(
 ) -> Result<Implementation, Fault> {
     let mut scope = outer.scope.clone();
     let ports = define_step(&mut scope, draft, inputs, outputs);
-    match concrete(document, scope, index, &ports) {
-        Ok(kernel) => Ok(Implementation::Kernel(Box::new(kernel))),
+    let (name, spec) = document.spec.kernels.get_index(index).expect("the index is a kernel's");
+    let concrete = |scope| concrete(document, scope, index, &ports);
+    let planned = match spec.tune.is_empty() {
+        true => concrete(scope).map(|kernel| Implementation::Kernel(Box::new(kernel))),
+        false => tuning::space(document, &scope, index, concrete)
+            .map(|space| Implementation::Tuned(space.into())),
+    };
+    match planned {
+        Ok(implementation) => Ok(implementation),
+        Err(Stop::Unmet(condition)) => {
+            Ok(Implementation::Declined(format!("{name} requires {condition}")))
+        }
         Err(Stop::Declined(reason)) => Ok(Implementation::Declined(reason)),
         Err(Stop::Fault(fault)) => Err(fault),
     }
@@ -107,8 +119,7 @@ fn concrete(
     for conditions in [spec.requires.node, spec.conditions.node] {
         let failed = context.first_false(conditions);
         if let Some(condition) = failed.map_err(|fault| defined.clone().err().unwrap_or(fault))? {
-            let condition = tree.verbatim(condition)?.unwrap_or_default();
-            return Err(Stop::Declined(format!("{name} requires {condition}")));
+            return Err(Stop::Unmet(tree.verbatim(condition)?.unwrap_or_default()));
         }
     }
     defined?;

@@ -3,6 +3,7 @@
 //! Every case is built once to check it and again when it is asked for, so a plan keeps only four
 //! bytes a case.
 
+mod algo;
 mod buffers;
 mod builder;
 mod case;
@@ -14,10 +15,12 @@ mod kernel;
 mod options;
 mod overrides;
 mod problem;
+mod search;
 mod sequence;
 mod tensors;
 #[cfg(test)]
 mod tests;
+mod tuning;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -27,6 +30,7 @@ pub use case::{
     VerifyOptions, Warmup, Work,
 };
 pub use overrides::Overrides;
+pub use search::{Algo, Candidate, SearchOptions, Space};
 
 use crate::record::{Params, SpecRecord};
 use crate::spec::{Diagnostic, MAX_CASES, SpecText, Tree};

@@ -7,8 +7,8 @@ use super::{MeasureOptions, VerifyOptions, Warmup};
 use crate::record::PlainCounter;
 use crate::spec::{Bounds, Context, Fault, Form, WarmupSpec};
 
-pub const SPECIAL_VARIABLES: [&str; 7] =
-    ["dtype", "layout", "impl", "compute", "cache", "launch", "threads"];
+pub const SPECIAL_VARIABLES: [&str; 8] =
+    ["dtype", "layout", "impl", "algo", "compute", "cache", "launch", "threads"];
 
 const MAX_SAMPLES: usize = 10_000_000;
 const MAX_THREADS: usize = 4096;

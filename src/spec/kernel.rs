@@ -1,14 +1,33 @@
 //! The keys of a user kernel.
 
+use std::num::NonZeroUsize;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::lazy::{Either, Lazy, OneOrMany};
+use super::sweep::RangeSpec;
+use super::units::DurationSpec;
 use super::{Fault, NodeId, Tree};
 use crate::kernel::Language;
 use crate::ops::CATALOGUE;
+use crate::record::Strategy;
+
+/// A search ends when a budget is spent or no candidate is left.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Search")]
+pub struct SearchSpec {
+    /// `exhaustive` by default for up to 256 candidates and no smaller budget, else `learn`.
+    pub strategy: Option<Strategy>,
+    /// With no budget, `random` and `learn` try a tenth of the candidates, and at least 64.
+    pub max_candidates: Option<NonZeroUsize>,
+    pub max_time: Option<DurationSpec>,
+    /// Decides the order of `random`, and where `learn` starts.
+    pub seed: Option<u64>,
+}
 
 /// One more implementation of an op. Its expressions also see the op's keys and named sizes, and
 /// each port's `shape`, `size`, `dtype` and `strides`.
@@ -39,6 +58,12 @@ pub struct KernelSpec {
     /// Conditions on the kernel's own values, checked up to the first that fails.
     #[serde(default, rename = "where")]
     pub conditions: Lazy<OneOrMany<bool>>,
+    /// Values to search over, as lists or ranges. Each is a define and a name in expressions.
+    #[serde(default)]
+    pub tune: IndexMap<String, Lazy<Either<OneOrMany<Value>, RangeSpec>>>,
+    /// How the tuning values are searched.
+    #[serde(default)]
+    pub search: Lazy<Option<SearchSpec>>,
     /// Macros for the compiler.
     #[serde(default)]
     pub defines: IndexMap<String, Lazy<Option<Either<f64, bool>>>>,

@@ -38,6 +38,10 @@ pub struct StepKeys {
     /// `auto`, `vendor`, `builtin`, one library or a user kernel.
     #[serde(default, rename = "impl")]
     pub implementation: Lazy<Option<String>>,
+    /// The library's algorithm: `default`, `best` (search, verify, keep the fastest), `all` (a row
+    /// for each), a name or a number.
+    #[serde(default)]
+    pub algo: Lazy<Option<Either<String, usize>>>,
     /// Run once, checked but not timed.
     #[serde(default)]
     pub setup: Lazy<Option<bool>>,

@@ -32,8 +32,13 @@ pub enum Silence {
 }
 
 impl Worker {
-    pub fn start(device: DeviceId, stop: &Stop) -> Result<(Self, DeviceInfo), String> {
-        let mut worker = Self::spawn(device)
+    /// With an architecture, the worker only compiles for it and leaves a GPU alone.
+    pub fn start(
+        device: DeviceId,
+        compile_for: Option<&str>,
+        stop: &Stop,
+    ) -> Result<(Self, DeviceInfo), String> {
+        let mut worker = Self::spawn(device, compile_for)
             .map_err(|error| format!("cannot start a worker process: {error}"))?;
         let reason = match worker.receive(Some(START_LIMIT), stop) {
             Ok(Reply::Opened(Ok(info))) => return Ok((worker, info)),
@@ -45,12 +50,13 @@ impl Worker {
         Err(format!("cannot use {device}: {reason}"))
     }
 
-    fn spawn(device: DeviceId) -> std::io::Result<Self> {
+    fn spawn(device: DeviceId, compile_for: Option<&str>) -> std::io::Result<Self> {
         // On Linux this name outlasts a rebuild that replaces the binary during a long sweep.
         let on_disk = std::env::current_exe()?;
         let program = if on_disk.exists() { on_disk } else { "/proc/self/exe".into() };
         let mut child = Command::new(program)
             .args([WORKER_COMMAND, &device.to_string()])
+            .args(compile_for)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             // A group of its own keeps Ctrl-C from it, and lets its compilers be killed with it.

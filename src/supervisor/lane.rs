@@ -9,33 +9,75 @@ use crate::record::{CaseRecord, DeviceId, DeviceInfo, Status};
 
 pub struct Lane<'a> {
     pub device: DeviceId,
-    stop: &'a Stop,
+    pub info: DeviceInfo,
+    pub stop: &'a Stop,
     worker: Option<Worker>,
-    /// The worker has run a row before.
+    /// The worker has run something before.
     reused: bool,
+    /// What it last said that it was doing.
+    last: Option<Activity>,
 }
 
-/// How a worker was lost, and what it had left to do.
-struct Loss {
-    status: Status,
-    cause: String,
-    last: Option<Activity>,
-    /// It had worked on more than one case, so the last is not surely to blame.
-    shared: bool,
-    drafts: HashMap<usize, CaseRecord>,
+/// How a worker was lost. A request to stop loses it too.
+pub struct Loss {
+    pub status: Status,
+    pub cause: String,
+    pub last: Option<Activity>,
 }
 
 impl<'a> Lane<'a> {
-    pub fn open(device: DeviceId, stop: &'a Stop) -> Result<(Self, DeviceInfo), String> {
-        let (worker, info) = Worker::start(device, stop)?;
-        Ok((Self { device, stop, worker: Some(worker), reused: false }, info))
+    pub fn open(device: DeviceId, stop: &'a Stop) -> Result<Self, String> {
+        let (worker, info) = Worker::start(device, None, stop)?;
+        Ok(Self { device, info, stop, worker: Some(worker), reused: false, last: None })
     }
 
-    /// The next row gets a fresh process.
+    /// The next request gets a fresh process.
     pub fn retire_worker(&mut self) {
+        self.reused = false;
         if let Some(worker) = self.worker.take() {
             worker.dismiss(self.stop);
         }
+    }
+
+    /// Starts a worker if there is none.
+    pub fn send(&mut self, request: &Request) -> Result<(), Loss> {
+        let worker = match &mut self.worker {
+            Some(worker) => worker,
+            vacant => match Worker::start(self.device, None, self.stop) {
+                Ok((worker, _)) => vacant.insert(worker),
+                Err(cause) => return Err(Loss { status: Status::Crashed, cause, last: None }),
+            },
+        };
+        (self.reused, self.last) = (true, None);
+        worker.send(request);
+        Ok(())
+    }
+
+    /// The next reply that is more than a sign of life.
+    pub fn receive(&mut self) -> Result<Reply, Loss> {
+        let (status, cause) = loop {
+            let limit = self.last.and_then(|last| last.limit);
+            let during = self.last.map_or("", |last| during(last.phase));
+            let worker = self.worker.as_mut().expect("a request was sent");
+            match worker.receive(limit, self.stop) {
+                Ok(Reply::Working(activity)) => self.last = Some(activity),
+                Ok(Reply::Fault(cause)) => break (Status::Crashed, cause),
+                Ok(reply) => return Ok(reply),
+                Err(Silence::Died(how)) => {
+                    break (Status::Crashed, format!("the worker {how}{during}"));
+                }
+                Err(Silence::Stopped) => break (Status::Crashed, "interrupted".into()),
+                Err(Silence::TimedOut) => {
+                    let limit = limit.unwrap_or_default();
+                    break (
+                        Status::Timeout,
+                        format!("no end after {limit:.1?}{during}; `--timeout` allows more"),
+                    );
+                }
+            }
+        };
+        (self.worker, self.reused) = (None, false);
+        Err(Loss { status, cause, last: self.last.take() })
     }
 
     /// Gives `finish` a record for every job, unless the run is stopped.
@@ -45,22 +87,23 @@ impl<'a> Lane<'a> {
         options: &RunOptions,
         finish: &mut dyn FnMut(CaseRecord),
     ) {
-        while let Some(mut loss) = self.attempt(&mut jobs, options, finish) {
-            self.worker = None;
+        while !jobs.is_empty() && !self.stop.is_requested() {
+            // A process that has worked on other cases may have been spoilt by one of them.
+            let shared = self.reused || jobs.len() > 1;
+            let mut drafts = HashMap::new();
+            let Err(loss) = self.attempt(&mut jobs, options, &mut drafts, finish) else { return };
+            if self.stop.is_requested() {
+                return;
+            }
             let blamed =
                 jobs.iter().position(|job| loss.last.is_some_and(|last| last.index == job.index));
             let job = jobs.remove(blamed.unwrap_or(0));
-            if loss.shared && (loss.status == Status::Crashed || blamed.is_none()) {
-                self.run(vec![job], options, &mut |mut record| {
-                    if !record.status.is_failure() {
-                        record.warnings.push(format!("this ran alone in a fresh process, after one that had run other cases was lost: {}", loss.cause));
-                    }
-                    finish(record);
-                });
+            if shared && (loss.status == Status::Crashed || blamed.is_none()) {
+                self.retry_alone(job, options, &loss, finish);
                 continue;
             }
             let mut record =
-                loss.drafts.remove(&job.index).unwrap_or_else(|| job.blank_record(self.device));
+                drafts.remove(&job.index).unwrap_or_else(|| job.blank_record(self.device));
             protocol::condemn(
                 &mut record,
                 loss.last.and_then(|last| last.step),
@@ -71,65 +114,44 @@ impl<'a> Lane<'a> {
         }
     }
 
+    fn retry_alone(
+        &mut self,
+        job: Job,
+        options: &RunOptions,
+        loss: &Loss,
+        finish: &mut dyn FnMut(CaseRecord),
+    ) {
+        self.run(vec![job], options, &mut |mut record| {
+            if !record.status.is_failure() {
+                let cause = &loss.cause;
+                record.warnings.push(format!(
+                    "this ran alone in a fresh process, after a shared one was lost: {cause}"
+                ));
+            }
+            finish(record);
+        });
+    }
+
     /// Removes each job as it is finished. If the worker is lost, at least one is left.
     fn attempt(
         &mut self,
         jobs: &mut Vec<Job>,
         options: &RunOptions,
+        drafts: &mut HashMap<usize, CaseRecord>,
         finish: &mut dyn FnMut(CaseRecord),
-    ) -> Option<Loss> {
-        if jobs.is_empty() || self.stop.is_requested() {
-            return None;
-        }
-        let mut loss = Loss {
-            status: Status::Crashed,
-            cause: String::new(),
-            last: None,
-            shared: false,
-            drafts: HashMap::new(),
-        };
-        let worker = match &mut self.worker {
-            Some(worker) => worker,
-            vacant => match Worker::start(self.device, self.stop) {
-                Ok((worker, _)) => {
-                    self.reused = false;
-                    vacant.insert(worker)
-                }
-                Err(_) if self.stop.is_requested() => return None,
-                Err(cause) => return Some(Loss { cause, ..loss }),
-            },
-        };
-        loss.shared = std::mem::replace(&mut self.reused, true) || jobs.len() > 1;
-        worker.send(&Request::Run(jobs.clone(), options.clone()));
+    ) -> Result<(), Loss> {
+        self.send(&Request::Run(jobs.clone(), options.clone()))?;
         while !jobs.is_empty() {
-            let limit = loss.last.and_then(|last| last.limit);
-            let during = loss.last.map_or("", |last| during(last.phase));
-            match worker.receive(limit, self.stop) {
-                Ok(Reply::Working(activity)) => loss.last = Some(activity),
-                Ok(Reply::Draft(record)) => drop(loss.drafts.insert(record.index, record)),
-                Ok(Reply::Finished(record)) => {
+            match self.receive()? {
+                Reply::Draft(record) => drop(drafts.insert(record.index, record)),
+                Reply::Finished(record) => {
                     jobs.retain(|job| job.index != record.index);
                     finish(record);
                 }
-                Ok(Reply::Opened(_)) => {}
-                Ok(Reply::Fault(cause)) => return Some(Loss { cause, ..loss }),
-                Err(Silence::Died(how)) => {
-                    return Some(Loss { cause: format!("the worker {how}{during}"), ..loss });
-                }
-                Err(Silence::TimedOut) => {
-                    let cause = format!(
-                        "no end after {:.1?}{during}; `--timeout` allows more",
-                        limit.unwrap_or_default()
-                    );
-                    return Some(Loss { status: Status::Timeout, cause, ..loss });
-                }
-                Err(Silence::Stopped) => {
-                    self.worker = None;
-                    break;
-                }
+                _ => {}
             }
         }
-        None
+        Ok(())
     }
 }
 

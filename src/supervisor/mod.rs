@@ -7,9 +7,11 @@ mod ledger;
 mod resume;
 mod rounds;
 mod schedule;
+mod search;
 mod stop;
 
 pub use schedule::Shard;
+pub use search::{Winner, stored_winners};
 pub use stop::Stop;
 
 use std::path::PathBuf;
@@ -22,6 +24,7 @@ use collector::Collector;
 use lane::Lane;
 use ledger::Ledger;
 use schedule::Numbering;
+use search::Searcher;
 
 pub struct Run<'a> {
     pub plan: &'a Plan,
@@ -55,6 +58,8 @@ pub trait Observer: Sync {
     fn started(&self, work: usize, resumed: usize);
     fn advance(&self, work: usize);
     fn finished(&self, case: &CaseRecord);
+    /// What a search is doing; empty when it is over.
+    fn searching(&self, status: &str);
 }
 
 pub struct Finished {
@@ -70,9 +75,9 @@ impl Run<'_> {
         let mut header = Header { planned: Some(self.planned()), ..self.header.clone() };
         let mut lanes = Vec::new();
         for &device in self.devices {
-            let (lane, info) = Lane::open(device, self.stop)?;
+            let lane = Lane::open(device, self.stop)?;
+            header.environment.devices.push(lane.info.clone());
             lanes.push(lane);
-            header.environment.devices.push(info);
         }
         let mut file_header = header.clone();
         let resumed = saved
@@ -158,6 +163,7 @@ impl Work<'_> {
 
     fn drive(&self, position: usize, mut lane: Lane) {
         let collector = || self.collector.lock().expect("no lane panicked");
+        let mut searcher = Searcher::new(&self.run.options, self.run.observer);
         for _ in 0..self.run.rounds {
             for row in self.rows.iter().take_while(|_| !self.run.stop.is_requested()) {
                 let numbered = row
@@ -173,7 +179,8 @@ impl Work<'_> {
                     .collect()
                 {
                     Ok(jobs) => {
-                        lane.run(jobs, &self.run.options, &mut |record| collector().receive(record))
+                        let mut finish = |record| collector().receive(record);
+                        searcher.run(&mut lane, jobs, &mut finish);
                     }
                     Err(error) => collector().fail(error.to_string()),
                 }

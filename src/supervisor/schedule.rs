@@ -31,6 +31,10 @@ impl Numbering {
 pub fn rows(plan: &Plan, specs: &[SpecRecord], shard: Option<Shard>) -> Vec<Vec<usize>> {
     let mut rows = Vec::new();
     for (planned, spec) in plan.specs().iter().zip(specs) {
+        if spec.report.compare.as_deref().is_none_or(|axis| axis == "device") {
+            rows.extend(planned.cases.clone().map(|index| vec![index]));
+            continue;
+        }
         let mut by_point = IndexMap::<u128, Vec<usize>>::new();
         for index in planned.cases.clone() {
             let mut params = plan.params(index);

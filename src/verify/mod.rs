@@ -8,7 +8,7 @@ mod guarded;
 
 pub use bounds::Rule;
 pub use chain::{Link, emit_chain};
-pub use collect::evaluate;
+pub use collect::{Recording, evaluate};
 pub use comparison::{Comparison, Verdict};
 pub use guarded::{GUARD_BYTES, Guarded, Poison, gaps_intact};
 

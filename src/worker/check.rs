@@ -47,7 +47,12 @@ impl Trial<'_> {
         }
     }
 
-    fn run_and_judge(&mut self, index: usize, poison: Poison, rule: Option<Rule>) -> Result<()> {
+    pub fn run_and_judge(
+        &mut self,
+        index: usize,
+        poison: Poison,
+        rule: Option<Rule>,
+    ) -> Result<()> {
         self.announce(Some(index), Phase::Running);
         self.poison_outputs(index, poison)?;
         let start = Instant::now();
@@ -160,7 +165,7 @@ impl Trial<'_> {
                     "it altered its input `{}`, first at element {offset}",
                     buffers[id].name
                 ));
-                self.tensors.fetch(id)?;
+                self.tensors.restore(id)?;
             }
         }
         let choice = &self.steps[index].choice;
@@ -176,37 +181,50 @@ impl Trial<'_> {
         Ok(faults)
     }
 
+    /// Whether the step has a reference that can judge it.
+    pub fn emit_reference(&self, index: usize, sink: &dyn Sink) -> Result<bool> {
+        let ReadyStep { step, problem, choice, .. } = &self.steps[index];
+        let inputs: Vec<&HostTensor> =
+            step.inputs.iter().map(|&id| self.tensors.host(id)).collect();
+        match (&problem.op, &step.work) {
+            _ if problem.is_empty() => {}
+            (Some(op), _) if choice.implementation != REFERENCE => {
+                op.reference(&Data(&inputs), &problem.out, sink)
+            }
+            (None, Work::Custom { reference: Some(reference) }) => {
+                run_reference(reference, &inputs, sink)?
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
     fn compare_with_reference(&mut self, index: usize, rule: Rule) -> Result<Option<String>> {
-        let ReadyStep { step, problem, choice, passed, .. } = &self.steps[index];
+        let ReadyStep { step, passed, recording, .. } = &self.steps[index];
         let digests: Vec<u64> =
             step.inputs.iter().chain(&step.outputs).map(|&id| self.tensors.digest(id)).collect();
         let fingerprint = xxh3_64(bytemuck::cast_slice(&digests));
-        if *passed == Some(fingerprint) {
+        if let Some((_, accuracy)) = passed.filter(|(known, _)| *known == fingerprint) {
+            let noted = &mut self.record.steps[index];
+            (noted.status, noted.error) = (Status::Ok, Some(accuracy));
             return Ok(None);
         }
-        let inputs: Vec<&HostTensor> =
-            step.inputs.iter().map(|&id| self.tensors.host(id)).collect();
         let outputs = step
             .outputs
             .iter()
             .map(|&id| (self.case.buffers[id].name.as_str(), self.tensors.host(id)));
         let comparison = Comparison::new(outputs, rule, self.checked_share);
-        match (&problem.op, &step.work) {
-            _ if problem.is_empty() => {}
-            (Some(op), _) if choice.implementation != REFERENCE => {
-                op.reference(&Data(&inputs), &problem.out, &comparison)
-            }
-            (None, Work::Custom { reference: Some(reference) }) => {
-                run_reference(reference, &inputs, &comparison)?
-            }
-            _ => return Ok(None),
+        match recording {
+            Some(recording) => recording.replay(&comparison),
+            None if self.emit_reference(index, &comparison)? => {}
+            None => return Ok(None),
         }
         let verdict = comparison.verdict();
         let noted = &mut self.record.steps[index];
         noted.error = Some(verdict.accuracy);
         if verdict.fault.is_none() {
             noted.status = Status::Ok;
-            self.steps[index].passed = Some(fingerprint);
+            self.steps[index].passed = Some((fingerprint, verdict.accuracy));
         }
         if verdict.vacuous && !self.warned_of_zeros {
             self.warned_of_zeros = true;

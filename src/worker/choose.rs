@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::backends::{Device, Error, Library, Program, Request, Result};
+use crate::backends::{Device, Error, Library, Prepared, Program, Request, Result};
 use crate::kernel::HostFunction;
 use crate::ops::{self, AnyOp};
-use crate::plan::{Buffer, Implementation, Step, UserKernel, Work};
+use crate::plan::{Algo, Buffer, Case, Implementation, Step, UserKernel, Work};
 use crate::primitive::{Operand, Primitive};
+use crate::record::StepRecord;
 use crate::tensor::{HostTensor, TensorDesc};
 use crate::verify;
 
+const DEFAULT_WORKSPACE: usize = 256 << 20;
 const BUILTIN: &str = "builtin";
 pub const REFERENCE: &str = "reference";
 
@@ -66,6 +68,8 @@ pub struct Chooser<'a> {
     problem: &'a Problem,
     primitive: Option<Primitive>,
     workspace: usize,
+    step: &'a Step,
+    static_buffers: Vec<usize>,
 }
 
 /// Why no library took a primitive.
@@ -76,13 +80,68 @@ struct Refusals {
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(device: &'a dyn Device, problem: &'a Problem, workspace: usize) -> Self {
+    pub fn new(device: &'a dyn Device, case: &Case, step: &'a Step, problem: &'a Problem) -> Self {
         let primitive = problem.op.as_ref().and_then(|op| op.primitive(&problem.out));
-        Self { device, problem, primitive, workspace }
+        let workspace = case.measure.workspace.unwrap_or(DEFAULT_WORKSPACE);
+        let static_buffers = (0..step.inputs.len())
+            .filter(|&port| case.buffers[step.inputs[port]].is_static)
+            .collect();
+        Self { device, step, problem, primitive, workspace, static_buffers }
     }
 
-    pub fn choose(&self, step: &Step) -> Result<Choice> {
+    pub fn choose(&self) -> Result<Choice> {
+        let choice = self.implementation()?;
+        match &self.step.algo {
+            Algo::Named { name, from_variable: false } if choice.workspace.is_none() => {
+                let reason = choice
+                    .fallback
+                    .unwrap_or(format!("{} has no algorithms", choice.implementation));
+                Err(Error::Unsupported(format!("`algo: {name}` cannot be met: {reason}")))
+            }
+            _ => Ok(choice),
+        }
+    }
+
+    /// The library that would run the step, with its algorithms.
+    pub fn algorithms(&self) -> Option<(String, Vec<String>)> {
+        let name = self.choose().ok()?.implementation;
+        let library = self.device.libraries().iter().find(|library| library.name() == name)?;
+        let names = library.algorithms(&self.request(self.primitive.as_ref()?)).ok()?;
+        (!names.is_empty()).then_some((name, names))
+    }
+
+    fn request<'r>(&'r self, primitive: &'r Primitive) -> Request<'r> {
+        Request { static_buffers: &self.static_buffers, ..Request::new(primitive, self.workspace) }
+    }
+
+    fn prepare(&self, library: &dyn Library, primitive: &Primitive) -> Result<Prepared> {
+        let request = self.request(primitive);
+        let (Algo::Named { name, from_variable }, true) = (&self.step.algo, is_vendors(library))
+        else {
+            return library.prepare(&request);
+        };
+        let names = library.algorithms(&request)?;
+        let by_number = |number: usize| {
+            library.numbered_algorithm(number).or_else(|| names.get(number).cloned())
+        };
+        let by_name = names.iter().find(|known| known.eq_ignore_ascii_case(name)).cloned();
+        match by_name.or_else(|| by_number(name.parse().ok()?)) {
+            Some(found) => library.prepare(&Request { algo: Some(&found), ..request }),
+            None if names.is_empty() && *from_variable => library.prepare(&request),
+            None if names.is_empty() => {
+                Err(Error::Unsupported("it offers no choice of algorithm here".into()))
+            }
+            None => Err(Error::Unsupported(format!(
+                "it has no algorithm `{name}` for this problem; `algo: all` lists its {}",
+                names.len()
+            ))),
+        }
+    }
+
+    fn implementation(&self) -> Result<Choice> {
+        let step = self.step;
         match &step.implementation {
+            Implementation::Tuned(space) => self.user_kernel(&space.candidates[0].kernel),
             Implementation::Auto => self.auto(),
             Implementation::Builtin => self.builtin(),
             Implementation::Library { name, from_variable } => {
@@ -143,7 +202,7 @@ impl<'a> Chooser<'a> {
         for library in
             self.device.libraries().iter().filter(|l| wanted(&***l) && l.implements(primitive))
         {
-            match library.prepare(&Request::new(primitive, self.workspace)) {
+            match self.prepare(&**library, primitive) {
                 Ok(prepared) => {
                     return Ok(Ok(Choice {
                         algo: prepared.algo,
@@ -188,19 +247,6 @@ impl<'a> Chooser<'a> {
     }
 
     fn user_kernel(&self, kernel: &UserKernel) -> Result<Choice> {
-        if let Some(input) = kernel.inout {
-            let (from, to) = (&self.problem.inputs[input], &self.problem.out[0].desc);
-            if from != to
-                && !(from.is_packed()
-                    && to.is_packed()
-                    && from.shape == to.shape
-                    && from.dtype == to.dtype)
-            {
-                return Err(Error::Unsupported(
-                    "an `inout` input needs the output's shape, type and strides".into(),
-                ));
-            }
-        }
         Ok(Choice {
             inout: kernel.inout,
             ..Choice::of(&kernel.name, vec![self.device.compile(&kernel.kernel)?])
@@ -209,6 +255,12 @@ impl<'a> Chooser<'a> {
 }
 
 impl Choice {
+    pub fn note_in(&self, step: &mut StepRecord) {
+        step.implementation = Some(self.implementation.clone());
+        (step.algo, step.fallback, step.workspace) =
+            (self.algo.clone(), self.fallback.clone(), self.workspace);
+    }
+
     fn of(implementation: &str, programs: Vec<Box<dyn Program>>) -> Self {
         Self { implementation: implementation.into(), programs, ..Self::default() }
     }

@@ -6,10 +6,10 @@ use std::os::fd::AsFd;
 use std::sync::mpsc::{self, Receiver};
 
 use crate::process;
-use crate::protocol::{self, Job, Reply, Request, RunOptions};
+use crate::protocol::{self, Reply, Request};
 
 pub struct Link {
-    rows: Receiver<(Vec<Job>, RunOptions)>,
+    requests: Receiver<Request>,
     replies: File,
 }
 
@@ -17,27 +17,27 @@ impl Link {
     /// Moves the pipes to private descriptors, so that a kernel's `printf` goes to standard error
     /// and no compiler inherits them.
     pub fn take_over_standard_streams() -> io::Result<Self> {
-        let mut requests = BufReader::new(File::from(io::stdin().as_fd().try_clone_to_owned()?));
+        let mut pipe = BufReader::new(File::from(io::stdin().as_fd().try_clone_to_owned()?));
         let replies = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         process::redirect(io::stdin().as_fd(), File::open("/dev/null")?.as_fd())?;
         process::redirect(io::stdout().as_fd(), io::stderr().as_fd())?;
         process::write_from_background();
-        let (sender, rows) = mpsc::channel();
+        let (sender, requests) = mpsc::channel();
         // A thread of its own notices a supervisor's death even while a kernel never returns.
         std::thread::spawn(move || {
             loop {
-                match protocol::receive(&mut requests) {
-                    Some(Request::Run(jobs, options)) => drop(sender.send((jobs, options))),
+                match protocol::receive(&mut pipe) {
                     Some(Request::Quit) => return,
+                    Some(request) => drop(sender.send(request)),
                     None => leave_at_once(),
                 }
             }
         });
-        Ok(Self { rows, replies })
+        Ok(Self { requests, replies })
     }
 
-    pub fn next_row(&self) -> Option<(Vec<Job>, RunOptions)> {
-        self.rows.recv().ok()
+    pub fn next(&self) -> Option<Request> {
+        self.requests.recv().ok()
     }
 
     pub fn send(&self, reply: &Reply) {

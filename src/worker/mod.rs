@@ -2,11 +2,13 @@
 
 mod check;
 mod choose;
+mod compiler;
 mod counters;
 mod dump;
 mod link;
 mod passes;
 mod row;
+mod search;
 mod tensors;
 mod timing;
 mod trial;
@@ -14,8 +16,9 @@ mod trial;
 use std::process::ExitCode;
 
 use crate::backends::{self, Device};
-use crate::protocol::{Reply, RunOptions};
+use crate::protocol::{Reply, Request, RunOptions};
 use crate::record::{DeviceId, DeviceInfo};
+pub use compiler::serve_compiler;
 use link::Link;
 
 /// What all the cases of a row work with.
@@ -43,16 +46,23 @@ pub fn serve(id: DeviceId) -> std::io::Result<ExitCode> {
     let mut info = device.info();
     info.measured = backends::peaks::load(&info);
     link.send(&Reply::Opened(Ok(info.clone())));
-    while let Some((jobs, options)) = link.next_row() {
-        let bench = Bench {
-            id,
-            device: &*device,
-            host: &*host,
-            info: &info,
-            link: &link,
-            options: &options,
-        };
-        row::run(bench, &jobs);
+    let usual = RunOptions::default();
+    let bench =
+        Bench { id, device: &*device, host: &*host, info: &info, link: &link, options: &usual };
+    let mut next = link.next();
+    while let Some(request) = next {
+        match request {
+            Request::Run(jobs, options) => row::run(Bench { options: &options, ..bench }, &jobs),
+            Request::Offer(job) => link.send(&Reply::Offered(search::offer(bench, &job))),
+            Request::Search(job, options) => {
+                next = search::serve(Bench { options: &options, ..bench }, &job);
+                continue;
+            }
+            // A candidate for a search that could not be set up.
+            Request::Try(_) => {}
+            Request::Compile(_) | Request::Quit => break,
+        }
+        next = link.next();
     }
     Ok(ExitCode::SUCCESS)
 }

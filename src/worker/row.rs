@@ -37,7 +37,7 @@ pub fn run(bench: Bench, jobs: &[Job]) {
 
 /// Returns the case if it is to be timed, and finishes it otherwise.
 fn check<'a>(bench: Bench<'a>, job: &'a Job) -> Option<Trial<'a>> {
-    let mut trial = Trial::prepare(bench, job)?;
+    let mut trial = Trial::prepare(bench, job, false)?;
     if bench.options.mode != Mode::Once {
         trial.check(Poison::First);
     } else if let Err(error) = trial.run_once() {

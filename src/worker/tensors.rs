@@ -88,6 +88,11 @@ impl<'a> Tensors<'a> {
         Ok(())
     }
 
+    /// Undoes what a faulty step did to one of its inputs.
+    pub fn restore(&self, id: usize) -> Result<()> {
+        self.device.write(self.on_device[id].data(), &self.host(id).bytes)
+    }
+
     /// The offset in elements at which the device's buffer first differs from the host's copy.
     pub fn first_change(&mut self, id: usize) -> Result<Option<usize>> {
         let Some(Mirror { tensor, .. }) = &self.mirrors[id] else { return Ok(None) };

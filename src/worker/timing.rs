@@ -8,10 +8,11 @@ use super::trial::Trial;
 use crate::backends::{Error, Result, Sampler};
 use crate::measure::{self, Budget, Series, Subject};
 use crate::plan::{MeasureOptions, Warmup};
-use crate::protocol::Phase;
+use crate::protocol::{Effort, Phase};
 use crate::record::{Backend, CaseRecord, Conditions, DeviceInfo, LaunchMode, Measurement, Time};
 
 const DEFAULT_MAX_TIME: Duration = Duration::from_millis(500);
+const SCREENING_TIME: Duration = Duration::from_millis(20);
 
 struct Timed {
     series: Series,
@@ -33,6 +34,7 @@ pub fn time_together(bench: Bench, trials: &mut [Trial]) {
         bench,
         &entrants.iter().map(|(trial, passes)| (&**trial, passes)).collect::<Vec<_>>(),
         None,
+        None,
     );
     let (load, conditions) = (start.elapsed(), bench.device.conditions());
     for ((trial, passes), result) in entrants.iter_mut().zip(results) {
@@ -48,7 +50,12 @@ pub fn time_together(bench: Bench, trials: &mut [Trial]) {
     }
 }
 
-fn sample(bench: Bench, entrants: &[(&Trial, &Passes)], only: Option<usize>) -> Vec<Result<Timed>> {
+fn sample(
+    bench: Bench,
+    entrants: &[(&Trial, &Passes)],
+    only: Option<usize>,
+    fixed: Option<Budget>,
+) -> Vec<Result<Timed>> {
     let mut samplers: Vec<Result<Box<dyn Sampler>>> = Vec::new();
     for (trial, passes) in entrants {
         bench.announce(trial.record.index, trial.case, only, Phase::Timing, 4 * trial.pass_time);
@@ -58,7 +65,7 @@ fn sample(bench: Bench, entrants: &[(&Trial, &Passes)], only: Option<usize>) -> 
         }
     }
     let subjects = entrants.iter().zip(&mut samplers).map(|((trial, _), sampler)| Subject {
-        budget: budget(bench, &trial.case.measure),
+        budget: fixed.unwrap_or_else(|| budget(bench, &trial.case.measure)),
         sample: Box::new(move |count, expected| {
             bench.announce(
                 trial.record.index,
@@ -142,10 +149,40 @@ fn note_times(
     });
 }
 
+/// Times a search's candidate, which is the only timed step of its case.
+pub fn time_candidate(trial: &mut Trial, effort: Effort) -> Result<Option<Time>> {
+    let usual = budget(trial.bench, &trial.case.measure);
+    let glance = Budget { warmup_passes: Some(1), warmup_time: None, samples: Some(1), ..usual };
+    let screening = Budget {
+        samples: None,
+        most_samples: 48,
+        max_time: SCREENING_TIME,
+        max_noise: 2.0 * usual.max_noise,
+        ..glance
+    };
+    let (glance_past_us, budget) = match effort {
+        Effort::None => return Ok(None),
+        Effort::Screen { too_slow_us } => (too_slow_us, screening),
+        Effort::Full => (None, usual),
+    };
+    let passes = Passes::new(trial)?;
+    let time = |budget| -> Result<Time> {
+        let timed = sample(trial.bench, &[(trial, &passes)], None, Some(budget)).remove(0)?;
+        Ok(Time { samples: Vec::new(), ..timed.series.total() })
+    };
+    if let Some(limit) = glance_past_us {
+        let first = time(glance)?;
+        if first.median > limit {
+            return Ok(Some(Time { ci95: None, ..first }));
+        }
+    }
+    time(budget).map(Some)
+}
+
 fn time_alone(trial: &mut Trial, passes: &Passes) -> Result<()> {
     for index in 0..trial.steps.len() {
         if !trial.steps[index].step.setup {
-            let timed = sample(trial.bench, &[(trial, passes)], Some(index)).remove(0)?;
+            let timed = sample(trial.bench, &[(trial, passes)], Some(index), None).remove(0)?;
             trial.record.steps[index].alone_us =
                 Some(Time { samples: Vec::new(), ..timed.series.total() });
         }

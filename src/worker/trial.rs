@@ -9,12 +9,9 @@ use super::choose::{Choice, Chooser, Problem};
 use super::tensors::Tensors;
 use crate::backends::{Error, Launch, Region, Result};
 use crate::plan::{Case, Implementation, Step, VerifyOptions};
-use crate::protocol::{self, Activity, Job, Mode, Phase, Reply};
-use crate::record::CaseRecord;
-use crate::verify::{self, Guarded, Rule};
-
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-const DEFAULT_WORKSPACE: usize = 256 << 20;
+use crate::protocol::{self, Activity, DEFAULT_TIMEOUT, Job, Mode, Phase, Reply};
+use crate::record::{Accuracy, CaseRecord};
+use crate::verify::{self, Guarded, Recording, Rule};
 
 pub struct Trial<'a> {
     pub bench: Bench<'a>,
@@ -39,7 +36,15 @@ pub struct ReadyStep<'a> {
     pub bound: Option<Bound>,
     pub choice: Choice,
     /// Identifies the inputs and outputs that have passed the reference.
-    pub passed: Option<u64>,
+    pub passed: Option<(u64, Accuracy)>,
+    /// The reference's results, where many candidates are to be held to them.
+    pub recording: Option<Recording>,
+}
+
+impl<'a> ReadyStep<'a> {
+    fn new(step: &'a Step, problem: Problem, choice: Choice) -> Self {
+        Self { step, problem, choice, bound: None, passed: None, recording: None }
+    }
 }
 
 /// A step bound to one copy of the buffers.
@@ -95,9 +100,10 @@ impl Bench<'_> {
 
 impl<'a> Trial<'a> {
     /// A case that cannot get this far is finished here.
-    pub fn prepare(bench: Bench<'a>, job: &'a Job) -> Option<Self> {
+    /// With `leave_last_open`, nothing is chosen for the last step, which a search fills in.
+    pub fn prepare(bench: Bench<'a>, job: &'a Job, leave_last_open: bool) -> Option<Self> {
         let (case, mut record) = (&job.case, job.blank_record(bench.id));
-        let prepared = choose_steps(bench, case, &mut record).and_then(|steps| {
+        let prepared = choose_steps(bench, case, &mut record, leave_last_open).and_then(|steps| {
             bench.link.send(&Reply::Draft(record.clone()));
             bench.announce(job.index, case, None, Phase::Filling, Duration::ZERO);
             let buffers = allocate(bench, case, &steps).map_err(|error| (None, error))?;
@@ -192,22 +198,22 @@ fn choose_steps<'a>(
     bench: Bench,
     case: &'a Case,
     record: &mut CaseRecord,
+    leave_last_open: bool,
 ) -> Result<Vec<ReadyStep<'a>>, (Option<usize>, Error)> {
     bench.device.set_threads(case.threads).map_err(|error| (None, error))?;
-    let workspace = case.measure.workspace.unwrap_or(DEFAULT_WORKSPACE);
     let mut steps = Vec::new();
     for (index, step) in case.steps().enumerate() {
         bench.announce(record.index, case, Some(index), Phase::Compiling, Duration::ZERO);
         let at_step = |error| (Some(index), error);
         let problem = Problem::of(step, &case.buffers).map_err(at_step)?;
-        let choice =
-            Chooser::new(bench.device, &problem, workspace).choose(step).map_err(at_step)?;
-        let noted = &mut record.steps[index];
-        noted.arithmetic = problem.arithmetic();
-        noted.implementation = Some(choice.implementation.clone());
-        (noted.algo, noted.fallback, noted.workspace) =
-            (choice.algo.clone(), choice.fallback.clone(), choice.workspace);
-        steps.push(ReadyStep { step, problem, choice, bound: None, passed: None });
+        if leave_last_open && index + 1 == record.steps.len() {
+            steps.push(ReadyStep::new(step, problem, Choice::default()));
+            return Ok(steps);
+        }
+        let choice = Chooser::new(bench.device, case, step, &problem).choose().map_err(at_step)?;
+        record.steps[index].arithmetic = problem.arithmetic();
+        choice.note_in(&mut record.steps[index]);
+        steps.push(ReadyStep::new(step, problem, choice));
     }
     let by_variable = |ready: &&ReadyStep| {
         matches!(ready.step.implementation, Implementation::Library { from_variable: true, .. })

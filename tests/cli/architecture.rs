@@ -11,7 +11,7 @@ const DIRECTIONS: [(&str, &str); 13] = [
     ("process", ""),
     ("record", ""),
     ("ops", ""),
-    ("backends", "record"),
+    ("backends", "record process"),
     ("spec", "ops record"),
     ("plan", "spec ops record"),
     ("import", "spec plan ops"),

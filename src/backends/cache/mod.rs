@@ -5,11 +5,11 @@
 
 mod headers;
 
+use std::fs;
 use std::hash::Hash;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
-use std::{env, fs};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -40,11 +40,8 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// The cache in `OPSEQ_CACHE_DIR`, or else in the user's cache folder.
     pub fn of_user() -> Self {
-        let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let shared = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-        Self { folder: variable("OPSEQ_CACHE_DIR").or_else(|| Some(shared?.join("opseq"))) }
+        Self { folder: crate::process::cache_folder() }
     }
 
     pub fn folder(&self) -> Option<&Path> {

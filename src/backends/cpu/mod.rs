@@ -75,6 +75,10 @@ impl Device for Cpu {
         None
     }
 
+    fn compiler_identity(&self) -> String {
+        format!("{:?}", (c::compiler_info(), std::env::var_os("CC")))
+    }
+
     fn free_memory(&self) -> Result<usize> {
         Ok(machine::free_memory())
     }

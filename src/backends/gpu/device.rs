@@ -63,6 +63,10 @@ impl Device for Gpu {
         Some(self.runtime.properties().limits())
     }
 
+    fn most_shared_bytes(&self) -> Option<usize> {
+        Some(self.runtime.properties().most_shared_bytes)
+    }
+
     fn free_memory(&self) -> Result<usize> {
         self.runtime.free_memory()
     }

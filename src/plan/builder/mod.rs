@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 pub use inputs::Bound;
 
+use super::algo::Algos;
 use super::buffers::Buffers;
 use super::document::Document;
 use super::heading::UniqueNames;
@@ -38,6 +39,7 @@ pub fn build(document: &Document, scope: &Scope, purpose: Purpose) -> Result<Cas
         let remedy = "check each `if` and `setup`, or leave the case out with `where`";
         return Err(Fault::new(document.spec.steps.node.key(), "no step is left to time", remedy));
     }
+    builder.algos.finish(&mut actions)?;
     if let Some(chooser) = builder.chooser {
         chooser.finish(&mut actions)?;
     }
@@ -62,6 +64,7 @@ struct Builder<'a> {
     purpose: Purpose,
     /// `None` for a custom step's reference, which no device runs and which sees only the ports.
     chooser: Option<Chooser<'a>>,
+    algos: Algos<'a>,
     dtype: DType,
     /// The tensors that take the layout `nhwc`.
     images: HashSet<String>,
@@ -85,6 +88,7 @@ impl<'a> Builder<'a> {
             context,
             purpose,
             chooser,
+            algos: Algos::new(context)?,
             dtype,
             images,
             buffers,
@@ -159,7 +163,17 @@ impl<'a> Builder<'a> {
             false => self.buffers.add_output(out, desc, &inputs),
         };
         let outputs = draft.outs.iter().zip(descs).map(bind).collect();
-        Ok(Step { name, work, inputs, outputs, setup, implementation, flops, bytes })
+        Ok(Step {
+            name,
+            work,
+            inputs,
+            outputs,
+            setup,
+            implementation,
+            algo: self.algos.of(draft)?,
+            flops,
+            bytes,
+        })
     }
 }
 

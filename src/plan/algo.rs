@@ -1,0 +1,73 @@
+//! Which algorithm each step asks for: its own `algo`, or else the variable's.
+
+use std::collections::HashSet;
+
+use super::sequence::Draft;
+use super::{Action, Algo, Step, Work};
+use crate::spec::{Context, Fault, NodeId};
+
+pub struct Algos<'a> {
+    context: &'a Context<'a>,
+    variable: Option<String>,
+    /// The step that says `algo: all` itself.
+    listing: Option<NodeId>,
+}
+
+impl<'a> Algos<'a> {
+    pub fn new(context: &'a Context<'a>) -> Result<Self, Fault> {
+        Ok(Self { context, variable: context.variable("algo")?, listing: None })
+    }
+
+    pub fn of(&mut self, draft: &Draft) -> Result<Algo, Fault> {
+        let node = draft.keys.algo.node;
+        let own = match node {
+            NodeId::NONE => None,
+            _ => self.context.at(node).read::<Option<String>>()?,
+        };
+        let from_variable = own.is_none();
+        Ok(match own.as_deref().or(self.variable.as_deref()) {
+            None | Some("default") => Algo::Default,
+            Some("best") => Algo::Best,
+            Some("all") if !from_variable && *self.listing.get_or_insert(node) != node => {
+                return Err(twice(node));
+            }
+            Some("all") => Algo::All,
+            Some(name) => Algo::Named { name: name.into(), from_variable },
+        })
+    }
+
+    /// The variable `all` goes to the case's product or convolution, where it has other steps too.
+    pub fn finish(self, actions: &mut [Action]) -> Result<(), Fault> {
+        let Some(variable) =
+            self.context.scope.find("algo").filter(|_| self.variable.as_deref() == Some("all"))
+        else {
+            return Ok(());
+        };
+        let steps = actions.iter_mut().filter_map(|action| match action {
+            Action::Step(step) if step.algo == Algo::All => Some(&mut **step),
+            _ => None,
+        });
+        let mut steps: Vec<&mut Step> = steps.collect();
+        let is_product = |step: &Step| matches!(&step.work, Work::Op { keys, .. } if keys.get("compute").is_some() && !step.setup);
+        if self.listing.is_none() && steps.iter().any(|step| is_product(step)) {
+            steps
+                .iter_mut()
+                .filter(|step| !is_product(step))
+                .for_each(|step| step.algo = Algo::Default);
+        }
+        // The rounds of a `repeat` are one step.
+        let listed = steps.iter().filter(|step| step.algo == Algo::All);
+        let names: HashSet<_> = listed
+            .map(|step| step.name.rsplit_once('#').map_or(&*step.name, |(name, _)| name))
+            .collect();
+        if names.len() > 1 { Err(twice(variable.node)) } else { Ok(()) }
+    }
+}
+
+fn twice(node: NodeId) -> Fault {
+    Fault::new(
+        node,
+        "`algo: all` would apply to several steps",
+        "write it beside one step only; `best` suits any number",
+    )
+}

@@ -1,0 +1,215 @@
+//! Tries a field's candidates one by one, each checked and timed by itself.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use super::compilers::{Compiled, Compilers, Toolchain};
+use super::field::Field;
+use super::journal::{Journal, Outcome};
+use super::order::Order;
+use crate::protocol::{Attempt, DEFAULT_TIMEOUT, Effort, Job, Reply, Request, RunOptions};
+use crate::record::{Backend, Resources, Status, StepRecord, Strategy};
+use crate::supervisor::Observer;
+use crate::supervisor::lane::{Lane, Loss};
+
+/// A candidate whose first time is this many times the best is not timed further.
+const TOO_SLOW: f64 = 1.5;
+/// A learner chooses better the fewer of its earlier choices are still out.
+const MOST_AHEAD_OF_LEARNER: usize = 16;
+
+pub struct Heats<'a> {
+    pub field: &'a Field,
+    /// Its last step is the one searched, and the only one timed.
+    pub job: &'a Job,
+    pub options: &'a RunOptions,
+    pub effort: Effort,
+    pub observer: &'a dyn Observer,
+}
+
+/// The run was stopped, or something other than a candidate failed.
+pub struct Abandoned;
+
+/// The worker's state during the heats.
+#[derive(Default)]
+struct Session {
+    is_set_up: bool,
+    /// Candidates that it has run.
+    tried: usize,
+}
+
+impl Heats<'_> {
+    /// Adds to the journal until the budget is spent.
+    pub fn run(&self, lane: &mut Lane, journal: &mut Journal) -> Result<(), Abandoned> {
+        let field = self.field;
+        let mut order = Order::new(field);
+        for outcome in &journal.outcomes {
+            order.observe(outcome.entrant, outcome.time_us.as_ref().map(|time| time.median));
+        }
+        let (start, earlier) =
+            (Instant::now(), journal.outcomes.last().map_or(0.0, |outcome| outcome.seconds));
+        let seconds = || earlier + start.elapsed().as_secs_f64();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let ahead = if field.strategy() == Strategy::Learn {
+            cores.min(MOST_AHEAD_OF_LEARNER)
+        } else {
+            2 * cores
+        };
+        // Where the device may be the CPU, nothing compiles while it measures.
+        let overlaps = matches!(lane.device.backend, Backend::Cuda | Backend::Hip);
+        let architecture = lane.info.architecture.clone();
+        let timeout: Duration =
+            self.options.timeout.or(self.job.case.measure.timeout).unwrap_or(DEFAULT_TIMEOUT);
+        let toolchain = Toolchain {
+            device: lane.device,
+            architecture: &architecture,
+            timeout,
+            stop: lane.stop,
+        };
+
+        std::thread::scope(|scope| {
+            let compilers = Compilers::start(scope, cores.min(field.most_tried()), toolchain);
+            let (mut session, mut ready, mut compiling) = (Session::default(), VecDeque::new(), 0);
+            loop {
+                let has_one = journal.outcomes.iter().any(|outcome| outcome.status.ran());
+                if has_one
+                    && field.search.max_time.is_some_and(|limit| seconds() >= limit.as_secs_f64())
+                {
+                    return Ok(());
+                }
+                let out = compiling + ready.len();
+                let room = (ahead - out)
+                    .min(field.most_tried().saturating_sub(journal.outcomes.len() + out));
+                for entrant in std::iter::from_fn(|| order.next()).take(if overlaps || out == 0 {
+                    room
+                } else {
+                    0
+                }) {
+                    match field.entrants[entrant].kernel() {
+                        Some(kernel) => {
+                            compilers.order(entrant, kernel.clone());
+                            compiling += 1;
+                        }
+                        None => ready.push_back((entrant, Ok(None))),
+                    }
+                }
+                while compiling > 0 && (ready.is_empty() || !overlaps) {
+                    ready.push_back(compilers.next().ok_or(Abandoned)?);
+                    compiling -= 1;
+                }
+                let Some((entrant, compiled)) = ready.pop_front() else { return Ok(()) };
+                let best = journal
+                    .outcomes
+                    .iter()
+                    .filter_map(|outcome| Some(outcome.time_us.as_ref()?.median))
+                    .reduce(f64::min);
+                let outcome = self.outcome(lane, &mut session, entrant, compiled, best)?;
+                order.observe(entrant, outcome.time_us.as_ref().map(|time| time.median));
+                journal.add(Outcome { seconds: seconds(), ..outcome });
+                self.observer.searching(&format!(
+                    "· {}: {} of {} tried",
+                    field.name,
+                    journal.outcomes.len(),
+                    field.most_tried()
+                ));
+            }
+        })
+    }
+
+    fn outcome(
+        &self,
+        lane: &mut Lane,
+        session: &mut Session,
+        entrant: usize,
+        compiled: Compiled,
+        best_us: Option<f64>,
+    ) -> Result<Outcome, Abandoned> {
+        let candidate = &self.field.entrants[entrant];
+        let effort = match self.effort {
+            Effort::Screen { .. } => {
+                Effort::Screen { too_slow_us: best_us.map(|best| TOO_SLOW * best) }
+            }
+            other => other,
+        };
+        let attempt = Attempt {
+            implementation: candidate.implementation.clone(),
+            algo: candidate.algo.clone(),
+            effort,
+        };
+        let (step, resources) = match compiled {
+            Ok(resources) => (self.try_in_worker(lane, session, attempt)?, resources),
+            Err((status, message)) => {
+                (StepRecord { status, message: Some(message), ..StepRecord::default() }, None)
+            }
+        };
+        if lane.stop.is_requested() {
+            return Err(Abandoned);
+        }
+        let dynamic = candidate.kernel().map_or(0, |kernel| kernel.shared_bytes);
+        Ok(Outcome {
+            entrant,
+            values: candidate.values.clone(),
+            status: step.status,
+            message: step.message,
+            time_us: step.time_us,
+            resources: resources
+                .map(|fixed| Resources { shared_bytes: fixed.shared_bytes + dynamic, ..fixed }),
+            workspace: step.workspace,
+            error: step.error,
+            seconds: 0.0,
+        })
+    }
+
+    fn try_in_worker(
+        &self,
+        lane: &mut Lane,
+        session: &mut Session,
+        attempt: Attempt,
+    ) -> Result<StepRecord, Abandoned> {
+        let searched = self.job.case.steps().count() - 1;
+        loop {
+            let loss = match self.exchange(lane, session, &attempt) {
+                Ok(step) => return step.ok_or(Abandoned),
+                Err(loss) => loss,
+            };
+            let was_shared = std::mem::take(session).tried > 1;
+            if lane.stop.is_requested()
+                || !was_shared
+                    && loss.last.is_none_or(|last| last.step.is_some_and(|step| step < searched))
+            {
+                return Err(Abandoned);
+            }
+            // A GPU's fault is the last kernel's, but on the CPU an earlier one may have spoilt the heap.
+            if !(was_shared
+                && loss.status == Status::Crashed
+                && lane.device.backend == Backend::Cpu)
+            {
+                return Ok(StepRecord {
+                    status: loss.status,
+                    message: Some(loss.cause),
+                    ..StepRecord::default()
+                });
+            }
+        }
+    }
+
+    /// `None` if the case could not be set up.
+    fn exchange(
+        &self,
+        lane: &mut Lane,
+        session: &mut Session,
+        attempt: &Attempt,
+    ) -> Result<Option<StepRecord>, Loss> {
+        if !std::mem::replace(&mut session.is_set_up, true) {
+            lane.send(&Request::Search(self.job.clone(), self.options.clone()))?;
+        }
+        session.tried += 1;
+        lane.send(&Request::Try(attempt.clone()))?;
+        loop {
+            match lane.receive()? {
+                Reply::Tried(step) => return Ok(Some(*step)),
+                Reply::Finished(_) => return Ok(None),
+                _ => {}
+            }
+        }
+    }
+}

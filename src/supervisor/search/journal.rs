@@ -1,0 +1,136 @@
+//! Each search on disk, a line for each candidate as it ends, so that one can be resumed or reused.
+//! Whatever goes wrong with these files costs a search and nothing else.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::process;
+use crate::record::{Accuracy, Params, Resources, Status, Time, Tuning};
+
+/// How one candidate did.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    /// Its position in the field.
+    pub entrant: usize,
+    pub values: Params,
+    pub status: Status,
+    pub message: Option<String>,
+    /// Has no interval if the candidate was dropped as slow.
+    pub time_us: Option<Time>,
+    pub resources: Option<Resources>,
+    pub workspace: Option<usize>,
+    pub error: Option<Accuracy>,
+    /// The search's time so far.
+    pub seconds: f64,
+}
+
+/// What a finished search chose, and for what.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Winner {
+    /// The user kernel or the library.
+    pub name: String,
+    pub op: String,
+    pub device: String,
+    pub architecture: String,
+    /// The step's inputs.
+    pub inputs: Vec<WinnerInput>,
+    pub values: Params,
+    pub time_us: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WinnerInput {
+    pub dtype: String,
+    pub shape: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Line {
+    Tried(Outcome),
+    Won { entrant: usize, winner: Winner, tuning: Tuning },
+}
+
+#[derive(Default)]
+pub struct Journal {
+    file: Option<File>,
+    pub outcomes: Vec<Outcome>,
+    /// The winner's position, if the search was finished.
+    pub won: Option<(usize, Tuning)>,
+}
+
+fn folder() -> Option<PathBuf> {
+    Some(process::cache_folder()?.join("searches"))
+}
+
+fn lines(path: &Path) -> Vec<Line> {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+impl Journal {
+    /// `entrants` is the size of the field. With `afresh`, what was kept is thrown away.
+    pub fn open(key: u128, entrants: usize, afresh: bool) -> Self {
+        let Some(folder) = folder().filter(|folder| fs::create_dir_all(folder).is_ok()) else {
+            return Self::default();
+        };
+        let path = folder.join(format!("{key:032x}.jsonl"));
+        if afresh {
+            let _ = fs::remove_file(&path);
+        }
+        let mut journal = Self {
+            file: File::options().append(true).create(true).open(&path).ok(),
+            ..Self::default()
+        };
+        let mut unseen = vec![true; entrants];
+        for line in lines(&path) {
+            match line {
+                // Two runs at once may both have tried a candidate.
+                Line::Tried(outcome)
+                    if unseen.get_mut(outcome.entrant).is_some_and(std::mem::take) =>
+                {
+                    journal.outcomes.push(outcome)
+                }
+                Line::Won { entrant, tuning, .. } if entrant < entrants => {
+                    journal.won = Some((entrant, tuning))
+                }
+                _ => {}
+            }
+        }
+        journal
+    }
+
+    pub fn add(&mut self, outcome: Outcome) {
+        self.write(&Line::Tried(outcome.clone()));
+        self.outcomes.push(outcome);
+    }
+
+    pub fn conclude(&mut self, entrant: usize, winner: Winner, tuning: Tuning) {
+        self.write(&Line::Won { entrant, winner, tuning });
+    }
+
+    /// The line break comes first, so that a line cut off by a kill spoils no other.
+    fn write(&mut self, line: &Line) {
+        if let (Some(file), Ok(text)) = (&mut self.file, serde_json::to_string(line)) {
+            let _ = file.write_all(format!("\n{text}").as_bytes());
+        }
+    }
+}
+
+/// The winners of every finished search, the latest last.
+pub fn stored_winners() -> Vec<Winner> {
+    let entries =
+        folder().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries
+        .map(|entry| (entry.metadata().and_then(|found| found.modified()).ok(), entry.path()))
+        .collect();
+    files.sort();
+    let winner = |line| match line {
+        Line::Won { winner, .. } => Some(winner),
+        Line::Tried(_) => None,
+    };
+    files.iter().filter_map(|(_, path)| lines(path).into_iter().rev().find_map(winner)).collect()
+}

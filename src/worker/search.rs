@@ -1,0 +1,94 @@
+//! Tries candidates for one step. The tensors are filled and the reference is computed once for all.
+
+use std::time::Duration;
+
+use super::choose::{Chooser, Problem};
+use super::trial::Trial;
+use super::{Bench, timing};
+use crate::backends::{Result, fingerprint_of_headers};
+use crate::plan::{Implementation, Step};
+use crate::protocol::{Attempt, Job, Offer, Phase, Reply, Request};
+use crate::record::{Status, StepRecord};
+use crate::verify::{Poison, Recording};
+
+/// Past this the reference is computed for each candidate, since it would take 4 GiB to keep.
+const MOST_RECORDED_ELEMENTS: usize = 1 << 28;
+
+pub fn offer(bench: Bench, job: &Job) -> Offer {
+    let (device, case) = (bench.device, &job.case);
+    bench.announce(job.index, case, None, Phase::Compiling, Duration::ZERO);
+    let algorithms = |step: &Step| {
+        device.set_threads(case.threads).ok()?;
+        Chooser::new(device, case, step, &Problem::of(step, &case.buffers).ok()?).algorithms()
+    };
+    let (identity, library) = match case.steps().last() {
+        Some(Step { implementation: Implementation::Kernel(user), .. }) => (
+            format!("{} {}", device.compiler_identity(), fingerprint_of_headers(&user.kernel.code)),
+            None,
+        ),
+        step => (String::new(), step.and_then(algorithms)),
+    };
+    let block_threads = device.limits().map(|limits| limits.block_threads);
+    Offer { identity, library, block_threads, shared_bytes: device.most_shared_bytes() }
+}
+
+/// Returns the first request that is not a candidate.
+pub fn serve(bench: Bench, job: &Job) -> Option<Request> {
+    let Some(mut trial) = Trial::prepare(bench, job, true) else { return bench.link.next() };
+    let last = trial.steps.len() - 1;
+    if let Err(error) = run_earlier_steps(&mut trial, last) {
+        trial.condemn(None, error);
+        trial.finish();
+        return bench.link.next();
+    }
+    let blank = trial.record.clone();
+    loop {
+        let attempt = match bench.link.next() {
+            Some(Request::Try(attempt)) => attempt,
+            other => return other,
+        };
+        trial.record = blank.clone();
+        if let Err(error) = try_candidate(&mut trial, last, attempt) {
+            trial.condemn(Some(last), error);
+        }
+        bench.link.send(&Reply::Tried(Box::new(StepRecord::clone(&trial.record.steps[last]))));
+    }
+}
+
+/// They are checked when the whole case runs. Here they only supply real inputs.
+fn run_earlier_steps(trial: &mut Trial, last: usize) -> Result<()> {
+    for index in 0..last {
+        trial.run_and_judge(index, Poison::First, None)?;
+    }
+    if trial.bench.rule(trial.case).is_none() {
+        return Ok(());
+    }
+    trial.announce(None, Phase::Checking);
+    let step = trial.steps[last].step;
+    step.inputs.iter().try_for_each(|&id| trial.tensors.fetch(id))?;
+    let elements: usize = trial.steps[last].problem.out.iter().map(|out| out.desc.elements()).sum();
+    let recording = Recording::new(trial.checked_share);
+    if elements <= MOST_RECORDED_ELEMENTS && trial.emit_reference(last, &recording)? {
+        trial.steps[last].recording = Some(recording);
+    }
+    Ok(())
+}
+
+fn try_candidate(trial: &mut Trial, last: usize, attempt: Attempt) -> Result<()> {
+    let Attempt { implementation, algo, effort } = attempt;
+    let (device, rule) = (trial.bench.device, trial.bench.rule(trial.case));
+    trial.announce(Some(last), Phase::Compiling);
+    let ready = &mut trial.steps[last];
+    let step = Step { implementation, algo, ..ready.step.clone() };
+    ready.bound = None;
+    ready.choice = Chooser::new(device, trial.case, &step, &ready.problem).choose()?;
+    ready.choice.note_in(&mut trial.record.steps[last]);
+
+    trial.pass_time = Duration::ZERO;
+    trial.run_and_judge(last, Poison::First, rule)?;
+    if trial.record.status == Status::Wrong {
+        return Ok(());
+    }
+    trial.record.steps[last].time_us = timing::time_candidate(trial, effort)?;
+    trial.run_and_judge(last, Poison::Second, rule)
+}
