@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::backends::{Error, Result};
-use crate::kernel::{Arg, Kernel};
+use crate::kernel::{Arg, Kernel, TensorMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Kind {
@@ -60,6 +60,7 @@ impl Parameter {
             Arg::I32(_) | Arg::I64(_) | Arg::U32(_) | Arg::U64(_) => Kind::Integer,
             Arg::F32(_) | Arg::F64(_) => Kind::Float,
             Arg::Struct(_) => Kind::Struct,
+            Arg::TensorMap(_) => return Self { kind: Kind::Struct, bytes: TensorMap::BYTES },
         };
         Self { kind, bytes: argument.bytes().map_or(size_of::<usize>(), <[u8]>::len) }
     }
@@ -70,6 +71,7 @@ impl Parameter {
             (Kind::Pointer, _) => "name a port or `out` there".into(),
             (Kind::Float, _) => format!("write {{f{bits}: …}} there"),
             (Kind::Integer, 32 | 64) => format!("write {{i{bits}: …}} or {{u{bits}: …}} there"),
+            (Kind::Struct, 1024) => "write {tensor_map: …} there".into(),
             _ => "a spec can pass only pointers and numbers of 32 or 64 bits".into(),
         }
     }

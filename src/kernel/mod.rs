@@ -6,6 +6,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::tensor::TensorDesc;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Language {
@@ -56,6 +58,8 @@ pub struct Kernel {
     /// In blocks, on OpenCL too. A grid with a zero in it launches nothing.
     pub grid: [usize; 3],
     pub block: [usize; 3],
+    /// Blocks that run together and can reach each other's shared memory; CUDA only.
+    pub cluster: Option<[usize; 3]>,
     /// Dynamic shared memory.
     pub shared_bytes: usize,
     pub args: Vec<Arg>,
@@ -73,13 +77,29 @@ pub enum Arg {
     F64(f64),
     /// A struct of 64-bit integers passed by value: a shape with its strides, say.
     Struct(Vec<i64>),
+    /// What CUDA's copy engine needs to move tiles of a buffer, passed by value.
+    TensorMap(Box<TensorMap>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TensorMap {
+    pub buffer: usize,
+    pub desc: TensorDesc,
+    /// The size of one tile along each axis.
+    pub tile: Vec<usize>,
+    /// The width in bytes of the pattern in shared memory: 0 for none, 32, 64 or 128.
+    pub swizzle: usize,
+}
+
+impl TensorMap {
+    pub const BYTES: usize = 128;
 }
 
 impl Arg {
-    /// The bytes of an argument that is passed by value; `None` for a buffer.
+    /// The bytes of an argument that is passed by value; `None` for what depends on a buffer.
     pub fn bytes(&self) -> Option<&[u8]> {
         match self {
-            Self::Buffer(_) => None,
+            Self::Buffer(_) | Self::TensorMap(_) => None,
             Self::I32(value) => Some(bytemuck::bytes_of(value)),
             Self::I64(value) => Some(bytemuck::bytes_of(value)),
             Self::U32(value) => Some(bytemuck::bytes_of(value)),

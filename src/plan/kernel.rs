@@ -7,8 +7,10 @@ use super::builder::Bound;
 use super::document::Document;
 use super::sequence::{Body, Draft};
 use super::{Implementation, UserKernel, tuning};
-use crate::kernel::{Arg, Code, Kernel, Language, Source};
-use crate::spec::{ArgSpec, Context, Fault, Form, KernelSpec, NodeId, Scope, Variable};
+use crate::kernel::{Arg, Code, Kernel, Language, Source, TensorMap};
+use crate::spec::{
+    ArgSpec, Context, Fault, Form, KernelSpec, NodeId, Scope, TensorMapSpec, Variable,
+};
 use crate::tensor::TensorDesc;
 
 /// The step's buffers under the names that a kernel knows them by.
@@ -144,11 +146,24 @@ fn concrete(
     };
     let grid = geometry(&context, (node, "grid"), context.get(&spec.grid)?.0, is_c)?;
     let block = geometry(&context, (node, "block"), context.get(&spec.block)?.0, is_c)?;
+    let cluster = context.get(&spec.cluster)?.0;
+    let cluster = (!cluster.is_empty())
+        .then(|| geometry(&context, (node, "cluster"), cluster, is_c))
+        .transpose()?;
     let shared_bytes = context.get(&spec.shared_bytes)?.unwrap_or(0);
     let (args, inout) = arguments(&context, (name, spec), ports)?;
+    let needs_cuda = cluster.is_some() || args.iter().any(|arg| matches!(arg, Arg::TensorMap(_)));
+    if needs_cuda && code.source.language != Some(Language::Cuda) {
+        return Err(Fault::new(
+            node.key(),
+            "clusters and tensor maps are CUDA's",
+            "write this kernel in CUDA, or remove them",
+        )
+        .into());
+    }
     Ok(UserKernel {
         name: name.clone(),
-        kernel: Kernel { code, grid, block, shared_bytes, args },
+        kernel: Kernel { code, grid, block, cluster, shared_bytes, args },
         inout,
     })
 }
@@ -191,8 +206,8 @@ fn geometry(
         1.. if is_c => (format!("a C kernel has no {key}"), "remove it".into()),
         0 if !is_c => (format!("this kernel has no {key}"), format!("add `{key}: [x, y, z]`")),
         4.. => (format!("a {key} has at most three axes"), "merge some of them".into()),
-        _ if key == "block" && sizes.contains(&0) => {
-            ("this block has no threads".into(), "make each size 1 or more".into())
+        _ if key != "grid" && sizes.contains(&0) => {
+            (format!("this {key} is empty"), "make each size 1 or more".into())
         }
         _ => return Ok([0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(1))),
     };
@@ -221,6 +236,10 @@ fn arguments(
             ArgSpec::U64(value) => Arg::U64(value),
             ArgSpec::F32(value) => Arg::F32(value),
             ArgSpec::F64(value) => Arg::F64(value),
+            ArgSpec::TensorMap(map) => {
+                let buffer = ports.find(context, kernel, &map.of, node)?;
+                Arg::TensorMap(Box::new(tensor_map(map, buffer, ports.desc(buffer), node)?))
+            }
             ArgSpec::Inout(port) => {
                 let position = ports.find(context, kernel, &port, node)?;
                 let Some(input) = ports.inputs.get(position).filter(|_| inout.is_none()) else {
@@ -241,7 +260,52 @@ fn arguments(
     Ok((args, inout))
 }
 
+fn tensor_map(
+    map: TensorMapSpec,
+    buffer: usize,
+    desc: &TensorDesc,
+    node: NodeId,
+) -> Result<TensorMap, Stop> {
+    let (port, swizzle, size) = (&map.of, map.swizzle.unwrap_or(0), desc.dtype.size());
+    if map.tile.len() != desc.rank() || !(1..=5).contains(&desc.rank()) {
+        let cause = format!("`{port}` is {:?} and its tile is {:?}", desc.shape, map.tile);
+        return Err(Fault::new(node, cause, "give one size for each of up to five axes").into());
+    }
+    if ![0, 32, 64, 128].contains(&swizzle) {
+        return Err(Fault::new(
+            node,
+            format!("there is no swizzle of {swizzle} bytes"),
+            "choose 32, 64 or 128",
+        )
+        .into());
+    }
+    let (last, outer_strides) = desc.strides.split_last().expect("the rank is at least 1");
+    let row_bytes = map.tile[desc.rank() - 1].saturating_mul(size);
+    let needs = [
+        (desc.elements() > 0 && *last == 1, "elements, adjacent along its last axis"),
+        (
+            outer_strides.iter().all(|stride| (stride * size).is_multiple_of(16)),
+            "strides that are multiples of 16 bytes",
+        ),
+        (map.tile.iter().all(|side| (1..=256).contains(side)), "tile sizes from 1 to 256"),
+        (
+            row_bytes.is_multiple_of(16) && (swizzle == 0 || row_bytes <= swizzle),
+            "tile rows of a multiple of 16 bytes, within the swizzle",
+        ),
+    ];
+    match needs.iter().find(|(is_met, _)| !is_met) {
+        Some((_, need)) => Err(Stop::Declined(format!("a tensor map of {port} needs {need}"))),
+        None => Ok(TensorMap { buffer, desc: desc.clone(), tile: map.tile, swizzle }),
+    }
+}
+
 impl Ports<'_> {
+    fn desc(&self, buffer: usize) -> &TensorDesc {
+        self.inputs
+            .get(buffer)
+            .map_or_else(|| &self.outputs[buffer - self.inputs.len()], |input| &input.desc)
+    }
+
     /// A port's position among the step's buffers.
     fn find(
         &self,

@@ -76,6 +76,9 @@ pub struct KernelSpec {
     /// Threads of a block along up to three axes. A C kernel has none.
     #[serde(default)]
     pub block: Lazy<OneOrMany<usize>>,
+    /// Blocks of a cluster along up to three axes; CUDA from sm_90 on.
+    #[serde(default)]
+    pub cluster: Lazy<OneOrMany<usize>>,
     /// Dynamic shared memory.
     #[serde(default)]
     pub shared_bytes: Lazy<Option<usize>>,
@@ -95,6 +98,21 @@ pub enum ArgSpec {
     U64(u64),
     F32(f32),
     F64(f64),
+    /// A `CUtensorMap` of a port, for CUDA's tensor copy engine.
+    #[serde(rename = "tensor_map")]
+    TensorMap(TensorMapSpec),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "TensorMap")]
+pub struct TensorMapSpec {
+    /// A port or `out`.
+    pub of: String,
+    /// The size of one tile along each of its axes, in the order of its shape.
+    pub tile: Vec<usize>,
+    /// The width in bytes of the pattern in shared memory: 32, 64 or 128. None by default.
+    pub swizzle: Option<usize>,
 }
 
 fn implemented_ops() -> Vec<&'static str> {

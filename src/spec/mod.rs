@@ -28,7 +28,7 @@ mod yaml;
 pub use diagnostic::{Diagnostic, head};
 pub use fault::{Fault, suggest};
 pub use format::{Bounds, Spec, TensorSpec};
-pub use kernel::{ArgSpec, KernelSpec};
+pub use kernel::{ArgSpec, KernelSpec, TensorMapSpec};
 pub use reader::{Context, Form};
 pub use schema::schema;
 pub use scope::{Scope, Variable};

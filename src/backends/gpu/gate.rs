@@ -65,7 +65,7 @@ impl Gate {
 
     fn launch(&self, ticket: u64) -> Result<()> {
         let words = self.words.region.address();
-        let one_thread = Geometry { grid: [1; 3], block: [1; 3], shared_bytes: 0 };
+        let one_thread = Geometry { grid: [1; 3], block: [1; 3], cluster: None, shared_bytes: 0 };
         self.function.launch(one_thread, &[(&raw const words).cast(), (&raw const ticket).cast()])
     }
 }

@@ -119,6 +119,11 @@ impl Function {
                 device.most_shared_bytes
             ));
         }
+        if let Some(cluster) =
+            kernel.cluster.filter(|sizes| (0..3).any(|i| !grid[i].is_multiple_of(sizes[i])))
+        {
+            return refuse(format!("the grid {grid:?} is no multiple of the cluster {cluster:?}"));
+        }
         let must_ask = shared_bytes > device.shared_bytes;
         if must_ask && kernel.shared_bytes > self.allowed_shared_bytes.get() {
             runtime.allow_shared_bytes(self.handle, kernel.shared_bytes)?;
@@ -127,6 +132,7 @@ impl Function {
         Ok(Geometry {
             grid: grid.map(|size| size as u32),
             block: block.map(|size| size as u32),
+            cluster: kernel.cluster.map(|sizes| sizes.map(|size| size as u32)),
             shared_bytes: kernel.shared_bytes as u32,
         })
     }
@@ -142,10 +148,16 @@ pub struct KernelProgram {
 impl Program for KernelProgram {
     fn bind(&self, buffers: &[Region]) -> Result<Box<dyn Launch>> {
         let with_address = |argument: &Arg| match argument {
-            Arg::Buffer(index) => Arg::U64(buffers[*index].address() as u64),
-            value => value.clone(),
+            Arg::Buffer(index) => Ok(Arg::U64(buffers[*index].address() as u64)),
+            Arg::TensorMap(map) => self
+                .function
+                .module
+                .runtime
+                .encode_tensor_map(map, buffers[map.buffer].address())
+                .map(Arg::Struct),
+            value => Ok(value.clone()),
         };
-        let values: Vec<Arg> = self.args.iter().map(with_address).collect();
+        let values: Vec<Arg> = self.args.iter().map(with_address).collect::<Result<_>>()?;
         Ok(Box::new(KernelLaunch {
             function: self.function.clone(),
             geometry: self.geometry,

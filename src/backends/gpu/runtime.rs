@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::backends::cache::Compiled;
 use crate::backends::signature::Parameter;
 use crate::backends::{Error, Item, Region, Result};
-use crate::kernel::{Code, Limits};
+use crate::kernel::{Code, Limits, TensorMap};
 pub use crate::record::Resources;
 use crate::record::{Conditions, DeviceInfo};
 
@@ -39,6 +39,7 @@ impl Properties {
 pub struct Geometry {
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    pub cluster: Option<[u32; 3]>,
     pub shared_bytes: u32,
 }
 
@@ -108,6 +109,10 @@ pub trait Runtime {
     fn allow_shared_bytes(&self, function: Handle, dynamic_bytes: usize) -> Result<()>;
     /// `arguments` point to values that match the function's parameters.
     fn launch(&self, function: Handle, geometry: Geometry, arguments: &[*const u8]) -> Result<()>;
+
+    fn encode_tensor_map(&self, _map: &TensorMap, _address: usize) -> Result<Vec<i64>> {
+        Err(Error::Unsupported("only CUDA devices have tensor maps".into()))
+    }
 
     fn create_event(&self) -> Result<Handle>;
     fn destroy_event(&self, event: Handle);

@@ -37,6 +37,7 @@ impl Eviction {
             code: code("opseq_evict"),
             grid: [device.processors * 8, 1, 1],
             block: [256, 1, 1],
+            cluster: None,
             shared_bytes: 0,
             args: vec![Arg::Buffer(0), Arg::U64((bytes / VECTOR_BYTES) as u64)],
         };

@@ -30,6 +30,7 @@ impl Sweep {
             code: Code { source, entry: "evict".into(), defines: Vec::new(), options: Vec::new() },
             grid: [blocks, 1, 1],
             block: [block, 1, 1],
+            cluster: None,
             shared_bytes: 0,
             args: vec![Arg::Buffer(0)],
         };

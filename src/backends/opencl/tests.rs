@@ -21,7 +21,8 @@ fn regions_keep_their_bounds_and_a_long_pass_gets_through_the_gate() {
         let source = Source { text: text.into(), language, file: "count.cl".into(), first_line: 1 };
         let code = Code { source, entry: "count".into(), defines: vec![], options: vec![] };
         let args = vec![Arg::Buffer(0), Arg::Buffer(1), Arg::I32(2)];
-        let kernel = Kernel { code, grid: [1; 3], block: [1; 3], shared_bytes: 0, args };
+        let kernel =
+            Kernel { code, grid: [1; 3], block: [1; 3], cluster: None, shared_bytes: 0, args };
 
         let memory = device.allocate(8192).unwrap();
         let (all, counter) = (memory.region(), memory.region().part(4096, 4));

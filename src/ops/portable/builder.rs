@@ -123,6 +123,7 @@ impl Builder {
             code: Code { source, entry: entry.into(), defines, options: Vec::new() },
             grid: [count.div_ceil(rows), rows, 1],
             block: [threads, 1, 1],
+            cluster: None,
             shared_bytes: 0,
             args,
         }

@@ -4,7 +4,9 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::path::Path;
 use std::sync::OnceLock;
 
-use cudarc::driver::sys::{CUdevice, CUdevice_attribute, CUfunction_attribute, CUresult};
+use cudarc::driver::sys::{
+    CUdevice, CUdevice_attribute, CUfunction_attribute, CUlaunchConfig, CUresult,
+};
 
 use crate::backends::discovery::{Search, SharedLibrary, functions};
 use crate::backends::gpu::Handle;
@@ -47,6 +49,11 @@ functions! {
         fn cuLaunchKernel(
             Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle,
             *const *const u8, *mut *mut c_void,
+        ) -> Status;
+        fn cuLaunchKernelEx(*const CUlaunchConfig, Handle, *const *const u8, *mut *mut c_void) -> Status;
+        fn cuTensorMapEncodeTiled(
+            *mut c_void, c_uint, c_uint, usize, *const u64, *const u64, *const u32, *const u32,
+            c_uint, c_uint, c_uint, c_uint,
         ) -> Status;
         fn cuEventCreate(*mut Handle, c_uint) -> Status;
         fn cuEventDestroy_v2(Handle) -> Status;

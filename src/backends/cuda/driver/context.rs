@@ -14,12 +14,13 @@ use cudarc::driver::sys::CUfunction_attribute::{
 use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CUstream_flags, CUstreamCaptureMode};
 
 use super::Card;
+use super::hopper;
 use crate::backends::cache::Compiled;
 use crate::backends::cuda::cupti::{Counters, Cupti};
 use crate::backends::cuda::{Compiler, nvml, nvtx};
 use crate::backends::gpu::{Binary, Geometry, Handle, Properties, Runtime, Tracer};
 use crate::backends::{Error, Item, Region, Result};
-use crate::kernel::Code;
+use crate::kernel::{Code, TensorMap};
 use crate::record::{Conditions, DeviceInfo};
 
 /// Calls the driver. `$action` completes "cannot …".
@@ -189,7 +190,17 @@ impl Runtime for Context {
     }
 
     fn launch(&self, function: Handle, geometry: Geometry, arguments: &[*const u8]) -> Result<()> {
-        let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = geometry;
+        let Geometry { grid: [gx, gy, gz], block: [bx, by, bz], cluster, shared_bytes } = geometry;
+        if let Some(cluster) = cluster {
+            return hopper::launch_in_clusters(
+                &self.card,
+                self.stream,
+                function,
+                geometry,
+                cluster,
+                arguments,
+            );
+        }
         let (launch, stream) = (self.card.driver.api.cuLaunchKernel, self.stream);
         let values = arguments.as_ptr();
         // SAFETY: the arguments have the number and sizes of the parameters, and are copied now.
@@ -197,6 +208,10 @@ impl Runtime for Context {
             launch(function, gx, gy, gz, bx, by, bz, shared_bytes, stream, values, null_mut())
         };
         self.card.driver.check(status, "launch the kernel")
+    }
+
+    fn encode_tensor_map(&self, map: &TensorMap, address: usize) -> Result<Vec<i64>> {
+        hopper::encode_tensor_map(&self.card, map, address)
     }
 
     fn create_event(&self) -> Result<Handle> {

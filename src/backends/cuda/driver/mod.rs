@@ -3,6 +3,7 @@
 mod api;
 mod card;
 mod context;
+mod hopper;
 
 pub use api::Driver;
 pub use card::Card;

@@ -39,5 +39,5 @@ fn kernel(entry: &str, text: &str, args: Vec<Arg>) -> Kernel {
     let language = Some(Language::Cuda);
     let source = Source { text: text.into(), language, file: "test.cu".into(), first_line: 1 };
     let code = Code { source, entry: entry.into(), defines: Vec::new(), options: Vec::new() };
-    Kernel { code, grid: [1; 3], block: [1; 3], shared_bytes: 0, args }
+    Kernel { code, grid: [1; 3], block: [1; 3], cluster: None, shared_bytes: 0, args }
 }
