@@ -195,7 +195,10 @@ fn a_closed_pipe_is_no_panic() {
     let folder = sizes("[8]");
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    assert_eq!(Output::of(folder.command("run spec.yaml").stdout(writer)).exits(0).stderr, "");
+    assert_eq!(
+        Output::of(folder.command("run spec.yaml --device cpu").stdout(writer)).exits(0).stderr,
+        ""
+    );
 }
 
 #[test]
