@@ -15,7 +15,11 @@ const LABEL_WIDTH: usize = 10;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Libraries are looked for in OPSEQ_LIBRARY_PATH, the loader's path, the vendor's
-installation (CUDA_HOME, say) and the active conda or Python environment.")]
+installation (CUDA_HOME, say) and the active conda or Python environment.
+
+Examples:
+  opseq devices
+  opseq devices --format json")]
 pub struct Arguments {
     /// What standard output gets
     #[arg(long, value_enum, default_value_t)]

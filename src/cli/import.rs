@@ -9,6 +9,10 @@ use crate::import::{Format, Imported, Options, Source};
 use crate::plan::{Overrides, Plan};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  opseq import sequence.yaml
+  opseq import hipblaslt.log -o workload.yaml")]
 pub struct Arguments {
     /// Another tool's file; `-` reads standard input
     input: PathBuf,

@@ -2,9 +2,11 @@
 
 mod compare;
 mod compile;
+mod completions;
 mod devices;
 mod expand;
 mod import;
+mod init;
 mod inputs;
 mod ops;
 mod output;
@@ -14,6 +16,8 @@ mod report;
 mod rerun;
 mod run;
 mod schema;
+mod sources;
+mod trace;
 mod validate;
 mod winners;
 
@@ -24,6 +28,12 @@ use clap::{Parser, Subcommand};
 /// Sweeps, checks, times and compares sequences of tensor ops.
 #[derive(Parser)]
 #[command(name = "opseq", version)]
+#[command(after_help = "\
+Examples:
+  opseq init
+  opseq run bench.yaml --out before.jsonl
+  opseq report before.jsonl --format html > report.html
+  opseq compare before.jsonl after.jsonl")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -31,6 +41,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a starter spec in this folder
+    Init(init::Arguments),
     /// Expand, check, time and compare
     Run(Box<run::Arguments>),
     /// Check every case of some specs; needs no device and runs no user code
@@ -43,6 +55,8 @@ enum Command {
     Report(report::Arguments),
     /// Compare two results files, and exit with 3 on a regression
     Compare(compare::Arguments),
+    /// Write out the specs and kernels that a results file keeps, to run them again
+    Sources(sources::Arguments),
     /// Compile every kernel that a spec would run, with no GPU
     Compile(compile::Arguments),
     /// List the devices and libraries found, and how to get those missing
@@ -53,6 +67,8 @@ enum Command {
     Schema(schema::Arguments),
     /// List or export the tuning values and algorithms that searches have chosen
     Winners(winners::Arguments),
+    /// Print a shell's completion script
+    Completions(completions::Arguments),
     #[command(name = crate::protocol::WORKER_COMMAND, hide = true)]
     Worker { device: crate::record::DeviceId, compile_for: Option<String> },
 }
@@ -85,6 +101,9 @@ fn dispatch(command: Command) -> Outcome {
         Command::Schema(arguments) => schema::run(arguments),
         Command::Import(arguments) => import::run(arguments),
         Command::Report(arguments) => report::run(arguments),
+        Command::Init(arguments) => init::run(arguments),
+        Command::Sources(arguments) => sources::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
     }
 }

@@ -84,6 +84,7 @@ fn run(device: &DeviceInfo, specs: Vec<String>, stop: &Stop) -> Result<Vec<CaseR
             environment: Environment::default(),
             specs: plan.specs().iter().map(|planned| planned.record.clone()).collect(),
             planned: None,
+            sources: Vec::new(),
         },
         options: RunOptions::default(),
         only_case: None,

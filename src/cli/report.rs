@@ -1,11 +1,9 @@
 //! `opseq report`: shows saved results.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::{Outcome, Refusal, output};
+use super::{Outcome, Refusal, output, trace};
 use crate::record::{self, Results};
 use crate::report::{self, Format, Style};
 
@@ -46,7 +44,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         arguments.baseline.as_deref(),
     )?;
     if let Some(path) = &arguments.trace {
-        save_trace(path, &results)?;
+        trace::check(path, &arguments.results)?;
+        trace::save(path, &results)?;
     }
     let style = Style::for_stdout(arguments.steps);
     output::print(|out| report::write(out, &results, arguments.format, &style))?;
@@ -64,17 +63,4 @@ pub fn load(path: &Path) -> Result<Results, Refusal> {
         ));
     }
     Ok(saved.results)
-}
-
-/// Writes the file of `--trace`. It never takes the place of results.
-pub fn save_trace(path: &Path, results: &Results) -> Result<(), Refusal> {
-    let name = path.display();
-    if path.is_file() && record::read(path).is_ok() {
-        return Err(format!("{name} holds results; give --trace another name").into());
-    }
-    let written = File::create(path).map(BufWriter::new).and_then(|mut file| {
-        report::write_trace(&mut file, results)?;
-        file.flush()
-    });
-    Ok(written.map_err(|error| format!("cannot write {name}: {error}"))?)
 }

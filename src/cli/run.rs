@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use super::inputs::Inputs;
 use super::progress::Progress;
-use super::{Outcome, Refusal, output, rerun};
+use super::{Outcome, Refusal, output, rerun, trace};
 use crate::plan::Plan;
 use crate::protocol::{Mode, RunOptions};
 use crate::record::{self, DeviceId, Environment, Header, SpecRecord};
@@ -17,6 +17,12 @@ use crate::supervisor::{Finished, IfExisting, Run, Shard, Stop};
 use crate::{backends, process};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  opseq run bench.yaml --steps
+  opseq run bench.yaml --set dtype=f16,bf16 --set tokens=1,512
+  opseq run bench.yaml --device cuda:0,cpu --format markdown
+  opseq run hipblaslt.log --out results.jsonl --resume")]
 pub struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
@@ -26,7 +32,7 @@ pub struct Arguments {
     /// Runs only the case with this number
     #[arg(long, value_name = "N", conflicts_with = "shard")]
     case: Option<usize>,
-    /// Runs this share of the cases, I from 0
+    /// Runs this share of the cases, I from 0; auto reads a Slurm array or a Kubernetes indexed job
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
 
@@ -51,6 +57,9 @@ pub struct Arguments {
     /// Replaces an existing --out file
     #[arg(long, requires = "out", conflicts_with = "resume", help_heading = "Output")]
     overwrite: bool,
+    /// Writes the timeline of each case's steps and kernels, for ui.perfetto.dev
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["check_only", "once"], help_heading = "Output")]
+    trace: Option<PathBuf>,
     /// Writes every named tensor of a single case as DIR/NAME.npy
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     dump: Option<PathBuf>,
@@ -82,11 +91,15 @@ pub fn run(args: Arguments) -> Outcome {
     let plan = args.inputs.plan()?;
     let devices = devices(&args.device)?;
     args.check_selection(plan.len() * devices.len())?;
+    if let Some(path) = &args.trace {
+        trace::check(path, args.inputs.paths.iter().chain(&args.out))?;
+    }
     let header = Header {
         version: record::VERSION,
         environment: environment(),
         specs: args.specs(&plan, &devices)?,
         planned: None,
+        sources: plan.sources(),
     };
     let is_table = matches!(args.format, Format::Table | Format::Markdown);
     let progress = Progress::new(is_table, std::io::stdout().is_terminal());
@@ -111,6 +124,9 @@ pub fn run(args: Arguments) -> Outcome {
     let Finished { results, error } = finished?;
     let style = Style::for_stdout(args.steps || args.alone);
     output::print(|out| report::write(out, &results, args.format, &style))?;
+    if let Some(path) = &args.trace {
+        trace::save(path, &results)?;
+    }
     if let Some(error) = error {
         return Err(error.into());
     }

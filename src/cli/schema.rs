@@ -6,6 +6,10 @@ use super::{Outcome, output};
 use crate::{record, spec};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  opseq schema > opseq.schema.json
+  opseq schema results")]
 pub struct Arguments {
     #[arg(value_enum, default_value_t)]
     of: Subject,

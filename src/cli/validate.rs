@@ -6,6 +6,10 @@ use super::inputs::Inputs;
 use super::{Outcome, output};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  opseq validate bench.yaml
+  opseq validate bench.yaml --set tokens=1,4096")]
 pub struct Arguments {
     #[command(flatten)]
     inputs: Inputs,

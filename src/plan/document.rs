@@ -1,6 +1,6 @@
 //! One spec, with the files that it names.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -45,6 +45,12 @@ impl Document {
 
     pub fn header(&self, file: &TensorFile) -> Result<FileHeader, String> {
         self.headers.get(file.clone(), TensorFile::header)
+    }
+
+    /// The kernels' files that have been read, in the order of their paths.
+    pub fn kernel_files(&self) -> BTreeMap<PathBuf, Arc<str>> {
+        let entries = self.sources.0.lock().expect("reading a file does not panic");
+        entries.iter().filter_map(|(path, text)| Some((path.clone(), text.clone().ok()?))).collect()
     }
 
     pub fn source(&self, path: &Path) -> Result<Arc<str>, String> {

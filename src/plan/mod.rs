@@ -17,6 +17,7 @@ mod overrides;
 mod problem;
 mod search;
 mod sequence;
+mod sources;
 mod tensors;
 #[cfg(test)]
 mod tests;

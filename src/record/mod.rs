@@ -45,6 +45,18 @@ pub struct Header {
     /// How many cases the whole run has, over all its shards; their indices count from 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub planned: Option<usize>,
+    /// With the command in `environment`, what it takes to repeat the run, but for tensor data.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<SourceFile>,
+}
+
+/// A spec, a kernel's file or a header, as it was when the run began.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SourceFile {
+    /// Relative to the nearest folder that holds all of a run's sources.
+    pub path: String,
+    pub is_spec: bool,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

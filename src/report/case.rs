@@ -1,9 +1,13 @@
 //! What every format may say of one case.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::record::{Accuracy, CaseRecord, Metric, Status, StepRecord, Time, label};
+use crate::record::{
+    Accuracy, AlgoRecord, CaseRecord, Metric, Params, Status, StepRecord, Time, label,
+};
 
 /// Medians closer than this are the same: where buffers happen to lie moves a time as much.
 const RESOLUTION: f64 = 0.01;
@@ -132,4 +136,42 @@ pub fn gap(case: &CaseRecord) -> Option<f64> {
     let timed = case.steps.iter().filter(|step| !step.setup);
     let sum: Option<f64> = timed.map(|step| Some(step.time_us.as_ref()?.median)).sum();
     Some(time(case)?.median - sum?)
+}
+
+/// Only an algorithm that ran, in a case that ran, has a time.
+pub fn algo_time<'a>(case: &CaseRecord, algo: &'a AlgoRecord) -> Option<&'a Time> {
+    algo.time_us.as_ref().filter(|_| algo.status.ran() && status(case).ran())
+}
+
+/// The steps that were tuned or list algorithms, without repetitions that found the same.
+pub fn searched_steps(case: &CaseRecord) -> impl Iterator<Item = &StepRecord> {
+    let mut seen = HashSet::new();
+    let searched = case.steps.iter().filter(|step| step.tuning.is_some() || !step.algos.is_empty());
+    searched
+        .filter(move |step| seen.insert((stem(&step.name), step.flops, step.bytes, winner(step))))
+}
+
+/// The tuning values that a step ran with.
+pub fn winner(step: &StepRecord) -> Option<String> {
+    step.tuning.as_ref()?.best.as_ref().map(assignments)
+}
+
+/// `BM=64 BN=128`
+pub fn assignments(values: &Params) -> String {
+    let pairs: Vec<_> =
+        values.iter().map(|(name, value)| format!("{name}={}", label(value))).collect();
+    pairs.join(" ")
+}
+
+/// A C++ kernel's name without its return type and parameters.
+pub fn kernel_name(signature: &str) -> &str {
+    let name = signature.strip_prefix("void ").unwrap_or(signature);
+    let mut depth = 0;
+    let opens_parameters = |c| {
+        depth += i32::from(c == ')') - i32::from(c == '(');
+        depth == 0
+    };
+    name.rfind(opens_parameters)
+        .filter(|&at| at > 0 && name.ends_with(')'))
+        .map_or(name, |at| &name[..at])
 }

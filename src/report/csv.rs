@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-use super::section::{Entry, sections};
+use super::section::sections;
 use super::{case, text};
-use crate::record::{CaseRecord, Results, StepRecord, Time, label};
+use crate::record::{AlgoRecord, CaseRecord, Results, StepRecord, Time, label};
 
 /// A row's fields, each with the name of its column.
 pub type Fields = Vec<(&'static str, String)>;
@@ -73,28 +73,38 @@ pub fn axis_fields(axis: &str, value: &Value) -> Vec<(String, String)> {
     [(axis.to_owned(), field(value))].into_iter().chain(fields).collect()
 }
 
-/// A row for each case, or with `steps` for each step. A case with no steps keeps a row.
+/// A row for each case, or with `steps` for each step; and within those, for each algorithm.
 pub fn write(out: &mut dyn Write, results: &Results, steps: bool) -> io::Result<()> {
+    let has_algos =
+        results.cases.iter().flat_map(|case| &case.steps).any(|step| !step.algos.is_empty());
+    let fields = |own: &Fields, is_timed, step, algo| {
+        let mut fields = own.clone();
+        fields.extend(steps.then(|| step_fields(step, is_timed)).into_iter().flatten());
+        fields.extend(has_algos.then(|| algo_fields(algo, is_timed)).into_iter().flatten());
+        fields
+    };
     let sections = sections(results);
-    let entries = sections
-        .iter()
-        .flat_map(|section| section.entries().map(|entry| (section.compared.is_some(), entry)));
-    let rows = entries.flat_map(|(is_compared, entry)| {
-        let own = case_fields(entry.case, entry.speed_up.filter(|_| is_compared));
-        let count = if steps { entry.case.steps.len().max(1) } else { 1 };
-        (0..count).map(move |at| {
-            let mut fields = own.clone();
-            if steps {
-                fields.extend(step_fields(entry.case.steps.get(at), Some(entry)));
-            }
-            (entry.case, fields)
-        })
+    let entries = sections.iter().flat_map(|section| {
+        section.entries().map(|entry| (entry.case, section.compared.and(entry.speed_up)))
     });
-    let mut titles = case_fields(&CaseRecord::default(), None);
-    if steps {
-        titles.extend(step_fields(None, None));
-    }
+    let rows = entries.flat_map(|(case, speed_up)| {
+        let (own, is_timed) = (case_fields(case, speed_up), case::time(case).is_some());
+        parts(case, steps)
+            .into_iter()
+            .map(move |(step, algo)| (case, fields(&own, is_timed, step, algo)))
+    });
+    let titles = fields(&case_fields(&CaseRecord::default(), None), false, None, None);
     write_rows(out, results.cases.iter(), titles, rows)
+}
+
+/// The step and the algorithm of each of a case's rows, of which there is at least one.
+fn parts(case: &CaseRecord, steps: bool) -> Vec<(Option<&StepRecord>, Option<&AlgoRecord>)> {
+    let mut parts = Vec::new();
+    for step in &case.steps {
+        parts.extend(step.algos.iter().map(|algo| (Some(step), Some(algo))));
+        parts.extend((steps && step.algos.is_empty()).then_some((Some(step), None)));
+    }
+    if parts.is_empty() { vec![(None, None)] } else { parts }
 }
 
 fn case_fields(case: &CaseRecord, speed_up: Option<f64>) -> Fields {
@@ -123,6 +133,12 @@ fn case_fields(case: &CaseRecord, speed_up: Option<f64>) -> Fields {
         ("error", number_field(error.map(|error| error.relative))),
         ("checked", number_field(error.map(|error| error.checked))),
         ("ran", text_field(&Vec::from_iter(implementations).join(" "))),
+        (
+            "tuned",
+            text_field(
+                &case::searched_steps(case).filter_map(case::winner).collect::<Vec<_>>().join("; "),
+            ),
+        ),
         ("timer", how.map(|how| text_field(&how.timer)).unwrap_or_default()),
         ("cache_used", how.map(|how| case::word(how.cache)).unwrap_or_default()),
         ("launch_used", how.map(|how| case::word(how.launch)).unwrap_or_default()),
@@ -138,11 +154,11 @@ fn counters(step: &StepRecord) -> String {
     pairs.join("; ")
 }
 
-fn step_fields(step: Option<&StepRecord>, entry: Option<&Entry>) -> Fields {
+fn step_fields(step: Option<&StepRecord>, is_timed: bool) -> Fields {
     let words = |part: fn(&StepRecord) -> Option<String>| {
         text_field(&step.and_then(part).unwrap_or_default())
     };
-    let timed = step.filter(|_| entry.is_some_and(|entry| entry.time.is_some()));
+    let timed = step.filter(|_| is_timed);
     let error = step.and_then(|step| step.error);
     vec![
         ("step", words(|step| Some(step.name.clone()))),
@@ -166,5 +182,24 @@ fn step_fields(step: Option<&StepRecord>, entry: Option<&Entry>) -> Fields {
         ("step_fallback", words(|step| step.fallback.clone())),
         ("step_counters", words(|step| Some(counters(step)))),
         ("step_kernels", words(|step| Some(step.kernels.join("; ")))),
+    ]
+}
+
+fn algo_fields(algo: Option<&AlgoRecord>, is_timed: bool) -> Fields {
+    let words = |part: fn(&AlgoRecord) -> Option<String>| {
+        text_field(&algo.and_then(part).unwrap_or_default())
+    };
+    let timed = algo.filter(|algo| is_timed && algo.status.ran());
+    vec![
+        ("algo_name", words(|algo| Some(algo.name.clone()))),
+        ("algo_status", words(|algo| Some(algo.status.to_string()))),
+        ("algo_first_choice", words(|algo| Some(algo.first_choice.to_string()))),
+        (
+            "algo_median_us",
+            number_field(timed.and_then(|algo| Some(algo.time_us.as_ref()?.median))),
+        ),
+        ("algo_workspace", words(|algo| Some(algo.workspace?.to_string()))),
+        ("algo_error", number_field(algo.and_then(|algo| Some(algo.error?.relative)))),
+        ("algo_message", words(|algo| algo.message.clone())),
     ]
 }

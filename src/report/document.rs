@@ -76,6 +76,11 @@ impl Cell {
         Self { text: show(value), value: Some(value), ..Self::default() }
     }
 
+    /// Empty where there is no number.
+    pub fn optional(value: Option<f64>, show: impl FnOnce(f64) -> String) -> Self {
+        value.map(|value| Self::number(value, show)).unwrap_or_default()
+    }
+
     pub fn toned(self, tone: Tone) -> Self {
         Self { tone, ..self }
     }

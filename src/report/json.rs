@@ -27,12 +27,20 @@ pub fn write_value(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()
 
 fn without_unearned_times(case: &CaseRecord) -> Cow<'_, CaseRecord> {
     let status = case::status(case);
-    if status.ran() {
+    let algos = || case.steps.iter().flat_map(|step| &step.algos);
+    if status.ran() && algos().all(|algo| algo.status.ran()) {
         return Cow::Borrowed(case);
     }
-    let mut failed = CaseRecord { status, time_us: None, ..case.clone() };
-    for step in &mut failed.steps {
-        (step.time_us, step.alone_us) = (None, None);
+    let mut shown = CaseRecord { status, time_us: case::time(case).cloned(), ..case.clone() };
+    for step in &mut shown.steps {
+        for algo in &mut step.algos {
+            algo.time_us = case::algo_time(case, algo).cloned();
+        }
+        if !status.ran() {
+            (step.time_us, step.alone_us) = (None, None);
+            let leaders = step.tuning.iter_mut().flat_map(|tuning| &mut tuning.leaders);
+            leaders.for_each(|leader| leader.time_us = None);
+        }
     }
-    Cow::Owned(failed)
+    Cow::Owned(shown)
 }

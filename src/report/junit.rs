@@ -33,7 +33,9 @@ impl<'a> Test<'a> {
         };
         let finding = time.map(number::measured).or_else(|| case::message(case));
         let message = finding.map_or(status.to_string(), |finding| format!("{status}: {finding}"));
-        let details = case.warnings.iter().chain(&case.rerun).cloned().collect();
+        let tuned = case::searched_steps(case)
+            .filter_map(|step| Some(format!("step {}: {}", step.name, case::winner(step)?)));
+        let details = tuned.chain(case.warnings.iter().chain(&case.rerun).cloned()).collect();
         Self { case, microseconds: time.map(|time| time.median), outcome, message, details }
     }
 }

@@ -80,6 +80,14 @@ pub fn error(relative: f64) -> String {
     }
 }
 
+pub fn bytes(count: f64) -> String {
+    let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
+    match units.into_iter().find(|(size, _)| count >= f64::from(*size)) {
+        Some((size, unit)) => format!("{} {unit}", significant(count / f64::from(size), 3)),
+        None => format!("{count} B"),
+    }
+}
+
 pub fn geometric_mean(values: &[f64]) -> Option<f64> {
     let logarithms: f64 = values.iter().map(|value| value.ln()).sum();
     Some((logarithms / values.len() as f64).exp()).filter(|mean| mean.is_finite() && *mean > 0.0)

@@ -39,6 +39,7 @@ impl<'a> Timeline<'a> {
 impl Span<'_> {
     /// A step's kernels are not timed apart, so they share its span.
     pub fn kernels(&self) -> Option<String> {
-        (!self.step.kernels.is_empty()).then(|| self.step.kernels.join(" + "))
+        let names: Vec<_> = self.step.kernels.iter().map(|name| case::kernel_name(name)).collect();
+        (!names.is_empty()).then(|| names.join(" + "))
     }
 }

@@ -8,10 +8,11 @@ mod resume;
 mod rounds;
 mod schedule;
 mod search;
+mod shard;
 mod stop;
 
-pub use schedule::Shard;
 pub use search::{Winner, stored_winners};
+pub use shard::Shard;
 pub use stop::Stop;
 
 use std::path::PathBuf;

@@ -1,19 +1,11 @@
 //! Which cases a run takes, and which of them are timed together.
 
-use std::str::FromStr;
-
 use indexmap::IndexMap;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::Shard;
 use crate::plan::Plan;
 use crate::record::SpecRecord;
-
-/// One of `count` equal shares of a run.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Shard {
-    pub index: usize,
-    pub count: usize,
-}
 
 /// Numbers the cases of a run: the device is the last axis, so it varies fastest.
 #[derive(Clone, Copy)]
@@ -47,18 +39,4 @@ pub fn rows(plan: &Plan, specs: &[SpecRecord], shard: Option<Shard>) -> Vec<Vec<
     // Dealt out in turn, since sizes usually grow along a sweep.
     let Shard { index, count } = shard.unwrap_or(Shard { index: 0, count: 1 });
     rows.into_iter().skip(index).step_by(count).collect()
-}
-
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(i, n)| Some((i.trim().parse().ok()?, n.trim().parse().ok()?)));
-        match numbers {
-            Some((index, count)) if index < count => Ok(Self { index, count }),
-            _ => Err("write I/N with I from 0 to N-1, such as 0/4".into()),
-        }
-    }
 }

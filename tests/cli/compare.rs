@@ -80,6 +80,9 @@ fn a_change_must_pass_the_threshold() {
 fn a_change_must_stand_out_from_drift_and_from_the_number_of_cases() {
     assert_eq!(verdicts(on_cpu(100.0, &[]), on_cpu(120.0, &[]), "").0, "inconclusive");
     assert_eq!(verdicts(on_cpu(100.0, &[]), on_cpu(200.0, &[]), "").0, "slower");
+    let disturbed =
+        with(sized(1, 0.0), json!({"device": "cpu", "time_us": {"median": 200.0, "min": 60.0}}));
+    assert_eq!(verdicts(on_cpu(100.0, &[]), [disturbed], "").0, "inconclusive");
     let steady =
         |median: f64| on_cpu(median, &[0.99, 1.0, 1.0, 1.0, 1.01].map(|share| share * median));
     assert_eq!(verdicts(steady(100.0), steady(120.0), "").0, "slower");
@@ -112,8 +115,10 @@ fn a_changed_problem_is_never_taken_for_the_old_one() {
 fn it_names_the_step_that_moved_and_what_differs() {
     let old = with(sized(1, 100.0), json!({"steps": [step("up", 60.0), step("down", 40.0)]}));
     let error = json!({"relative": 1e-3, "of_bound": 0.9, "checked": 1.0});
-    let down =
-        with(step("down", 90.0), json!({"algo": "21", "kernels": ["tile_64"], "error": error}));
+    let down = with(
+        step("down", 90.0),
+        json!({"algo": "21", "kernels": ["void tile_64(float (*)[4], int)"], "error": error}),
+    );
     let how = json!({"timer": "cupti", "cache": "flush"});
     let new = with(sized(1, 150.0), json!({"steps": [step("up", 60.0), down], "measurement": how}));
     let folder = folder([old]);

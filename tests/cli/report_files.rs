@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::saved::{AWKWARD, case, folder, lines, report, row, step, with};
-use crate::support::{Folder, assert_contains};
+use crate::support::{Folder, assert_contains, project_file};
 
 fn six() -> Vec<String> {
     lines((1..=6).map(|n| case(json!({"n": n, "name": "é"}), f64::from(n))))
@@ -157,4 +157,17 @@ fn a_trace_lays_the_steps_inside_their_case() {
     assert_eq!(json!(slices), expected);
     let refused = folder.opseq("report results.jsonl --trace results.jsonl").exits(2);
     assert_contains(&refused.stderr, "holds results");
+}
+
+/// Four cases of a run on an H100. Never edit that file: every release must read it as it is.
+#[test]
+fn a_file_of_version_1_is_read_in_every_format() {
+    let (folder, file) = (Folder::new(), project_file("tests/fixtures/results-v1.jsonl"));
+    let table = folder.opseq(&format!("report '{file}'")).exits(0).stdout;
+    assert_eq!(row(&table, "2048"), "2048 463.4 µs ±0.2% 41.7 45.17 µs ±1.2% 428 10.3× *");
+    for format in ["table", "markdown", "csv", "json", "junit", "html"] {
+        let shown = folder.opseq(&format!("report '{file}' --steps --format {format}")).exits(0);
+        assert_contains(&shown.stdout, "bf16");
+        folder.opseq(&format!("compare '{file}' '{file}' --format {format}")).exits(0);
+    }
 }

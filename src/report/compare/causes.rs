@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::Verdict;
 use super::environment::clocks_differ;
@@ -101,21 +101,21 @@ fn conditions(old: &CaseRecord, new: &CaseRecord) -> Vec<String> {
 fn step_changes(steps: &[StepPair]) -> Vec<String> {
     let mut by_change: IndexMap<String, Vec<&str>> = IndexMap::new();
     for &(old, new) in steps {
-        let kernels = |step: &StepRecord| {
-            (!step.kernels.is_empty()).then(|| text::listed(&step.kernels, MOST_NAMED))
-        };
         let algo = |step: &StepRecord| Some(step.algo.clone().unwrap_or("default".into()));
+        // The winner of `algo: best` is the algorithm, which is named already.
+        let tuned = |step| case::winner(step).filter(|_| old.algo == new.algo);
         let facts = [
             ("impl", old.implementation.clone(), new.implementation.clone()),
             ("algorithm", algo(old), algo(new)),
-            ("kernel", kernels(old), kernels(new)),
+            ("tuning", tuned(old), tuned(new)),
         ];
         let changed = facts.into_iter().filter_map(|(what, from, to)| {
             from.zip(to)
                 .filter(|(from, to)| from != to)
                 .map(|(from, to)| format!("{what} {from} → {to}"))
         });
-        let changes: Vec<_> = changed.chain(error_change(old, new)).collect();
+        let changes: Vec<_> =
+            changed.chain(kernel_change(old, new)).chain(error_change(old, new)).collect();
         if !changes.is_empty() {
             by_change.entry(changes.join(", ")).or_default().push(&new.name);
         }
@@ -127,6 +127,19 @@ fn step_changes(steps: &[StepPair]) -> Vec<String> {
     named
         .chain((rest > 0).then(|| format!("{} changed too", text::counted(rest, "other step"))))
         .collect()
+}
+
+/// Names only the kernels that went and came. A timer that names none tells nothing.
+fn kernel_change(old: &StepRecord, new: &StepRecord) -> Option<String> {
+    let [before, after] = [old, new].map(|step| step.kernels.iter().collect::<IndexSet<_>>());
+    let only_in = |these: &IndexSet<&String>, those| match these.is_subset(those) {
+        true => "none".into(),
+        false => {
+            text::listed(these.difference(those).map(|name| case::kernel_name(name)), MOST_NAMED)
+        }
+    };
+    let is_news = !before.is_empty() && !after.is_empty() && before != after;
+    is_news.then(|| format!("kernel {} → {}", only_in(&before, &after), only_in(&after, &before)))
 }
 
 fn error_change(old: &StepRecord, new: &StepRecord) -> Option<String> {

@@ -12,6 +12,8 @@ const FALSE_ALARMS: f64 = 0.01;
 /// The standard deviation of ln(median) between processes that is assumed until rounds tell.
 const GPU_DRIFT: f64 = 0.015;
 const CPU_DRIFT: f64 = 0.08;
+/// The share of ln(median ÷ least sample) that is taken for further drift.
+const DISTURBED_SHARE: f64 = 1.0 / 3.0;
 /// The assumption counts as this many rounds, so that two that happen to agree prove little.
 const ASSUMED_ROUNDS: f64 = 2.0;
 /// The share of the assumed drift that rounds cannot average out, since they follow each other.
@@ -58,7 +60,11 @@ fn variance(time: &Time, device: &str) -> f64 {
     let rounds: Vec<_> =
         time.rounds.iter().filter(|median| **median > 0.0).map(|median| median.ln()).collect();
     if rounds.len() < 2 {
-        return assumed.powi(2) + sampling.powi(2) + timer.powi(2);
+        // On a busy machine the median lies far above the least sample, and varies in step.
+        let disturbance =
+            time.min.filter(|least| *least > 0.0).map_or(0.0, |least| (time.median / least).ln());
+        let drift = assumed.hypot(DISTURBED_SHARE * disturbance);
+        return drift.powi(2) + sampling.powi(2) + timer.powi(2);
     }
     let count = rounds.len() as f64;
     let mean = rounds.iter().sum::<f64>() / count;

@@ -4,12 +4,12 @@ use super::{Change, Comparison, Verdict};
 use crate::record::{CaseRecord, Status};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
 use crate::report::notes::{self, Remark, status_tone};
-use crate::report::summary::device_line;
+use crate::report::summary::device_lines;
 use crate::report::{case, number, text};
 
 pub fn document(comparison: &Comparison) -> Vec<Block> {
     let devices = comparison.new.results.header.environment.devices.iter();
-    let mut about: Vec<_> = devices.map(|device| text::line(&device_line(device))).collect();
+    let mut about: Vec<_> = devices.map(device_lines).collect();
     about.extend(comparison.names.shared());
     about.extend(comparison.differences.is_empty().then(|| "The environments agree.".into()));
     let mut blocks = vec![Block::Heading(comparison.title())];

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Page, Tile, bars, blocks, figure, rates, roofline, samples, timeline};
-use crate::record::{Environment, Results, Status};
+use crate::record::{Environment, Results, SourceFile, Status};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
 use crate::report::rate::RateUnit;
 use crate::report::section::{Section, sections};
@@ -25,10 +25,9 @@ pub fn write(out: &mut dyn Write, results: &Results, width: usize) -> io::Result
     if !weighted.is_empty() {
         cards.insert(0, blocks::all(weighted));
     }
-    cards.push(blocks::all([
-        Block::Heading("Environment".into()),
-        Block::Table(environment_table(environment)),
-    ]));
+    let facts =
+        [Block::Heading("Environment".into()), Block::Table(environment_table(environment))];
+    cards.push(blocks::all(facts) + &results.header.sources.iter().map(source).collect::<String>());
     let title = match &sections[..] {
         [] => "No results".into(),
         _ => text::listed(sections.iter().map(|section| &section.title), 3),
@@ -50,6 +49,7 @@ pub fn write(out: &mut dyn Write, results: &Results, width: usize) -> io::Result
 fn card(section: &Section, environment: &Environment, width: usize, charted: bool) -> String {
     let mut shown = summary::comparison(section, environment, width);
     shown.extend(summary::means(section).map(Block::Verdict));
+    shown.extend(summary::searches(section, false));
     let mut card = blocks::all(shown);
     if charted {
         let rooflines = environment.devices.iter().map(|device| roofline::figure(section, device));
@@ -65,6 +65,11 @@ fn card(section: &Section, environment: &Environment, width: usize, charted: boo
         steps if steps.is_empty() => card,
         steps => format!("{card}<details><summary>Every step</summary>{steps}</details>"),
     }
+}
+
+fn source(file: &SourceFile) -> String {
+    let (path, text) = (text::markup(&file.path), text::markup(&file.text));
+    format!(r#"<details><summary>{path}</summary><pre class="scroll">{text}</pre></details>"#)
 }
 
 fn status_tile(results: &Results) -> Tile {

@@ -17,11 +17,17 @@ pub fn blocks(section: &Section, environment: &Environment) -> Vec<Block> {
     let devices: IndexSet<_> = section.cases().map(|case| case.device.as_str()).collect();
     let device_lines = devices.into_iter().map(|id| {
         let device = environment.devices.iter().find(|device| device.id == id);
-        text::line(&device.map_or(id.into(), device_line))
+        device.map_or_else(|| text::line(id), device_lines)
     });
     let description = section.description.map(String::from);
     let lines = description.into_iter().chain(device_lines).chain(method_line(section));
     vec![Block::Heading(title), Block::Aside(lines.collect())]
+}
+
+/// As [`device_line`], with the libraries on a line of their own if one would be too long.
+pub fn device_lines(device: &DeviceInfo) -> String {
+    let line = text::line(&device_line(device));
+    if line.chars().count() > 100 { line.replacen(" · ", "\n", 1) } else { line }
 }
 
 pub fn device_line(device: &DeviceInfo) -> String {

@@ -1,16 +1,18 @@
 //! What a run's report says, for the formats that people read.
 
+mod algorithms;
 mod closing;
 mod counters;
 mod heading;
 mod remarks;
 mod steps;
 mod table;
+mod tuning;
 mod weights;
 
 pub use closing::{means, tally};
 pub use counters::blocks as counters;
-pub use heading::device_line;
+pub use heading::{device_line, device_lines};
 pub use steps::blocks as steps;
 pub use weights::weighted_totals;
 
@@ -25,13 +27,16 @@ pub fn document(results: &Results, style: &Style) -> Vec<Block> {
     for section in &sections {
         blocks.extend(comparison(section, &results.header.environment, style.width));
         blocks.extend(means(section).map(Block::Verdict));
+        blocks.extend(searches(section, style.steps));
         if style.steps {
             blocks.extend(steps::blocks(section, &results.header.environment));
         }
         blocks.extend(counters::blocks(section));
     }
+    // Under a lone table, the tally joins the geometric means.
+    let headings = blocks.iter().filter(|block| matches!(block, Block::Heading(_))).count();
     match blocks.last_mut() {
-        Some(Block::Verdict(lines)) if sections.len() == 1 => lines.insert(0, tally(results)),
+        Some(Block::Verdict(lines)) if headings == 1 => lines.insert(0, tally(results)),
         _ => blocks.push(Block::Verdict(vec![tally(results)])),
     }
     blocks.extend(weighted_totals(&sections));
@@ -46,4 +51,9 @@ pub fn comparison(section: &Section, environment: &Environment, width: usize) ->
     blocks.extend(closing::legend(section));
     blocks.extend(notes);
     blocks
+}
+
+/// What `algo: all`, `algo: best` and tuning found.
+pub fn searches(section: &Section, in_full: bool) -> impl Iterator<Item = Block> {
+    algorithms::blocks(section).into_iter().chain(tuning::blocks(section, in_full))
 }

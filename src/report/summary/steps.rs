@@ -101,10 +101,10 @@ fn step_line(steps: &[&StepRecord], case_time: Option<&Time>, peaks: Option<&Pea
             Some(algo) => format!("{implementation} ({algo})"),
             None => implementation.into(),
         }),
-        alone: optional(sum(|step| &step.alone_us), number::duration),
+        alone: Cell::optional(sum(|step| &step.alone_us), number::duration),
         rate: time.and_then(|time| rate(first, time / steps.len() as f64)).unwrap_or_default(),
-        roof: optional(roof, number::percent),
-        error: optional(error.map(|error| error.relative), number::error),
+        roof: Cell::optional(roof, number::percent),
+        error: Cell::optional(error.map(|error| error.relative), number::error),
         status,
         ..Line::timed(time, case_time)
     }
@@ -133,16 +133,12 @@ fn totals(entry: &Entry) -> Vec<Line> {
     }
 }
 
-fn optional(value: Option<f64>, show: fn(f64) -> String) -> Cell {
-    value.map(|value| Cell::number(value, show)).unwrap_or_default()
-}
-
 impl Line {
     fn timed(time: Option<f64>, whole: Option<&Time>) -> Self {
         let share = time.zip(whole).map(|(time, whole)| time / whole.median);
         Self {
-            time: optional(time, number::duration),
-            share: optional(share, number::percent),
+            time: Cell::optional(time, number::duration),
+            share: Cell::optional(share, number::percent),
             ..Self::default()
         }
     }

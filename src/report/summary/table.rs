@@ -144,14 +144,8 @@ impl Builder<'_> {
             });
         } else {
             let error = case::worst_error(&entry.case.steps);
-            cells.push(
-                error.map(|error| Cell::number(error.relative, number::error)).unwrap_or_default(),
-            );
-            cells.push(
-                error
-                    .map(|error| Cell::number(error.of_bound, number::percent))
-                    .unwrap_or_default(),
-            );
+            cells.push(Cell::optional(error.map(|error| error.relative), number::error));
+            cells.push(Cell::optional(error.map(|error| error.of_bound), number::percent));
         }
         cells.push(self.marks(entry, status));
         cells
