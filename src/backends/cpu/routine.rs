@@ -28,10 +28,12 @@ impl<'a> Buffers<'a> {
     }
 }
 
+type Body = dyn FnMut(Buffers);
+
 /// Its bindings share one closure, and so the scratch that the closure owns.
 pub struct Routine {
     first_output: usize,
-    body: Rc<RefCell<dyn FnMut(Buffers)>>,
+    body: Rc<RefCell<Body>>,
 }
 
 impl Routine {

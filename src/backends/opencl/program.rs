@@ -89,7 +89,9 @@ impl Programs {
     fn build(&self, code: &Code, prelude: &str) -> Result<Built> {
         let (context, file) = (&self.queue.context, code.source.file.display());
         let (text, beside) = (text(code, prelude), Beside::of(&code.source));
-        let options = format!("-cl-kernel-arg-info -I {} {}", beside.name, code.options.join(" "));
+        // Warnings about a portable kernel are nothing that a user could act on.
+let own = if code.source.language.is_some() { format!("-I {}", beside.name) } else { "-w".into() };
+let options = format!("-cl-kernel-arg-info {own} {}", code.options.join(" "));
         if text.contains('\0') || options.contains('\0') {
             return Err(Error::Compile(format!(
                 "{file} or its options hold a NUL byte; save it as UTF-8"
@@ -137,7 +139,7 @@ impl Programs {
             parameters.iter().enumerate().filter_map(probe).reduce(|all, next| all + &next)?;
         let context = &self.queue.context;
         let program =
-            Program::create_and_build_from_sources(context, &[text, &probes], options).ok()?;
+            Program::create_and_build_from_source(context, &[text, &probes].concat(), options).ok()?;
         for (index, declared) in parameters.iter_mut().enumerate() {
             let Ok(probe) = Kernel::create(&program, &format!("opseq_probe{index}")) else {
                 continue;

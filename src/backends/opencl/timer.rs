@@ -25,8 +25,8 @@ impl<'a> EventTimer<'a> {
         let pass = &self.passes[self.next];
         self.next = (self.next + 1) % self.passes.len();
         let enqueue = |item: &Item| {
-            let ((Item::Timed(launch) | Item::Untimed(launch)), first) =
-                (item, self.queue.recorded());
+            let (Item::Timed(launch) | Item::Untimed(launch)) = item;
+let first = self.queue.recorded();
             launch.enqueue()?;
             Ok(matches!(item, Item::Timed(_)).then(|| first..self.queue.recorded()))
         };
