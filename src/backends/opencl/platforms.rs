@@ -22,7 +22,7 @@ pub struct Found {
 
 /// At least one device, or else the reason.
 pub fn find() -> Result<Vec<Found>> {
-    let platforms = match get_platforms() {
+    let platforms = match list_platforms() {
         Ok(platforms) => platforms,
         Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)) => {
@@ -45,6 +45,19 @@ pub fn find() -> Result<Vec<Found>> {
         return Err(Error::Unavailable(format!("OpenCL finds no device; install {GET_A_DRIVER}")));
     }
     Ok(found)
+}
+
+/// Some loaders cut their list of drivers apart in place, and workers would inherit only the first.
+fn list_platforms() -> opencl3::Result<Vec<Platform>> {
+    const DRIVERS: &str = "OCL_ICD_FILENAMES";
+    let before = std::env::var_os(DRIVERS);
+    let platforms = get_platforms();
+    if let Some(whole) = before.filter(|whole| std::env::var_os(DRIVERS).as_ref() != Some(whole)) {
+        // SAFETY: devices are listed before any work starts. The variable exists, so only its own entry
+        // is replaced, and the loader has just written to that itself.
+        unsafe { std::env::set_var(DRIVERS, whole) };
+    }
+    platforms
 }
 
 fn describe(platform: &Platform, device: Device, ordinal: usize) -> opencl3::Result<Found> {

@@ -90,8 +90,12 @@ impl Programs {
         let (context, file) = (&self.queue.context, code.source.file.display());
         let (text, beside) = (text(code, prelude), Beside::of(&code.source));
         // Warnings about a portable kernel are nothing that a user could act on.
-let own = if code.source.language.is_some() { format!("-I {}", beside.name) } else { "-w".into() };
-let options = format!("-cl-kernel-arg-info {own} {}", code.options.join(" "));
+        let own = if code.source.language.is_some() {
+            format!("-I {}", beside.name)
+        } else {
+            "-w".into()
+        };
+        let options = format!("-cl-kernel-arg-info {own} {}", code.options.join(" "));
         if text.contains('\0') || options.contains('\0') {
             return Err(Error::Compile(format!(
                 "{file} or its options hold a NUL byte; save it as UTF-8"
@@ -100,6 +104,11 @@ let options = format!("-cl-kernel-arg-info {own} {}", code.options.join(" "));
         let mut program = Program::create_from_source(context, &text).map_err(refused)?;
         if let Err(error) = program.build(context.devices(), &options) {
             let log = program.get_build_log(context.default_device()).unwrap_or_default();
+            let log = log
+                .lines()
+                .map(|line| relocated(line, &text).unwrap_or(line.into()))
+                .collect::<Vec<_>>()
+                .join("\n");
             return Err(Error::Compile(match log.trim() {
                 "" => format!("{file} does not build with the options `{options}`: {error}"),
                 log if beside.link.is_some() => {
@@ -139,7 +148,8 @@ let options = format!("-cl-kernel-arg-info {own} {}", code.options.join(" "));
             parameters.iter().enumerate().filter_map(probe).reduce(|all, next| all + &next)?;
         let context = &self.queue.context;
         let program =
-            Program::create_and_build_from_source(context, &[text, &probes].concat(), options).ok()?;
+            Program::create_and_build_from_source(context, &[text, &probes].concat(), options)
+                .ok()?;
         for (index, declared) in parameters.iter_mut().enumerate() {
             let Ok(probe) = Kernel::create(&program, &format!("opseq_probe{index}")) else {
                 continue;
@@ -159,6 +169,22 @@ fn text(code: &Code, prelude: &str) -> String {
         text += &format!("#define {name} {}\n", value.replace('\n', " "));
     }
     text + "#line 1 \"<prelude>\"\n" + prelude + "\n" + &code.source.with_line_directive()
+}
+
+/// NVIDIA's messages ignore `#line`, and count the lines of the whole text.
+fn relocated(message: &str, text: &str) -> Option<String> {
+    let (before, place) = message.split_once("<kernel>:")?;
+    let (line, rest) = place.split_once(':')?;
+    let above: Vec<&str> = text.lines().take(line.parse::<usize>().ok()?.checked_sub(1)?).collect();
+    let mut directives = above.iter().rev().enumerate();
+    let (distance, directive) =
+        directives.find_map(|(distance, line)| Some((distance, line.strip_prefix("#line ")?)))?;
+    let (first, file) = directive.split_once(' ')?;
+    Some(format!(
+        "{before}{}:{}:{rest}",
+        file.trim_matches('"'),
+        first.parse::<usize>().ok()? + distance
+    ))
 }
 
 /// The folder of a user's source, under a name that survives the driver's splitting of its options.
@@ -199,4 +225,14 @@ fn declared(kernel: &Kernel, index: u32) -> opencl3::Result<Declared> {
         _ => (Kind::Pointer, size_of::<usize>()),
     };
     Ok(Declared::Known(Parameter { kind, bytes }))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_message_that_ignores_line_directives_is_moved_to_the_users_line() {
+        let text = "#line 1 \"<prelude>\"\n\n#line 7 \"my spec.yaml\"\nfirst\nsecond\n";
+        let moved = super::relocated("<kernel>:5:3: error: oops", text);
+        assert_eq!(moved.unwrap(), "my spec.yaml:8:3: error: oops");
+    }
 }

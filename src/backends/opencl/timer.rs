@@ -26,7 +26,7 @@ impl<'a> EventTimer<'a> {
         self.next = (self.next + 1) % self.passes.len();
         let enqueue = |item: &Item| {
             let (Item::Timed(launch) | Item::Untimed(launch)) = item;
-let first = self.queue.recorded();
+            let first = self.queue.recorded();
             launch.enqueue()?;
             Ok(matches!(item, Item::Timed(_)).then(|| first..self.queue.recorded()))
         };
