@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::sequence::Draft;
-use super::{Action, Algo, Step, Work};
+use super::sequence::{Body, Draft};
+use super::{Action, Algo, Step};
 use crate::spec::{Context, Fault, NodeId};
 
 pub struct Algos<'a> {
@@ -11,11 +11,18 @@ pub struct Algos<'a> {
     variable: Option<String>,
     /// The step that says `algo: all` itself.
     listing: Option<NodeId>,
+    /// The ops under `algo: all` that have the key `compute`.
+    products: HashSet<&'static str>,
 }
 
 impl<'a> Algos<'a> {
     pub fn new(context: &'a Context<'a>) -> Result<Self, Fault> {
-        Ok(Self { context, variable: context.variable("algo")?, listing: None })
+        Ok(Self {
+            context,
+            variable: context.variable("algo")?,
+            listing: None,
+            products: HashSet::new(),
+        })
     }
 
     pub fn of(&mut self, draft: &Draft) -> Result<Algo, Fault> {
@@ -31,7 +38,11 @@ impl<'a> Algos<'a> {
             Some("all") if !from_variable && *self.listing.get_or_insert(node) != node => {
                 return Err(twice(node));
             }
-            Some("all") => Algo::All,
+            Some("all") => {
+                let is_product = matches!(&draft.body, Body::Op { op, .. } if op.keys().get("compute").is_some());
+                self.products.extend(is_product.then(|| draft.op_name()));
+                Algo::All
+            }
             Some(name) => Algo::Named { name: name.into(), from_variable },
         })
     }
@@ -48,7 +59,7 @@ impl<'a> Algos<'a> {
             _ => None,
         });
         let mut steps: Vec<&mut Step> = steps.collect();
-        let is_product = |step: &Step| matches!(&step.work, Work::Op { keys, .. } if keys.get("compute").is_some() && !step.setup);
+        let is_product = |step: &Step| self.products.contains(step.work.op_name()) && !step.setup;
         if self.listing.is_none() && steps.iter().any(|step| is_product(step)) {
             steps
                 .iter_mut()

@@ -66,6 +66,7 @@ fn imports_point_one_way() {
             .trim_end_matches(".rs");
         let allowed = match module {
             "cli" | "lib" | "main" => continue,
+            _ if file.ends_with("tests.rs") => continue,
             "tensor" => String::new(),
             "kernel" | "primitive" => "tensor".into(),
             _ => {

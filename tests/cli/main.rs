@@ -31,3 +31,4 @@ mod support;
 mod survival;
 mod tensor_files;
 mod timing;
+mod tuning;

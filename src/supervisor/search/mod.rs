@@ -287,3 +287,6 @@ fn annotated(mut record: CaseRecord, findings: Vec<Finding>) -> CaseRecord {
     }
     record
 }
+
+#[cfg(test)]
+mod tests;

@@ -20,11 +20,8 @@ pub struct Order {
 
 impl Order {
     pub fn new(field: &Field) -> Self {
-        Self::over(field.strategy(), field.search.seed, &features(&field.entrants))
-    }
-
-    /// `points` has the coordinates of each candidate.
-    pub fn over(strategy: Strategy, seed: u64, points: &[Vec<f64>]) -> Self {
+        let (strategy, seed, points) =
+            (field.strategy(), field.search.seed, features(&field.entrants));
         let mut queue: Vec<usize> = (0..points.len()).collect();
         if strategy != Strategy::Exhaustive {
             queue.sort_by_key(|&entrant| random_bits(random_bits(seed, 0), entrant as u64));
