@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Data, Expected, Sink, output_operands, rebuild};
+use super::{Data, Expected, Port, Sink, Written, output_operands, rebuild};
 use crate::tensor::{DType, HostTensor, TensorDesc};
 
 /// The shape and elements of each of an op's first `count` outputs. The keys name the `inputs`.
@@ -18,7 +18,11 @@ pub fn reference_of(
     count: usize,
 ) -> Vec<(Vec<usize>, Vec<Expected>)> {
     let mut unbound = rebuild(name, keys, &[]).unwrap();
-    let tensors: Vec<_> = unbound.ports().iter().map(|port| &inputs[port.name]).collect();
+    let named = |port: &Port| match &port.input.written {
+        Written::Name(name) if inputs.contains_key(name) => &inputs[name],
+        _ => &inputs[port.name],
+    };
+    let tensors: Vec<_> = unbound.ports().iter().map(named).collect();
     let descs: Vec<_> = tensors.iter().map(|tensor| tensor.desc.clone()).collect();
     // A worker receives the keys as the op writes them.
     let op = rebuild(name, &unbound.keys(), &descs).unwrap();

@@ -17,11 +17,14 @@ mod expected;
 #[cfg(test)]
 mod fixtures;
 mod fully_connected;
+mod gather;
 mod gemm;
 mod grouped_gemm;
+mod image;
 mod lrn;
 mod maps;
 mod matrix_transform;
+mod movement;
 mod norm;
 mod op;
 mod permute;
@@ -30,6 +33,7 @@ mod port;
 mod portable;
 mod product;
 mod reduce;
+mod remap;
 mod roi_pool;
 mod rope;
 mod rows;
@@ -89,4 +93,17 @@ pub static CATALOGUE: &[Entry] = &[
     Entry::of::<reduce::Amax>(),
     Entry::of::<reduce::Argmax>(),
     Entry::of::<permute::Permute>(),
+    Entry::of::<movement::Reshape>(),
+    Entry::of::<movement::Concat>(),
+    Entry::of::<movement::Split>(),
+    Entry::of::<movement::Slice>(),
+    Entry::of::<movement::Crop>(),
+    Entry::of::<movement::Pad>(),
+    Entry::of::<movement::Tile>(),
+    Entry::of::<movement::Upsample>(),
+    Entry::of::<gather::Gather>(),
+    Entry::of::<gather::TableLookup>(),
+    Entry::of::<image::CropAndResize>(),
+    Entry::of::<image::ImageToTensor>(),
+    Entry::of::<image::TensorToImage>(),
 ];

@@ -29,6 +29,16 @@ pub trait Op: Send + Sync {
         true
     }
 
+    /// The bytes that the op needs of a port, where that may be less than all of it.
+    fn bytes_read(&self, _port: &str) -> Option<usize> {
+        None
+    }
+
+    /// Whether the only output is the first input's memory as it lies, so that nothing has to run.
+    fn is_view(&self) -> bool {
+        false
+    }
+
     /// The data that suits a port, where plain signed values do not.
     fn fill(&self, _port: &str) -> Option<Fill> {
         None

@@ -13,6 +13,8 @@ pub struct Buffers {
     pub names: IndexMap<String, usize>,
     /// Whether each buffer may be taken over once its name is bound again.
     reusable: Vec<bool>,
+    /// How many names are bound to each buffer or to views of it.
+    bindings: Vec<usize>,
     free: HashMap<(String, TensorDesc), Vec<usize>>,
     numbers: HashMap<(u64, DType), usize>,
 }
@@ -21,12 +23,17 @@ impl Buffers {
     fn push(&mut self, buffer: Buffer, reusable: bool) -> usize {
         self.all.push(buffer);
         self.reusable.push(reusable);
+        self.bindings.push(0);
         self.all.len() - 1
     }
 
     pub fn add_input(&mut self, buffer: Buffer) -> usize {
-        self.names.insert(buffer.name.clone(), self.all.len());
-        self.push(buffer, false)
+        let (name, buffer) = (buffer.name.clone(), self.push(buffer, false));
+        let owner = self.owner(buffer);
+        self.bindings[owner] += 1;
+        self.release(&name);
+        self.names.insert(name, buffer);
+        buffer
     }
 
     pub fn number(&mut self, value: f64, dtype: DType) -> usize {
@@ -35,37 +42,61 @@ impl Buffers {
         if buffer == next {
             let (name, desc) = (value.to_string(), TensorDesc::packed(dtype, &[]));
             let contents = Some(Contents::Values(vec![value]));
-            self.push(Buffer { name, desc, contents, is_static: true }, false);
+            self.push(Buffer { name, desc, contents, is_static: true, view_of: None }, false);
         }
         buffer
     }
 
     /// Binds an output that keeps its buffer to itself: a setup step's, or a reference's.
     pub fn add_lasting(&mut self, name: &str, desc: TensorDesc, inputs: &[usize]) -> usize {
-        inputs.iter().for_each(|input| self.reusable[*input] = false);
-        self.add_input(Buffer { name: name.into(), desc, contents: None, is_static: true })
+        inputs.iter().for_each(|input| self.pin(*input));
+        let name = name.into();
+        self.add_input(Buffer { name, desc, contents: None, is_static: true, view_of: None })
+    }
+
+    /// Binds an output that is the memory of `input` with another description.
+    pub fn add_view(&mut self, name: &str, desc: TensorDesc, input: usize, setup: bool) -> usize {
+        let owner = self.owner(input);
+        if setup {
+            self.pin(owner);
+        }
+        let (is_static, view_of) = (self.all[owner].is_static, Some(owner));
+        self.add_input(Buffer { name: name.into(), desc, contents: None, is_static, view_of })
     }
 
     /// Binds a timed step's output, to the buffer of an earlier binding if one is free.
     pub fn add_output(&mut self, name: &str, desc: TensorDesc, inputs: &[usize]) -> usize {
-        let earlier = self.names.get(name).copied().filter(|buffer| self.reusable[*buffer]);
-        if let Some(buffer) = earlier
-            && self.all[buffer].desc == desc
-            && !inputs.contains(&buffer)
-        {
-            return buffer;
-        }
+        self.release(name);
+        let inputs: Vec<usize> = inputs.iter().map(|input| self.owner(*input)).collect();
         let key = (name.to_owned(), desc);
-        let buffer = self.free.get_mut(&key).and_then(Vec::pop).unwrap_or_else(|| {
-            self.push(Buffer { name: key.0, desc: key.1, contents: None, is_static: false }, true)
+        let free = self.free.get_mut(&key).and_then(|free| {
+            Some(free.remove(free.iter().rposition(|buffer| !inputs.contains(buffer))?))
         });
-        if let Some(earlier) = earlier {
-            self.free
-                .entry((name.into(), self.all[earlier].desc.clone()))
-                .or_default()
-                .push(earlier);
-        }
+        let buffer = free.unwrap_or_else(|| {
+            let (name, desc) = key;
+            self.push(Buffer { name, desc, contents: None, is_static: false, view_of: None }, true)
+        });
+        self.bindings[buffer] += 1;
         self.names.insert(name.into(), buffer);
         buffer
+    }
+
+    fn owner(&self, buffer: usize) -> usize {
+        self.all[buffer].view_of.unwrap_or(buffer)
+    }
+
+    fn pin(&mut self, buffer: usize) {
+        let owner = self.owner(buffer);
+        self.reusable[owner] = false;
+    }
+
+    /// Ends a name's binding, and frees its memory unless another name still shows that.
+    fn release(&mut self, name: &str) {
+        let Some(owner) = self.names.get(name).map(|buffer| self.owner(*buffer)) else { return };
+        self.bindings[owner] -= 1;
+        if self.bindings[owner] == 0 && self.reusable[owner] {
+            let Buffer { name, desc, .. } = &self.all[owner];
+            self.free.entry((name.clone(), desc.clone())).or_default().push(owner);
+        }
     }
 }

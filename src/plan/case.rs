@@ -31,7 +31,7 @@ pub struct Case {
     pub threads: Option<usize>,
 }
 
-/// One allocation. An output takes over the buffer of an earlier binding of the same name and
+/// One allocation, or a view of one. An output takes over the buffer of an earlier binding of the same name and
 /// description once nothing reads that any more, so `repeat` needs no more memory than two rounds.
 /// Inputs, whatever a setup step reads or writes, and a step's own inputs are never taken over.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,6 +42,15 @@ pub struct Buffer {
     pub contents: Option<Contents>,
     /// A weight or a setup step's output, which a library may repack outside the time.
     pub is_static: bool,
+    /// The earlier buffer, itself no view, whose memory this one shares: see `Op::is_view`.
+    pub view_of: Option<usize>,
+}
+
+impl Buffer {
+    /// The bytes that it adds to a device's memory.
+    pub fn own_bytes(&self) -> usize {
+        if self.view_of.is_some() { 0 } else { self.desc.storage_bytes() }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -171,6 +180,11 @@ impl Case {
         })
     }
 
+    /// The buffer that owns this one's memory.
+    pub fn owner(&self, buffer: usize) -> usize {
+        self.buffers[buffer].view_of.unwrap_or(buffer)
+    }
+
     pub fn flops(&self) -> u64 {
         self.timed_total(|step| step.flops)
     }
@@ -185,6 +199,6 @@ impl Case {
 
     /// Bytes that the tensors take on a device.
     pub fn memory(&self) -> usize {
-        self.buffers.iter().map(|buffer| buffer.desc.storage_bytes()).fold(0, usize::saturating_add)
+        self.buffers.iter().map(Buffer::own_bytes).fold(0, usize::saturating_add)
     }
 }

@@ -85,7 +85,7 @@ pub fn input(
         }
         _ => None,
     };
-    Ok(Buffer { name: name.into(), desc, contents, is_static: spec.is_static })
+    Ok(Buffer { name: name.into(), desc, contents, is_static: spec.is_static, view_of: None })
 }
 
 pub fn check_size(name: &str, desc: &TensorDesc, node: NodeId) -> Result<(), Fault> {

@@ -89,20 +89,15 @@ impl HostTensor {
 
     /// Like [`Self::read`], through another view of this memory: a broadcast or a permutation.
     pub fn read_as(&self, view: &TensorDesc, start: usize, values: &mut [f64]) {
-        let (dtype, size) = (view.dtype, view.dtype.size());
-        for_each_run(&view.merged(), start, values.len(), |done, offset, stride, count| {
-            let (run, bytes) = (&mut values[done..done + count], &self.bytes[offset * size..]);
-            if stride == 1 {
-                return dtype.decode(bytes, run);
-            }
-            let packed = match size {
-                1 => gather::<1>(bytes, stride, count),
-                2 => gather::<2>(bytes, stride, count),
-                4 => gather::<4>(bytes, stride, count),
-                _ => gather::<8>(bytes, stride, count),
-            };
-            dtype.decode(&packed, run);
-        });
+        view.read(&self.bytes, start, values);
+    }
+
+    /// The element that lies this many elements into the memory.
+    #[inline]
+    pub fn stored_at(&self, offset: usize) -> f64 {
+        let (dtype, mut value) = (self.desc.dtype, [0.0]);
+        dtype.decode(&self.bytes[offset * dtype.size()..][..dtype.size()], &mut value);
+        value[0]
     }
 
     /// Every element, in row-major order.
@@ -116,6 +111,26 @@ impl HostTensor {
         let chunks = values.par_chunks_mut(CHUNK).enumerate();
         chunks.for_each(|(index, chunk)| self.read_as(view, index * CHUNK, chunk));
         values
+    }
+}
+
+impl TensorDesc {
+    /// Reads the elements from row-major position `start` on, out of the bytes that this describes.
+    pub fn read(&self, bytes: &[u8], start: usize, values: &mut [f64]) {
+        let (dtype, size) = (self.dtype, self.dtype.size());
+        for_each_run(&self.merged(), start, values.len(), |done, offset, stride, count| {
+            let (run, bytes) = (&mut values[done..done + count], &bytes[offset * size..]);
+            if stride == 1 {
+                return dtype.decode(bytes, run);
+            }
+            let packed = match size {
+                1 => gather::<1>(bytes, stride, count),
+                2 => gather::<2>(bytes, stride, count),
+                4 => gather::<4>(bytes, stride, count),
+                _ => gather::<8>(bytes, stride, count),
+            };
+            dtype.decode(&packed, run);
+        });
     }
 }
 

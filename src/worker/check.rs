@@ -101,7 +101,7 @@ impl Trial<'_> {
                 .inputs
                 .iter()
                 .chain(&step.outputs)
-                .all(|id| last_writer.get(id).is_none_or(|&last| last <= index))
+                .all(|id| last_writer.get(&self.case.owner(*id)).is_none_or(|&last| last <= index))
             {
                 self.judge(index, Poison::First, rule)?;
             }
@@ -110,7 +110,7 @@ impl Trial<'_> {
     }
 
     fn poison_outputs(&self, index: usize, poison: Poison) -> Result<()> {
-        for &id in &self.steps[index].step.outputs {
+        for &id in self.steps[index].step.outputs.iter().filter(|&&id| self.case.owner(id) == id) {
             let byte = poison.byte(self.case.buffers[id].desc.dtype);
             self.bench.device.fill(self.tensors.on_device[id].data(), byte)?;
         }

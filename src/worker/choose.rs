@@ -17,7 +17,7 @@ pub const REFERENCE: &str = "reference";
 
 #[derive(Default)]
 pub struct Choice {
-    /// Run in order; none for a step whose outputs are empty.
+    /// Run in order; none for a view, and for a step whose outputs are empty.
     pub programs: Vec<Box<dyn Program>>,
     /// The size of each scratch buffer.
     pub scratch: Vec<usize>,
@@ -38,6 +38,8 @@ pub struct Problem {
     pub op: Option<Arc<dyn AnyOp>>,
     pub inputs: Vec<TensorDesc>,
     pub out: Vec<Operand>,
+    /// The output is the input's memory, so nothing has to run.
+    is_view: bool,
 }
 
 impl Problem {
@@ -51,7 +53,13 @@ impl Problem {
             }
             Work::Custom { .. } => None,
         };
-        Ok(Self { op, out: ops::output_operands(inputs.len(), descs(&step.outputs)), inputs })
+        let is_view = step.outputs.iter().any(|&id| buffers[id].view_of.is_some());
+        Ok(Self {
+            op,
+            is_view,
+            out: ops::output_operands(inputs.len(), descs(&step.outputs)),
+            inputs,
+        })
     }
 
     pub fn arithmetic(&self) -> Option<String> {
@@ -81,7 +89,8 @@ struct Refusals {
 
 impl<'a> Chooser<'a> {
     pub fn new(device: &'a dyn Device, case: &Case, step: &'a Step, problem: &'a Problem) -> Self {
-        let primitive = problem.op.as_ref().and_then(|op| op.primitive(&problem.out));
+        let op = problem.op.as_ref().filter(|_| !problem.is_view);
+        let primitive = op.and_then(|op| op.primitive(&problem.out));
         let workspace = case.measure.workspace.unwrap_or(DEFAULT_WORKSPACE);
         let static_buffers = (0..step.inputs.len())
             .filter(|&port| case.buffers[step.inputs[port]].is_static)
@@ -153,7 +162,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn auto(&self) -> Result<Choice> {
-        if self.problem.is_empty() {
+        if self.problem.is_empty() || self.problem.is_view {
             return self.builtin();
         }
         let Refusals { mut declined, missing } = match self.ask(is_vendors)? {
@@ -221,11 +230,11 @@ impl<'a> Chooser<'a> {
     }
 
     fn builtin(&self) -> Result<Choice> {
-        let Problem { op, inputs, out } = self.problem;
+        let Problem { op, inputs, out, .. } = self.problem;
         let op = op
             .as_ref()
             .ok_or_else(|| Error::Unsupported("a custom step needs its own kernel".into()))?;
-        if self.problem.is_empty() {
+        if self.problem.is_empty() || self.problem.is_view {
             return Ok(Choice::of(BUILTIN, Vec::new()));
         }
         if let Some(limits) = self.device.limits() {

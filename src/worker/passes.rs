@@ -69,8 +69,10 @@ impl Passes {
     fn rotate(&mut self, trial: &mut Trial) -> Result<()> {
         let (device, case) = (trial.bench.device, trial.case);
         let timed = || case.steps().filter(|step| !step.setup);
-        let used: BTreeSet<usize> =
-            timed().flat_map(|step| step.inputs.iter().chain(&step.outputs)).copied().collect();
+        let used: BTreeSet<usize> = timed()
+            .flat_map(|step| step.inputs.iter().chain(&step.outputs))
+            .map(|&id| case.owner(id))
+            .collect();
         let spacing = |id: &usize| {
             case.buffers[*id].desc.storage_bytes().max(1).next_multiple_of(GUARD_BYTES)
         };
@@ -113,7 +115,7 @@ impl Passes {
             }
             let bind = |index: usize| {
                 (!trial.steps[index].step.setup)
-                    .then(|| trial.bind(index, |id| regions[id]))
+                    .then(|| trial.bind(index, |id| regions[case.owner(id)]))
                     .transpose()
             };
             self.copies.push((0..trial.steps.len()).map(bind).collect::<Result<_>>()?);

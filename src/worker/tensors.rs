@@ -1,5 +1,7 @@
 //! A case's buffers on the device, and the host's copies that the checks read.
 
+use std::rc::Rc;
+
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -14,7 +16,8 @@ const PIECE: usize = 4 << 20;
 pub struct Tensors<'a> {
     device: &'a dyn Device,
     pub buffers: &'a [Buffer],
-    pub on_device: Vec<Guarded>,
+    /// A view shares the entry of its owner.
+    pub on_device: Vec<Rc<Guarded>>,
     /// What the device held when each buffer was last written or fetched.
     mirrors: Vec<Option<Mirror>>,
     staging: Vec<u8>,
@@ -29,6 +32,7 @@ struct Mirror {
 pub fn footprint(buffers: &[Buffer]) -> usize {
     buffers
         .iter()
+        .filter(|buffer| buffer.view_of.is_none())
         .map(|buffer| buffer.desc.storage_bytes() + 2 * GUARD_BYTES)
         .fold(0, usize::saturating_add)
 }
@@ -51,7 +55,10 @@ impl<'a> Tensors<'a> {
     pub fn upload(device: &'a dyn Device, buffers: &'a [Buffer], mirrored: bool) -> Result<Self> {
         let (mut on_device, mut mirrors) = (Vec::new(), Vec::new());
         for (id, buffer) in buffers.iter().enumerate() {
-            let guarded = Guarded::new(device, buffer.desc.storage_bytes(), id as u64)?;
+            let guarded = match buffer.view_of {
+                Some(owner) => Rc::clone(&on_device[owner]),
+                None => Rc::new(Guarded::new(device, buffer.desc.storage_bytes(), id as u64)?),
+            };
             let contents = initial_contents(buffer)?;
             if let Some(tensor) = &contents {
                 device.write(guarded.data(), &tensor.bytes)?;
@@ -63,7 +70,7 @@ impl<'a> Tensors<'a> {
     }
 
     pub fn regions(&self) -> Vec<Region> {
-        self.on_device.iter().map(Guarded::data).collect()
+        self.on_device.iter().map(|guarded| guarded.data()).collect()
     }
 
     /// The host's copy of a buffer that has been written or fetched.

@@ -3,7 +3,7 @@
 use super::elementwise;
 use super::portable::{self, Builder, VECTOR_BYTES, source};
 use crate::kernel::{Arg, Kernel, Limits};
-use crate::primitive::{Operand, StridedCopy};
+use crate::primitive::{Operand, Piece, StridedCopy};
 use crate::tensor::{DType, TensorDesc};
 
 /// Below this size along either axis, most of a tile would be empty.
@@ -11,6 +11,11 @@ const NARROWEST_TILED: usize = 8;
 const TILE_THREADS: usize = 256;
 
 pub fn kernel(copy: &StridedCopy, limits: &Limits) -> Kernel {
+    piece_kernel(&Piece { copy: copy.clone(), from_start: 0, to_start: 0 }, limits)
+}
+
+pub fn piece_kernel(piece: &Piece, limits: &Limits) -> Kernel {
+    let (copy, starts) = (&piece.copy, [piece.from_start, piece.to_start]);
     let views = portable::in_memory_order(&[as_bits(&copy.to.desc), as_bits(&copy.from.desc)]);
     let (to, from) = (copy.to.viewed_as(views[0].clone()), copy.from.viewed_as(views[1].clone()));
     let wide_innermost = |view: &TensorDesc| {
@@ -19,17 +24,17 @@ pub fn kernel(copy: &StridedCopy, limits: &Limits) -> Kernel {
     };
     match (wide_innermost(&to.desc), wide_innermost(&from.desc)) {
         (Some(rows), Some(columns)) if rows != columns && limits.block_threads >= TILE_THREADS => {
-            transposition(&from, &to, rows, columns)
+            transposition([&from, &to], starts, rows, columns)
         }
         _ => {
             let builder = elementwise::builder(&[source!("copy.c")], to.desc.dtype);
-            elementwise::kernel(builder, &[&from], &to, &[], limits)
+            elementwise::kernel_from(starts, builder, &[&from], &to, &[], limits)
         }
     }
 }
 
 /// Types of one size share a compilation.
-fn as_bits(view: &TensorDesc) -> TensorDesc {
+pub fn as_bits(view: &TensorDesc) -> TensorDesc {
     let dtype = match view.dtype.size() {
         1 => DType::U8,
         2 => DType::I16,
@@ -40,13 +45,19 @@ fn as_bits(view: &TensorDesc) -> TensorDesc {
 }
 
 /// `rows` is the innermost axis of `to`, and `columns` that of `from`.
-fn transposition(from: &Operand, to: &Operand, rows: usize, columns: usize) -> Kernel {
+fn transposition(
+    [from, to]: [&Operand; 2],
+    starts: [usize; 2],
+    rows: usize,
+    columns: usize,
+) -> Kernel {
     let (shape, dtype) = (&to.desc.shape, to.desc.dtype);
     let others: Vec<usize> =
         (0..shape.len()).filter(|axis| ![rows, columns].contains(axis)).collect();
     let (from_batch, to_batch) = (from.desc.permuted(&others), to.desc.permuted(&others));
     let width = VECTOR_BYTES / dtype.size();
-    let vectors = portable::fits_vectors(&from.desc, columns, width)
+    let vectors = starts.iter().all(|start| start.is_multiple_of(width))
+        && portable::fits_vectors(&from.desc, columns, width)
         && portable::fits_vectors(&to.desc, rows, width);
     // A larger tile of 8-byte elements would not fit OpenCL's least shared memory.
     let tile = if dtype.size() == 8 { 32 } else { 64 };
@@ -64,5 +75,7 @@ fn transposition(from: &Operand, to: &Operand, rows: usize, columns: usize) -> K
         .size(to_batch.elements())
         .size(shape[rows])
         .size(shape[columns])
+        .size(starts[0])
+        .size(starts[1])
         .blocks(tiles * to_batch.elements(), TILE_THREADS)
 }

@@ -14,6 +14,18 @@ pub fn builder(files: &[File], dtype: DType) -> Builder {
 
 /// Up to six `inputs` of any types, which broadcast to `out`, and up to three `parameters`.
 pub fn kernel(
+    builder: Builder,
+    inputs: &[&Operand],
+    out: &Operand,
+    parameters: &[f64],
+    limits: &Limits,
+) -> Kernel {
+    kernel_from([0, 0], builder, inputs, out, parameters, limits)
+}
+
+/// Like [`kernel`], where the first input and the output start this many elements into their buffers.
+pub fn kernel_from(
+    starts: [usize; 2],
     mut builder: Builder,
     inputs: &[&Operand],
     out: &Operand,
@@ -23,7 +35,7 @@ pub fn kernel(
     let views: Vec<_> =
         [&out].into_iter().chain(inputs).map(|input| spread(input, out).desc).collect();
     let views = portable::in_memory_order(&views);
-    let (vector, count) = (vector_width(&views), out.desc.elements());
+    let (vector, count) = (vector_width(&views, starts), out.desc.elements());
     let items = if vector > 1 { 2 } else { 4 };
     for (index, (input, view)) in inputs.iter().zip(&views[1..]).enumerate() {
         builder = builder
@@ -38,6 +50,8 @@ pub fn kernel(
     }
     let threads = portable::threads(limits);
     builder
+        .size(starts[0])
+        .size(starts[1])
         .define("INPUTS", inputs.len())
         .define("VECTOR", vector)
         .define("ITEMS", items)
@@ -50,11 +64,12 @@ fn repeats(view: &TensorDesc) -> bool {
     view.strides.last() == Some(&0)
 }
 
-fn vector_width(views: &[TensorDesc]) -> usize {
+fn vector_width(views: &[TensorDesc], starts: [usize; 2]) -> usize {
     let mut streamed = views.iter().filter(|view| !repeats(view));
     let widest = streamed.clone().map(|view| view.dtype.size()).max().unwrap_or(VECTOR_BYTES);
     let width = VECTOR_BYTES / widest;
-    if streamed.all(|view| portable::fits_vectors(view, view.rank() - 1, width)) {
+    let aligned = starts.iter().all(|start| start.is_multiple_of(width));
+    if aligned && streamed.all(|view| portable::fits_vectors(view, view.rank() - 1, width)) {
         width
     } else {
         1

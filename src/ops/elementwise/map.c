@@ -17,7 +17,9 @@
 #define TAKE(T, n) input[n] = DECODE(T, LANE(T, words##n[item], lane % T##_WIDTH));
 
 KERNEL void elementwise(EACH_INPUT(ARGUMENTS) GLOBAL STORED(OUT)* RESTRICT out, Axes out_strides,
-                        Axes shape, i64 count, work_t first, work_t second, work_t third) {
+                        Axes shape, i64 count, work_t first, work_t second, work_t third,
+                        i64 input_start, i64 out_start) {
+    input0 += input_start, out += out_start;
     const work_t parameter[3] = {first, second, third};
     i64 start = (block_index() * (ITEMS * THREADS) + thread_index()) * VECTOR;
 

@@ -2,7 +2,7 @@
 
 mod kernel;
 
-pub use kernel::{builder, kernel};
+pub use kernel::{builder, kernel, kernel_from};
 
 use super::{Data, Expected, Input, OpError, Sink, Written, stream};
 use crate::primitive::Operand;

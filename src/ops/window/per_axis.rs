@@ -5,7 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::value::{SeqAccessDeserializer, U64Deserializer};
+use serde::de::value::{F64Deserializer, SeqAccessDeserializer, U64Deserializer};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -70,6 +70,10 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for PerAxis<T> {
                 Vec::deserialize(SeqAccessDeserializer::new(entries))
             }
 
+            fn visit_f64<E: de::Error>(self, number: f64) -> Result<Vec<T>, E> {
+                Ok(vec![T::deserialize(F64Deserializer::new(number))?])
+            }
+
             fn visit_u64<E: de::Error>(self, size: u64) -> Result<Vec<T>, E> {
                 Ok(vec![T::deserialize(U64Deserializer::new(size))?])
             }
@@ -90,7 +94,12 @@ impl<T: JsonSchema> JsonSchema for PerAxis<T> {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let (one, list) = (generator.subschema_for::<usize>(), generator.subschema_for::<Vec<T>>());
+        let list = generator.subschema_for::<Vec<T>>();
+        // The single value of a list of lists is a size.
+        let one = match generator.subschema_for::<T>() {
+            nested if nested.get("anyOf").is_some() => generator.subschema_for::<usize>(),
+            plain => plain,
+        };
         json_schema!({"anyOf": [one, list]})
     }
 }

@@ -36,8 +36,13 @@ impl Builder<'_> {
         let mut inner = Builder::new(self.document, self.context, self.purpose, None)?;
         for Bound { port, desc, .. } in inputs {
             let (name, desc) = ((*port).into(), desc.clone());
-            let buffer =
-                inner.buffers.add_input(Buffer { name, desc, contents: None, is_static: false });
+            let buffer = inner.buffers.add_input(Buffer {
+                name,
+                desc,
+                contents: None,
+                is_static: false,
+                view_of: None,
+            });
             inner.unfilled.push(buffer);
         }
         let actions = inner.bind(Sequence::read(self.context, steps)?)?;

@@ -153,12 +153,20 @@ impl<'a> Builder<'a> {
                 ));
             }
         };
-        let bytes = stated_bytes.unwrap_or_else(|| traffic(draft, &inputs, &descs));
+        // A user's kernel needs an output of its own, as does a step of a reference.
+        let is_view = matches!(&draft.body, Body::Op { op, .. } if op.is_view())
+            && self.chooser.is_some()
+            && !matches!(implementation, Implementation::Kernel(_));
+        let bytes = match is_view {
+            true => 0,
+            false => stated_bytes.unwrap_or_else(|| traffic(draft, &inputs, &descs)),
+        };
         let setup = context.get(&draft.keys.setup)?.unwrap_or(false);
         let name =
             self.step_names.take(context.get(&draft.keys.name)?.as_ref().unwrap_or(&draft.outs[0]));
         let inputs: Vec<usize> = inputs.iter().map(|input| input.buffer).collect();
         let bind = |(out, desc): (&String, _)| match setup || self.chooser.is_none() {
+            _ if is_view => self.buffers.add_view(out, desc, inputs[0], setup),
             true => self.buffers.add_lasting(out, desc, &inputs),
             false => self.buffers.add_output(out, desc, &inputs),
         };
@@ -194,11 +202,17 @@ fn check_outs(draft: &Draft, required: usize, most: usize) -> Result<(), Fault> 
 /// Each tensor that a step reads or writes, counted once.
 fn traffic(draft: &Draft, inputs: &[Bound], outputs: &[TensorDesc]) -> u64 {
     let mut read: Vec<&Bound> = inputs.iter().filter(|input| !input.is_number).collect();
-    if let Body::Op { op, .. } = &draft.body {
-        read.retain(|input| op.reads(input.port));
-    }
+    let op = match &draft.body {
+        Body::Op { op, .. } => Some(op),
+        Body::Custom { .. } => None,
+    };
+    read.retain(|input| op.is_none_or(|op| op.reads(input.port)));
     read.sort_by_key(|input| input.buffer);
     read.dedup_by_key(|input| input.buffer);
-    let descs = read.iter().map(|input| &input.desc).chain(outputs);
-    descs.map(|desc| desc.data_bytes() as u64).fold(0, u64::saturating_add)
+    let needed = |input: &Bound| {
+        let part = op.and_then(|op| op.bytes_read(input.port));
+        part.unwrap_or(usize::MAX).min(input.desc.data_bytes())
+    };
+    let bytes = read.into_iter().map(needed).chain(outputs.iter().map(TensorDesc::data_bytes));
+    bytes.map(|bytes| bytes as u64).fold(0, u64::saturating_add)
 }
