@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use crate::tensor::HostTensor;
+
 /// Elements that a reference computes at a time: enough to hide a task's cost, and within L2.
 pub const CHUNK: usize = 1 << 13;
 
@@ -33,6 +35,12 @@ pub trait Sink: Sync {
     /// and a seeded sample of about that share; the others ignore it.
     fn share(&self) -> f64 {
         1.0
+    }
+
+    /// The output under test, if there is one. Where rounding may decide a choice either way, a
+    /// reference follows the choice that this shows.
+    fn result(&self, _output: usize) -> Option<&HostTensor> {
+        None
     }
 }
 

@@ -11,6 +11,7 @@ mod channel_sums;
 mod checks;
 mod conv;
 mod copy;
+mod detection;
 mod dropout;
 mod elementwise;
 mod expected;
@@ -41,6 +42,7 @@ mod scale;
 mod softmax;
 mod softmax_backward;
 mod summation;
+mod topk;
 mod window;
 
 pub use catalogue::{AnyOp, Entry, find, output_operands, rebuild};
@@ -106,4 +108,8 @@ pub static CATALOGUE: &[Entry] = &[
     Entry::of::<image::CropAndResize>(),
     Entry::of::<image::ImageToTensor>(),
     Entry::of::<image::TensorToImage>(),
+    Entry::of::<topk::Topk>(),
+    Entry::of::<detection::PriorBox>(),
+    Entry::of::<detection::Nms>(),
+    Entry::of::<detection::DetectionOutput>(),
 ];

@@ -110,6 +110,10 @@ impl Sink for Comparison<'_> {
         output.tally.lock().unwrap().merge(&tally);
     }
 
+    fn result(&self, output: usize) -> Option<&HostTensor> {
+        self.outputs.get(output).map(|output| output.tensor)
+    }
+
     fn share(&self) -> f64 {
         self.share
     }
