@@ -23,6 +23,17 @@ pub struct Group {
     pub starts: [usize; 4],
 }
 
+impl Group {
+    /// How many elements into this buffer the group's operand starts.
+    pub fn start_of(&self, buffer: usize) -> usize {
+        let Gemm { a, b, bias, out, .. } = &self.gemm;
+        let mut starts = [Some(a), Some(b), bias.as_ref(), Some(out)].into_iter().zip(self.starts);
+        starts
+            .find(|(operand, _)| operand.is_some_and(|it| it.buffer == buffer))
+            .map_or(0, |(_, start)| start)
+    }
+}
+
 impl GroupedGemm {
     /// Where each group starts, and then where the last ends.
     pub fn bounds(&self) -> Vec<usize> {

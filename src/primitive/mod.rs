@@ -90,6 +90,8 @@ impl Primitive {
     pub fn arithmetic(&self) -> Option<&'static str> {
         let (compute, a, b) = match self {
             Self::Gemm(gemm) => (gemm.compute, &gemm.a, &gemm.b),
+            Self::FusedGemm(fused) => (fused.gemm.compute, &fused.gemm.a, &fused.gemm.b),
+            Self::GroupedGemm(groups) => (groups.gemm.compute, &groups.gemm.a, &groups.gemm.b),
             Self::Conv(conv) => (conv.compute, &conv.x, &conv.w),
             Self::Attention(attention) => (Compute::F32, &attention.q, &attention.k),
             _ => return None,

@@ -8,6 +8,7 @@ mod checking;
 mod compare;
 mod compile;
 mod conformance;
+mod cublas;
 mod devices;
 mod expand;
 mod first_use;

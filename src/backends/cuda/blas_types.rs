@@ -70,11 +70,7 @@ impl Arithmetic {
         if self.sums == DType::I32 && value != 0.0 && value != 1.0 {
             return Err("its integer products take only 0 and 1 for alpha and beta".into());
         }
-        Ok(match self.sums {
-            DType::F64 => Scalar::F64(value),
-            DType::I32 => Scalar::I32(value as i32),
-            _ => Scalar::F32(value as f32),
-        })
+        Ok(Scalar::of(self.sums, value))
     }
 }
 
@@ -87,12 +83,24 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    pub fn pointer(&self) -> *const c_void {
-        match self {
-            Self::F64(value) => std::ptr::from_ref(value).cast(),
-            Self::F32(value) => std::ptr::from_ref(value).cast(),
-            Self::I32(value) => std::ptr::from_ref(value).cast(),
+    pub fn of(dtype: DType, value: f64) -> Self {
+        match dtype {
+            DType::F64 => Self::F64(value),
+            DType::I32 => Self::I32(value as i32),
+            _ => Self::F32(value as f32),
         }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::F64(value) => bytemuck::bytes_of(value),
+            Self::F32(value) => bytemuck::bytes_of(value),
+            Self::I32(value) => bytemuck::bytes_of(value),
+        }
+    }
+
+    pub fn pointer(&self) -> *const c_void {
+        self.bytes().as_ptr().cast()
     }
 }
 
@@ -121,7 +129,16 @@ pub fn check_launch(library: &str, status: Status, runtime: &dyn Runtime) -> Res
     })
 }
 
-/// The program of a product whose output has no elements.
+/// Some functions decline only when called. So they are called into a graph that is never launched,
+/// for which any aligned address will do.
+pub fn rehearse(library: &str, runtime: &dyn Runtime, call: impl FnOnce() -> Status) -> Result<()> {
+    runtime.begin_capture()?;
+    let status = call();
+    let graph = runtime.end_capture().map(|graph| runtime.destroy_graph(graph));
+    check(library, status).and(graph)
+}
+
+/// The program of a step whose output has no elements.
 pub struct Nothing;
 
 impl Nothing {

@@ -1,6 +1,6 @@
 //! Restates a product over strided views in the column-major terms of BLAS: D = op(A)·op(B) + C.
 
-use crate::primitive::{Gemm, Operand};
+use crate::primitive::{Gemm, Map, Operand};
 use crate::tensor::{DType, TensorDesc};
 
 /// A batch of matrices with any strides.
@@ -32,6 +32,10 @@ pub struct Matrix {
 /// One way to give a product to a library. `c`, `bias` and the scales have D's shape.
 #[derive(Clone, Debug)]
 pub struct Product {
+    /// Whether D is the output's transpose, so that A is the step's b.
+    pub is_swapped: bool,
+    /// Whether the batch has become a part of m.
+    pub is_folded: bool,
     pub batch: usize,
     pub a: Matrix,
     pub b: Matrix,
@@ -40,6 +44,14 @@ pub struct Product {
     pub bias: Option<View>,
     pub scale_a: Option<View>,
     pub scale_b: Option<View>,
+}
+
+impl Product {
+    /// Another operand with the output's shape, as this statement sees it.
+    pub fn like_output(&self, operand: &Operand) -> Option<View> {
+        view(operand, self.is_folded)
+            .map(|view| if self.is_swapped { view.transposed() } else { view })
+    }
 }
 
 impl View {
@@ -123,6 +135,23 @@ pub fn products(gemm: &Gemm) -> Result<Vec<Product>, String> {
     }
 }
 
+/// The batch, inputs and output of a function of whole matrices that have elements.
+pub fn elementwise(map: &Map) -> Result<(usize, Vec<Matrix>, Matrix), String> {
+    let restate = |swap: bool| {
+        let view =
+            |operand| view(operand, false).map(|view| if swap { view.transposed() } else { view });
+        let input =
+            |operand| view(operand).and_then(|view| view.as_stored().or(view.as_transpose()));
+        let (inputs, out) =
+            (map.inputs.iter().map(input).collect::<Option<_>>()?, view(&map.out)?.as_stored()?);
+        Some((map.out.desc.elements() / (out.rows * out.columns), inputs, out))
+    };
+    let is_matrix = map.out.desc.rank() >= 2 && i32::try_from(map.out.desc.elements()).is_ok();
+    [true, false].into_iter().filter(|_| is_matrix).find_map(restate).ok_or_else(|| {
+        "it needs contiguous rows or columns, batches of one stride and under 2³¹ elements".into()
+    })
+}
+
 /// `fold` makes the batch a part of m. `swap` computes the transpose, outᵀ = bᵀ·aᵀ.
 fn restate(gemm: &Gemm, fold: bool, swap: bool) -> Result<Product, String> {
     let view = |name: &str, operand: &Operand, fold: bool| -> Result<View, String> {
@@ -145,6 +174,8 @@ fn restate(gemm: &Gemm, fold: bool, swap: bool) -> Result<Product, String> {
     let [(left, a, scale_a), (right, b, scale_b)] = sides;
     // A vector can be read either way. 8-bit kernels need k to be the contiguous axis.
     Ok(Product {
+        is_swapped: swap,
+        is_folded: fold,
         batch: if fold { 1 } else { gemm.batch_shape().iter().product() },
         a: a.as_transpose().or(a.as_stored()).ok_or_else(|| scattered(left))?,
         b: b.as_stored().or(b.as_transpose()).ok_or_else(|| scattered(right))?,

@@ -15,6 +15,15 @@ impl Memory {
         let base = runtime.allocate(len.max(1))?;
         Ok(Self { runtime: runtime.clone(), region: Region { base, offset: 0, len } })
     }
+
+    /// A small table for kernels to read.
+    pub fn holding(runtime: &Rc<dyn Runtime>, bytes: &[u8]) -> Result<Self> {
+        let (memory, mut stage) =
+            (Self::new(runtime, bytes.len())?, Pinned::new(runtime, bytes.len())?);
+        stage.bytes().copy_from_slice(bytes);
+        runtime.copy(stage.region, memory.region)?;
+        runtime.synchronize().map(|()| memory)
+    }
 }
 
 impl Allocation for Memory {

@@ -44,18 +44,44 @@ functions! {
     }
 }
 
+type Numbers = *const c_int;
+
+functions! {
+    pub struct GroupedApi {
+        fn cublasGemmGroupedBatchedEx(
+            Handle, *const u32, *const u32, Numbers, Numbers, Numbers, Scalar,
+            usize, cudaDataType_t, Numbers,
+            usize, cudaDataType_t, Numbers, Scalar,
+            usize, cudaDataType_t, Numbers,
+            c_int, Numbers, cublasComputeType_t,
+        ) -> Status;
+    }
+}
+
 pub struct Loaded {
     pub library: SharedLibrary,
     api: Api,
+    grouped: Option<GroupedApi>,
 }
 
 impl Loaded {
     pub fn get() -> Result<&'static Self> {
         static LOADED: LazyLock<Result<Loaded>> = LazyLock::new(|| {
             let component = Component { title: TITLE, stem: "cublas", wheel: "cublas" };
-            component.load(|library| Ok(Loaded { api: Api::of(&library)?, library }))
+            component.load(|library| {
+                Ok(Loaded {
+                    api: Api::of(&library)?,
+                    grouped: GroupedApi::of(&library).ok(),
+                    library,
+                })
+            })
         });
         LOADED.as_ref().map_err(Error::clone)
+    }
+
+    pub fn grouped(&self) -> Result<&GroupedApi> {
+        let reason = || Error::Unsupported("its grouped product came with version 12.5".into());
+        self.grouped.as_ref().ok_or_else(reason)
     }
 
     pub fn version(&self) -> String {

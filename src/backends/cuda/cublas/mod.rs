@@ -1,6 +1,7 @@
-//! cuBLAS: plain products, batched or not, and matrix-vector products (FFI).
+//! cuBLAS: plain products, batched or not, matrix-vector products and grouped ones (FFI).
 
 mod api;
+mod grouped;
 mod problem;
 
 use std::cell::OnceCell;
@@ -9,7 +10,7 @@ use std::rc::Rc;
 
 use cudarc::cublas::sys::cublasGemmAlgo_t::CUBLAS_GEMM_DFALT;
 
-use super::blas_types::{Nothing, Status, check, check_launch, operation};
+use super::blas_types::{Nothing, Status, check_launch, operation, rehearse};
 use super::driver::Context;
 use crate::backends::discovery::library_info;
 use crate::backends::gpu::{Memory, Runtime, Workspace};
@@ -20,6 +21,7 @@ use crate::primitive::Primitive;
 use crate::record::LibraryInfo;
 use crate::tensor::DType;
 use api::{Loaded, Session, TITLE};
+use grouped::Grouped;
 use problem::{MatrixVector, Problem};
 
 const NAME: &str = "cublas";
@@ -56,27 +58,36 @@ impl Library for Cublas {
     }
 
     fn implements(&self, primitive: &Primitive) -> bool {
-        matches!(primitive, Primitive::Gemm(_))
+        matches!(primitive, Primitive::Gemm(_) | Primitive::GroupedGemm(_))
     }
 
     fn prepare(&self, request: &Request) -> Result<Prepared> {
-        let Primitive::Gemm(gemm) = request.primitive else {
-            return Err(Error::Unsupported("it has only products".into()));
+        let (gemm, groups) = match request.primitive {
+            Primitive::Gemm(gemm) => (&**gemm, None),
+            Primitive::GroupedGemm(grouped) => (&grouped.gemm, Some(grouped)),
+            _ => return Err(Error::Unsupported("it has only products".into())),
         };
         if gemm.out.desc.elements() == 0 {
             return Loaded::get().map(|_| Nothing::prepared());
         }
-        let problem = Problem::new(gemm).map_err(Error::Unsupported)?;
-        let algo = if problem.as_vector.is_some() { "gemv" } else { "gemm" };
         let workspace_bytes = request.workspace.min(USEFUL_WORKSPACE);
-        let (session, workspace) = (self.session()?, self.workspace.at_least(workspace_bytes)?);
-        let plan = Rc::new(Plan { session, problem, workspace, workspace_bytes });
-        plan.rehearse(gemm.out.buffer + 1)?;
-        Ok(Prepared {
-            program: Box::new(plan),
-            algo: Some(algo.into()),
-            workspace: workspace_bytes,
-        })
+        let resources = || Ok((self.session()?, self.workspace.at_least(workspace_bytes)?));
+        let (program, algo): (Box<dyn Program>, _) = if let Some(groups) = groups {
+            let (session, workspace) = resources()?;
+            (
+                Box::new(Rc::new(Grouped::new(session, groups, workspace, workspace_bytes)?)),
+                "grouped",
+            )
+        } else {
+            let problem = Problem::new(gemm).map_err(Error::Unsupported)?;
+            let algo = if problem.as_vector.is_some() { "gemv" } else { "gemm" };
+            let (session, workspace) = resources()?;
+            let anywhere = vec![workspace.region(); gemm.out.buffer + 1];
+            let plan = Plan { session, problem, workspace, workspace_bytes };
+            rehearse(TITLE, &*self.context, || plan.multiply(&anywhere))?;
+            (Box::new(Rc::new(plan)), algo)
+        };
+        Ok(Prepared { program, algo: Some(algo.into()), workspace: workspace_bytes })
     }
 }
 
@@ -88,16 +99,6 @@ struct Plan {
 }
 
 impl Plan {
-    /// cuBLAS declines only when called. So it is called into a graph that is never launched, for
-    /// which any aligned address will do.
-    fn rehearse(&self, buffers: usize) -> Result<()> {
-        let context = &self.session.context;
-        context.begin_capture()?;
-        let status = self.multiply(&vec![self.workspace.region(); buffers]);
-        let graph = context.end_capture().map(|graph| context.destroy_graph(graph));
-        check(TITLE, status).and(graph)
-    }
-
     fn multiply(&self, buffers: &[Region]) -> Status {
         let Session { api, handle, .. } = *self.session;
         let workspace = self.workspace.region().address();

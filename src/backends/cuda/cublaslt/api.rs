@@ -59,6 +59,13 @@ functions! {
             *const cublasLtMatmulAlgo_t, cublasLtMatmulAlgoConfigAttributes_t, *mut c_void, usize,
             *mut usize,
         ) -> Status;
+        fn cublasLtMatrixTransformDescCreate(*mut Handle, cudaDataType_t) -> Status;
+        fn cublasLtMatrixTransformDescSetAttribute(Handle, u32, *const c_void, usize) -> Status;
+        fn cublasLtMatrixTransformDescDestroy(Handle) -> Status;
+        fn cublasLtMatrixTransform(
+            Handle, Handle, *const c_void, usize, Handle, *const c_void, usize, Handle, usize, Handle,
+            Handle,
+        ) -> Status;
         fn cublasLtMatmul(
             Handle, Handle, *const c_void, usize, Handle, usize, Handle, *const c_void, usize, Handle,
             usize, Handle, *const cublasLtMatmulAlgo_t, usize, usize, Handle,

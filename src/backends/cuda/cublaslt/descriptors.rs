@@ -8,6 +8,7 @@ use cudarc::cublaslt::sys::cublasLtMatrixLayoutAttribute_t::*;
 use cudarc::cublaslt::sys::cublasLtReductionScheme_t::*;
 
 use super::api::{Api, Heuristic, Object, check};
+use super::epilogue::Epilogue;
 use super::problem::Problem;
 use crate::backends::cuda::blas_types::{data_type, operation};
 use crate::backends::gpu::column_major::Matrix;
@@ -22,7 +23,7 @@ pub fn layouts(api: &Api, problem: &Problem) -> Result<[Object; 4]> {
     Ok([layout(problem.a)?, layout(problem.b)?, layout(problem.c_layout())?, layout(problem.d)?])
 }
 
-fn layout(api: &Api, matrix: Matrix, batch: usize) -> Result<Object> {
+pub fn layout(api: &Api, matrix: Matrix, batch: usize) -> Result<Object> {
     let dtype = data_type(matrix.dtype).map_err(Error::Unsupported)?;
     let (rows, columns, leading) =
         (matrix.rows as u64, matrix.columns as u64, matrix.leading as i64);
@@ -41,7 +42,8 @@ fn layout(api: &Api, matrix: Matrix, batch: usize) -> Result<Object> {
 }
 
 /// The operation, which holds the addresses of the bias and the scales.
-pub fn matmul(api: &Api, problem: &Problem, address: impl Fn(usize) -> usize) -> Result<Object> {
+pub fn matmul(api: &Api, problem: &Problem, base: impl Fn(usize) -> usize) -> Result<Object> {
+    let address = |buffer| base(buffer) + problem.offset(buffer);
     let data_type = |dtype| data_type(dtype).map_err(Error::Unsupported);
     let (compute, sums) = (problem.arithmetic.compute, data_type(problem.arithmetic.sums)?);
     let set = api.cublasLtMatmulDescSetAttribute;
@@ -51,19 +53,10 @@ pub fn matmul(api: &Api, problem: &Problem, address: impl Fn(usize) -> usize) ->
         let matmul = Object::new(create, api.cublasLtMatmulDescDestroy)?;
         matmul.set(set, CUBLASLT_MATMUL_DESC_TRANSA as u32, operation(problem.a.is_transposed))?;
         matmul.set(set, CUBLASLT_MATMUL_DESC_TRANSB as u32, operation(problem.b.is_transposed))?;
-        matmul.set(set, CUBLASLT_MATMUL_DESC_EPILOGUE as u32, problem.epilogue)?;
-        if let Some(bias) = problem.bias {
-            let stride = bias.batch_stride as i64;
-            matmul.set(set, CUBLASLT_MATMUL_DESC_BIAS_POINTER as u32, address(bias.buffer))?;
-            matmul.set(set, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE as u32, stride)?;
-            if problem.a.dtype.is_f8() {
-                matmul.set(
-                    set,
-                    CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE as u32,
-                    data_type(bias.dtype)?,
-                )?;
-            }
+        if problem.accumulates_fast {
+            matmul.set(set, CUBLASLT_MATMUL_DESC_FAST_ACCUM as u32, 1i8)?;
         }
+        describe_epilogue(api, &matmul, problem, &address)?;
         for (scale, pointer, mode) in [
             (
                 problem.scale_a,
@@ -83,6 +76,43 @@ pub fn matmul(api: &Api, problem: &Problem, address: impl Fn(usize) -> usize) ->
             }
         }
         Ok(matmul)
+    }
+}
+
+/// # Safety
+/// `matmul` is an operation.
+unsafe fn describe_epilogue(
+    api: &Api,
+    matmul: &Object,
+    problem: &Problem,
+    address: impl Fn(usize) -> usize,
+) -> Result<()> {
+    let Epilogue { kind, vector, aux, scale_out, amax } = problem.epilogue;
+    // Addresses and strides take 8 bytes; types take 4, and only f8 products have a choice of them.
+    let (mut wide, mut types) = (Vec::new(), Vec::new());
+    if let Some(vector) = vector {
+        wide.push((CUBLASLT_MATMUL_DESC_BIAS_POINTER, address(vector.buffer)));
+        wide.push((CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE, vector.batch_stride));
+        types.push((CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, vector.dtype));
+    }
+    if let Some(aux) = aux {
+        wide.push((CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, address(aux.buffer)));
+        wide.push((CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, aux.leading));
+        wide.push((CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE, aux.batch_stride));
+        types.push((CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE, aux.dtype));
+    }
+    wide.extend(scale_out.map(|buffer| (CUBLASLT_MATMUL_DESC_D_SCALE_POINTER, address(buffer))));
+    wide.extend(amax.map(|buffer| (CUBLASLT_MATMUL_DESC_AMAX_D_POINTER, address(buffer))));
+    let set = api.cublasLtMatmulDescSetAttribute;
+    // SAFETY: the caller vouches for the kind of object.
+    unsafe {
+        for (attribute, value) in wide {
+            matmul.set(set, attribute as u32, value as u64)?;
+        }
+        for (attribute, dtype) in types.into_iter().filter(|_| problem.a.dtype.is_f8()) {
+            matmul.set(set, attribute as u32, data_type(dtype).map_err(Error::Unsupported)?)?;
+        }
+        matmul.set(set, CUBLASLT_MATMUL_DESC_EPILOGUE as u32, kind)
     }
 }
 
@@ -107,7 +137,9 @@ fn preference(api: &Api, problem: &Problem, workspace: usize) -> Result<Object> 
             (CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, problem.d),
         ] {
             // The later matrices of a batch are only as aligned as its stride.
-            let offsets = ALIGNMENT | (matrix.batch_stride * matrix.dtype.size());
+            let offsets = ALIGNMENT
+                | problem.offset(matrix.buffer)
+                | (matrix.batch_stride * matrix.dtype.size());
             preference.set(set, attribute as u32, 1u32 << offsets.trailing_zeros())?;
         }
         Ok(preference)

@@ -1,23 +1,26 @@
-//! cuBLASLt: products with their epilogues (FFI).
+//! cuBLASLt: products with their epilogues, and matrix transforms (FFI).
 
 mod api;
 mod descriptors;
+mod epilogue;
+mod matmul;
 mod problem;
+mod transform;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::blas_types::{Nothing, check_launch};
+use super::blas_types::Nothing;
 use super::driver::Context;
 use crate::backends::discovery::library_info;
-use crate::backends::gpu::{Memory, Workspace};
-use crate::backends::{
-    Allocation, Error, Launch, Library, Prepared, Program, Region, Request, Result,
-};
-use crate::primitive::{Gemm, Primitive};
+use crate::backends::gpu::Workspace;
+use crate::backends::{Allocation, Error, Library, Prepared, Request, Result};
+use crate::primitive::{FusedGemm, Gemm, GroupedGemm, Map, MapFunction, Operand, Primitive};
 use crate::record::LibraryInfo;
-use api::{Api, Heuristic, Loaded, Object, TITLE};
+use api::{Api, Heuristic, Loaded, Object};
+use matmul::Plan;
 use problem::Problem;
+use transform::Transform;
 
 const NAME: &str = "cublaslt";
 /// How many of the heuristic's choices `algo` can take.
@@ -33,7 +36,7 @@ pub struct CublasLt {
     session: OnceCell<Rc<Session>>,
 }
 
-struct Session {
+pub struct Session {
     api: &'static Api,
     handle: Object,
     context: Rc<Context>,
@@ -58,12 +61,11 @@ impl CublasLt {
     /// The first statement of the product that the library takes, with up to `count` algorithms.
     fn offer(
         &self,
-        gemm: &Gemm,
+        problems: Vec<Problem>,
         workspace: usize,
         count: usize,
     ) -> Result<(Problem, Vec<Heuristic>)> {
         let Session { api, handle, .. } = &**self.session()?;
-        let problems = problem::problems(gemm).map_err(Error::Unsupported)?;
         for problem in &problems {
             let choose = |count| descriptors::choose(api, handle, problem, workspace, count);
             let mut choices = match choose(1) {
@@ -79,13 +81,62 @@ impl CublasLt {
         }
         Err(Error::Unsupported(problems[0].refusal()))
     }
+
+    fn plan(&self, problem: Problem, choice: Heuristic) -> Result<Rc<Plan>> {
+        Plan::new(self.session()?, problem, choice, self.workspace.at_least(choice.workspace)?)
+    }
+
+    fn prepare_product(&self, fused: &FusedGemm, request: &Request) -> Result<Prepared> {
+        let count = if request.algo.is_some() { CANDIDATES } else { 1 };
+        let (problem, choices) = self.offer(problems(fused)?, request.workspace, count)?;
+        let names = descriptors::names(self.session()?.api, &choices);
+        let is_wanted = |(name, _): &(&String, _)| request.algo.is_none_or(|algo| algo == *name);
+        let (name, choice) = names.iter().zip(choices).find(is_wanted).ok_or_else(|| {
+            Error::Unsupported(format!("its algorithms for this product are {}", names.join(", ")))
+        })?;
+        let program = Box::new(vec![self.plan(problem, choice)?]);
+        Ok(Prepared { program, algo: Some(name.clone()), workspace: choice.workspace })
+    }
+
+    /// The library has no grouped product, so each group is a product of its own.
+    fn prepare_groups(&self, grouped: &GroupedGemm, request: &Request) -> Result<Prepared> {
+        let (mut plans, mut workspace) = (Vec::new(), 0);
+        for group in grouped.groups() {
+            let Gemm { a, b, bias, out, .. } = &group.gemm;
+            let offset =
+                |of: &Operand| (of.buffer, group.start_of(of.buffer) * of.desc.dtype.size());
+            let offsets: Vec<_> = [a, b, out].into_iter().chain(bias).map(offset).collect();
+            let mut problems = problems(&unfused(&group.gemm))?;
+            problems.iter_mut().for_each(|problem| problem.offsets.clone_from(&offsets));
+            let (problem, choices) = self.offer(problems, request.workspace, 1)?;
+            workspace = workspace.max(choices[0].workspace);
+            plans.push(self.plan(problem, choices[0])?);
+        }
+        Ok(Prepared { program: Box::new(plans), algo: Some("one a group".into()), workspace })
+    }
 }
 
-fn product<'a>(request: &Request<'a>) -> Result<&'a Gemm> {
-    match request.primitive {
-        Primitive::Gemm(gemm) => Ok(gemm),
-        _ => Err(Error::Unsupported("it has only products".into())),
+fn unfused(gemm: &Gemm) -> FusedGemm {
+    FusedGemm { gemm: gemm.clone(), scale_out: None, gradient_at: None, extras: Vec::new() }
+}
+
+fn product(primitive: &Primitive) -> Option<FusedGemm> {
+    match primitive {
+        Primitive::Gemm(gemm) => Some(unfused(gemm)),
+        Primitive::FusedGemm(fused) => Some(FusedGemm::clone(fused)),
+        _ => None,
     }
+}
+
+fn problems(fused: &FusedGemm) -> Result<Vec<Problem>> {
+    if is_empty(&fused.gemm.out) {
+        return Err(Error::Unsupported("the product is empty".into()));
+    }
+    problem::problems(fused).map_err(Error::Unsupported)
+}
+
+fn is_empty(out: &Operand) -> bool {
+    out.desc.elements() == 0
 }
 
 impl Library for CublasLt {
@@ -94,97 +145,40 @@ impl Library for CublasLt {
     }
 
     fn implements(&self, primitive: &Primitive) -> bool {
-        matches!(primitive, Primitive::Gemm(_))
+        matches!(
+            primitive,
+            Primitive::Gemm(_)
+                | Primitive::FusedGemm(_)
+                | Primitive::GroupedGemm(_)
+                | Primitive::Map(Map { function: MapFunction::WeightedSum { .. }, .. })
+        )
     }
 
     fn prepare(&self, request: &Request) -> Result<Prepared> {
-        let (gemm, session) = (product(request)?, self.session()?);
-        if gemm.out.desc.elements() == 0 {
-            return Ok(Nothing::prepared());
+        let session = self.session()?;
+        match request.primitive {
+            Primitive::Gemm(gemm) if is_empty(&gemm.out) => Ok(Nothing::prepared()),
+            Primitive::Map(map) if is_empty(&map.out) => Ok(Nothing::prepared()),
+            Primitive::Gemm(gemm) => self.prepare_product(&unfused(gemm), request),
+            Primitive::FusedGemm(fused) => self.prepare_product(fused, request),
+            Primitive::GroupedGemm(grouped) => self.prepare_groups(grouped, request),
+            Primitive::Map(
+                map @ Map { function: MapFunction::WeightedSum { alpha, beta }, .. },
+            ) => {
+                let anywhere = self.workspace.at_least(0)?;
+                let transform = Transform::new(session, map, [*alpha, *beta], anywhere.region())?;
+                Ok(Prepared { program: Box::new(Rc::new(transform)), algo: None, workspace: 0 })
+            }
+            _ => Err(Error::Unsupported("it has only products and matrix transforms".into())),
         }
-        let count = if request.algo.is_some() { CANDIDATES } else { 1 };
-        let (problem, choices) = self.offer(gemm, request.workspace, count)?;
-        let names = descriptors::names(session.api, &choices);
-        let is_wanted = |(name, _): &(&String, _)| request.algo.is_none_or(|algo| algo == *name);
-        let (name, choice) = names.iter().zip(choices).find(is_wanted).ok_or_else(|| {
-            Error::Unsupported(format!("its algorithms for this product are {}", names.join(", ")))
-        })?;
-        let plan = Plan {
-            session: session.clone(),
-            layouts: descriptors::layouts(session.api, &problem)?,
-            workspace: self.workspace.at_least(choice.workspace)?,
-            problem,
-            choice,
-        };
-        let program = Box::new(Rc::new(plan));
-        Ok(Prepared { program, algo: Some(name.clone()), workspace: choice.workspace })
     }
 
     fn algorithms(&self, request: &Request) -> Result<Vec<String>> {
-        let gemm = product(request)?;
-        if gemm.out.desc.elements() == 0 {
+        let Some(fused) = product(request.primitive).filter(|fused| !is_empty(&fused.gemm.out))
+        else {
             return Ok(Vec::new());
-        }
-        let (_, choices) = self.offer(gemm, request.workspace, CANDIDATES)?;
-        Ok(descriptors::names(self.session()?.api, &choices))
-    }
-}
-
-struct Plan {
-    session: Rc<Session>,
-    problem: Problem,
-    /// Of A, B, C and D.
-    layouts: [Object; 4],
-    choice: Heuristic,
-    workspace: Rc<Memory>,
-}
-
-impl Program for Rc<Plan> {
-    fn bind(&self, buffers: &[Region]) -> Result<Box<dyn Launch>> {
-        let address = |buffer: usize| buffers[buffer].address();
-        let Problem { a, b, c, d, .. } = self.problem;
-        // An unread C may be D itself, but only if the two have one type.
-        let unread = if d.dtype.is_f8() { 0 } else { address(d.buffer) };
-        let c = c.map_or(unread, |c| address(c.buffer));
-        Ok(Box::new(Matmul {
-            plan: self.clone(),
-            operation: descriptors::matmul(self.session.api, &self.problem, address)?,
-            addresses: [address(a.buffer), address(b.buffer), c, address(d.buffer)],
-        }))
-    }
-}
-
-struct Matmul {
-    plan: Rc<Plan>,
-    operation: Object,
-    /// Of A, B, C and D.
-    addresses: [usize; 4],
-}
-
-impl Launch for Matmul {
-    fn enqueue(&self) -> Result<()> {
-        let Plan { session, problem, layouts, choice, workspace } = &*self.plan;
-        // SAFETY: the descriptors are alive, and each buffer holds the matrix that its layout states.
-        let status = unsafe {
-            (session.api.cublasLtMatmul)(
-                session.handle.handle,
-                self.operation.handle,
-                problem.alpha.pointer(),
-                self.addresses[0],
-                layouts[0].handle,
-                self.addresses[1],
-                layouts[1].handle,
-                problem.beta.pointer(),
-                self.addresses[2],
-                layouts[2].handle,
-                self.addresses[3],
-                layouts[3].handle,
-                &choice.algo,
-                workspace.region().address(),
-                choice.workspace,
-                session.context.stream,
-            )
         };
-        check_launch(TITLE, status, &*session.context)
+        let (_, choices) = self.offer(problems(&fused)?, request.workspace, CANDIDATES)?;
+        Ok(descriptors::names(self.session()?.api, &choices))
     }
 }

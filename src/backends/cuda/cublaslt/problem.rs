@@ -1,10 +1,11 @@
 //! Fits a product to what cuBLASLt can state: its layouts, epilogues and scales.
 
-use cudarc::cublaslt::sys::cublasLtEpilogue_t::{self, *};
+use cudarc::cublaslt::sys::cublasLtEpilogue_t::CUBLASLT_EPILOGUE_DEFAULT;
 
+use super::epilogue::{Epilogue, Vector};
 use crate::backends::cuda::blas_types::{Arithmetic, Scalar, data_type};
 use crate::backends::gpu::column_major::{self, Matrix, Product, View};
-use crate::primitive::{ActivationKind, Gemm};
+use crate::primitive::{ActivationKind, Compute, FusedGemm};
 use crate::tensor::DType;
 
 /// D = epilogue(alpha·op(A)·op(B) + beta·C + bias), in column-major terms.
@@ -18,16 +19,19 @@ pub struct Problem {
     pub d: Matrix,
     pub alpha: Scalar,
     pub beta: Scalar,
-    pub epilogue: cublasLtEpilogue_t,
-    pub bias: Option<View>,
+    pub epilogue: Epilogue,
     pub scale_a: Option<View>,
     pub scale_b: Option<View>,
     /// Whether A has a scale for each row of D and B one for each column, and not one number each.
     pub has_vector_scales: bool,
+    pub accumulates_fast: bool,
+    /// The buffers whose operands do not start at the beginning, with the bytes before them.
+    pub offsets: Vec<(usize, usize)>,
 }
 
 /// The ways to state a product, the best first; or why there is none.
-pub fn problems(gemm: &Gemm) -> Result<Vec<Problem>, String> {
+pub fn problems(fused: &FusedGemm) -> Result<Vec<Problem>, String> {
+    let gemm = &fused.gemm;
     let arithmetic = Arithmetic::of(gemm)?;
     for operand in [&gemm.a, &gemm.b, &gemm.out] {
         data_type(operand.desc.dtype)?;
@@ -37,11 +41,11 @@ pub fn problems(gemm: &Gemm) -> Result<Vec<Problem>, String> {
     }
     let mut attempts = Vec::new();
     for product in column_major::products(gemm)? {
-        attempts.push(Problem::new(gemm, arithmetic, &product, gemm.beta));
+        attempts.push(Problem::new(fused, arithmetic, &product, gemm.beta));
         // A bias that the epilogue does not take can be added as C, if that is free.
         if product.c.is_none() && product.bias.is_some() {
             let product = Product { c: product.bias, bias: None, ..product };
-            attempts.push(Problem::new(gemm, arithmetic, &product, 1.0));
+            attempts.push(Problem::new(fused, arithmetic, &product, 1.0));
         }
     }
     match &attempts[0] {
@@ -52,12 +56,13 @@ pub fn problems(gemm: &Gemm) -> Result<Vec<Problem>, String> {
 
 impl Problem {
     fn new(
-        gemm: &Gemm,
+        fused: &FusedGemm,
         arithmetic: Arithmetic,
         product: &Product,
         beta: f64,
     ) -> Result<Self, String> {
-        let Product { batch, a, b, d, bias, scale_a, scale_b, .. } = *product;
+        let Product { batch, a, b, d, scale_a, scale_b, .. } = *product;
+        let gemm = &fused.gemm;
         let c = product.c.map(|c| {
             c.columns_or_repeated().ok_or("c is not contiguous along the same axis as the output")
         });
@@ -70,8 +75,9 @@ impl Problem {
             d,
             alpha: arithmetic.scalar(gemm.alpha)?,
             beta: arithmetic.scalar(if product.c.is_some() { beta } else { 0.0 })?,
-            epilogue: epilogue(gemm.activation.kind, bias.is_some())?,
-            bias,
+            epilogue: Epilogue::new(fused, product)?,
+            accumulates_fast: gemm.compute == Compute::F32Fast,
+            offsets: Vec::new(),
             scale_a,
             scale_b,
             has_vector_scales: has_vector_scales(product)?,
@@ -82,9 +88,14 @@ impl Problem {
 
     /// The library wants C described even when it is not read, and never in 8 bits.
     pub fn c_layout(&self) -> Matrix {
-        let dtype = match self.bias {
+        let dtype = match self
+            .epilogue
+            .vector
+            .map(|bias| bias.dtype)
+            .or(self.epilogue.aux.map(|aux| aux.dtype))
+        {
             _ if !self.d.dtype.is_f8() => self.d.dtype,
-            Some(View { dtype: DType::F16, .. }) => DType::F16,
+            Some(DType::F16) => DType::F16,
             _ => DType::Bf16,
         };
         self.c.unwrap_or(Matrix { dtype, ..self.d })
@@ -97,21 +108,23 @@ impl Problem {
         if !c_fits {
             return Err(format!("it does not add {c} to an output of {out}"));
         }
-        if self.arithmetic.sums == DType::I32 && self.epilogue != CUBLASLT_EPILOGUE_DEFAULT {
+        if self.arithmetic.sums == DType::I32 && self.epilogue.kind != CUBLASLT_EPILOGUE_DEFAULT {
             return Err("its integer products have no bias or activation".into());
         }
-        let Some(bias) = self.bias else { return Ok(()) };
         let wanted = if self.a.dtype.is_f8() && c == DType::F32 { DType::Bf16 } else { c };
-        if bias.dtype != wanted {
-            return Err(format!("it needs this product's bias in {wanted}, not {}", bias.dtype));
+        if let Some(Vector { dtype, .. }) = self.epilogue.vector.filter(|bias| bias.dtype != wanted)
+        {
+            return Err(format!("it needs this product's bias in {wanted}, not {dtype}"));
         }
-        if !bias.is_one_a_row() {
-            return Err("its bias must run along the output's contiguous axis".into());
-        }
-        if !(bias.batch_stride * bias.dtype.size()).is_multiple_of(16) {
-            return Err("each batch's bias must start at a multiple of 16 bytes".into());
+        if let Some(Matrix { dtype, .. }) = self.epilogue.aux.filter(|aux| aux.dtype != c) {
+            return Err(format!("it needs this product's pre-activation in {c}, not {dtype}"));
         }
         Ok(())
+    }
+
+    /// How many bytes into its buffer an operand starts.
+    pub fn offset(&self, buffer: usize) -> usize {
+        self.offsets.iter().find(|(moved, _)| *moved == buffer).map_or(0, |(_, bytes)| *bytes)
     }
 
     /// What to say when the heuristic finds nothing.
@@ -126,18 +139,6 @@ impl Problem {
         };
         format!("it has no kernel for {a} × {b} → {out} with these sizes and this epilogue{hint}")
     }
-}
-
-fn epilogue(activation: ActivationKind, has_bias: bool) -> Result<cublasLtEpilogue_t, String> {
-    Ok(match (activation, has_bias) {
-        (ActivationKind::Identity, false) => CUBLASLT_EPILOGUE_DEFAULT,
-        (ActivationKind::Identity, true) => CUBLASLT_EPILOGUE_BIAS,
-        (ActivationKind::Relu, false) => CUBLASLT_EPILOGUE_RELU,
-        (ActivationKind::Relu, true) => CUBLASLT_EPILOGUE_RELU_BIAS,
-        (ActivationKind::GeluTanh, false) => CUBLASLT_EPILOGUE_GELU,
-        (ActivationKind::GeluTanh, true) => CUBLASLT_EPILOGUE_GELU_BIAS,
-        _ => return Err("it fuses only the activations relu and gelu_tanh".into()),
-    })
 }
 
 fn has_vector_scales(product: &Product) -> Result<bool, String> {

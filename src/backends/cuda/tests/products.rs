@@ -1,6 +1,7 @@
 //! cuBLASLt and cuBLAS against plain sums, on small integers that every type holds exactly.
 
 use std::collections::HashSet;
+use std::time::Instant;
 
 use super::on_gpu;
 use crate::backends::gpu::Gpu;
@@ -182,7 +183,10 @@ fn products_are_served_exactly_or_declined_with_a_reason() {
             for (library, must) in gpu.libraries().iter().zip(musts) {
                 let must = must && (has_f8 || !gemm.a.desc.dtype.is_f8());
                 let name = format!("{}, {name}", library.name());
-                match run(gpu, &**library, &gemm, None) {
+                let start = Instant::now();
+                let outcome = run(gpu, &**library, &gemm, None);
+                println!("{name}: {outcome:?} in {:.0?}", start.elapsed());
+                match outcome {
                     Ok(0) => {}
                     Ok(wrong) => faults.push(format!("{name}: {wrong} wrong elements")),
                     Err(Error::Unsupported(reason)) if !must => assert!(!reason.is_empty()),
