@@ -166,13 +166,24 @@ impl Call {
         self.form().steps.push(Step { op, keys: Vec::new(), out: out.to_vec(), setup: false });
     }
 
-    /// Starts the gradient, for `x` and a new `dy`, of the step so far, which then runs untimed.
-    pub fn backward_step(&mut self, op: &'static str, out: &[&'static str], dy: impl Into<Term>) {
+    /// Starts the gradient of the step so far, which then runs untimed. It reads that step's `at`
+    /// and a new tensor `dy`.
+    pub fn backward_step(
+        &mut self,
+        op: &'static str,
+        out: &[&'static str],
+        at: &'static str,
+        dy: impl Into<Term>,
+    ) -> &mut Tensor {
         self.form().steps.iter_mut().for_each(|step| step.setup = true);
         self.qualify("backward");
         self.step(op, out);
-        self.key("x", Term::Tensor("x"));
-        self.input("dy", "dy", dy, self.problem.dtype);
+        self.key(at, Term::Tensor(at));
+        self.input("dy", "dy", dy, self.problem.dtype)
+    }
+
+    pub fn output(&mut self, name: &'static str) {
+        self.form().steps.last_mut().expect("a step was started").out.push(name);
     }
 
     pub fn key(&mut self, key: &'static str, term: Term) {

@@ -15,6 +15,7 @@ const SAMPLES: &[(Format, &str)] = &[
     (Format::Log, include_str!("../../tests/fixtures/import/mixed.log")),
     (Format::Log, include_str!("../../tests/fixtures/import/miopen.log")),
     (Format::Benchdnn, include_str!("../../tests/fixtures/import/images.txt")),
+    (Format::Log, include_str!("../../tests/fixtures/import/fused.log")),
     (Format::Csv, include_str!("../../tests/fixtures/import/shapes.csv")),
     (Format::Benchdnn, include_str!("../../tests/fixtures/import/matmul.txt")),
 ];

@@ -8,7 +8,7 @@ use crate::import::call::Call;
 use crate::import::fields::{self, Fields};
 use crate::import::log::Dialect;
 use crate::import::{COMPLEX_TYPES, NARROW_TYPES};
-use crate::primitive::Compute;
+use crate::primitive::{ActivationKind, Compute};
 use crate::tensor::DType;
 
 pub const TRACE: Dialect = Dialect { find, read: |pairs| Ok(vec![call(pairs)?]) };
@@ -116,13 +116,13 @@ fn call(text: &str) -> Result<Call, String> {
     }
     let mut gemm = Gemm::new([m, n, k], matrices.map(|matrix| matrix.dtype));
     (gemm.matrices, gemm.batch) = (matrices, layouts[D].batch);
-    read_options(options, &mut gemm)?;
 
     let beta = |text| if text == "?" { Ok(None) } else { fields::number(text).map(Some) };
     gemm.beta = required("beta", fields.take("beta", beta)?)?.unwrap_or_else(|| {
         gemm.notes.push("beta lay in device memory and is not logged: 0 is assumed".into());
         0.0
     });
+    read_options(options, &mut gemm)?;
     if !fields.switch("outOfPlace")? && gemm.beta != 0.0 {
         gemm.notes.push(IN_PLACE.into());
     }
@@ -174,22 +174,21 @@ fn read_options(mut options: Fields, gemm: &mut Gemm) -> Result<(), String> {
         gemm.matrices[which].scale =
             options.switch(pointer)?.then(|| scale.unwrap_or(Scale::Scalar));
     }
-    let lacking = [
-        ("cScalePointer", "gemm has no scale of C"),
-        ("dScalePointer", "gemm has no scale of D"),
-        ("amaxDPointer", "gemm has no amax output"),
-    ];
-    for (pointer, why) in lacking {
-        if options.switch(pointer)? {
-            return Err(why.into());
-        }
+    gemm.epilogue.scaled = options.switch("dScalePointer")?;
+    gemm.epilogue.amax = options.switch("amaxDPointer")?;
+    gemm.epilogue.aux_type = options.take("epilogueAuxDataType", dtype)?;
+    gemm.note_aux_layout(options.size("epilogueAuxLd")?);
+    gemm.note_scale_of_c(options.switch("cScalePointer")?);
+    let Epilogue { activation, aux, derivative, .. } = gemm.epilogue;
+    if activation == ActivationKind::Relu && (aux || derivative) {
+        gemm.notes.push("ReLU's bit mask is a whole tensor here".into());
     }
     let scalars = ["POINTER_MODE_HOST", "POINTER_MODE_DEVICE"];
     options.only("pointerMode", &scalars, "gemm has no vector alpha")?;
     if options.skip(&["fastAccum", "fastAccumulationMode"]) {
-        gemm.notes.push("fast accumulation is not offered: sums run in true f32".into());
+        gemm.compute = Some(Compute::F32Fast);
     }
     options.skip(&["scaleType", "smCountTarget", "biasPointer"]);
-    options.skip(&["epilogueAuxPointer", "epilogueAuxLd", "epilogueAuxBatchStride"]);
+    options.skip(&["epilogueAuxPointer", "epilogueAuxBatchStride"]);
     options.finish()
 }

@@ -1,8 +1,12 @@
 //! What hipBLASLt and cuBLASLt do to a product before they store it.
 
+use super::{D, Gemm};
+use crate::import::call::{Call, Term};
 use crate::primitive::ActivationKind::{self, GeluTanh, Identity, Relu, Silu};
+use crate::primitive::Extra;
+use crate::tensor::DType;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Epilogue {
     pub bias: bool,
     pub activation: ActivationKind,
@@ -12,7 +16,13 @@ pub struct Epilogue {
     pub aux: bool,
     /// Whether the product is multiplied by the activation's derivative, in place of the activation.
     pub derivative: bool,
+    /// The type of the value before the activation, where it is not D's.
+    pub aux_type: Option<DType>,
     pub bias_gradient: Option<Summed>,
+    /// Whether D has a scale.
+    pub scaled: bool,
+    /// Whether D's largest absolute value is stored too.
+    pub amax: bool,
 }
 
 /// The matrix whose sums are a bias's gradient.
@@ -63,24 +73,79 @@ impl Epilogue {
         let activations = [("RELU", Relu), ("GELU", GeluTanh), ("SWISH", Silu)];
         let activation = activations.into_iter().find(|(word, _)| name.contains(word));
         let sums = [("BGRADA", Summed::A), ("BGRADB", Summed::B), ("BGRAD", Summed::D)];
-        let epilogue = Self {
+        Ok(Self {
             bias: has("BIAS"),
             activation: activation.map_or(Identity, |(_, kind)| kind),
-            ceiling: None,
             aux: has("AUX"),
             derivative: has("DRELU") || has("DGELU"),
             bias_gradient: sums.into_iter().find(|(word, _)| has(word)).map(|(_, summed)| summed),
-        };
-        epilogue.check().map(|()| epilogue)
+            ..Self::default()
+        })
+    }
+}
+
+impl Gemm {
+    pub(super) fn add_epilogue(&self, call: &mut Call) -> Result<(), String> {
+        let epilogue = self.epilogue;
+        if epilogue.bias {
+            let length = Term::Field(if self.row_major { "n" } else { "m" });
+            call.input("bias", "bias", vec![length], self.bias_type);
+            call.qualify("bias");
+        }
+        self.add_activation(call);
+        let d_type = self.matrices[D].dtype;
+        if epilogue.derivative {
+            let (shape, strides) = self.describe(D, call)?;
+            call.input("gradient_at", "E", shape, epilogue.aux_type.unwrap_or(d_type)).strides =
+                strides;
+            call.qualify("backward");
+        }
+        if epilogue.scaled {
+            call.input("scale_out", "scale_D", vec![Term::one()], DType::F32);
+        }
+
+        // A is the step's `b`, and B is its `a`.
+        let sums = epilogue.bias_gradient.map(|summed| match summed {
+            Summed::A => (Extra::BiasGradientB, "dbias", "bgrada"),
+            Summed::B => (Extra::BiasGradientA, "dbias", "bgradb"),
+            Summed::D => (Extra::BiasGradient, "dbias", "bgrad"),
+        });
+        let aux = epilogue.aux.then_some((Extra::PreActivation, "E", "aux"));
+        let amax = epilogue.amax.then_some((Extra::Amax, "amax", "amax"));
+        let mut extras = Vec::new();
+        for (extra, name, word) in [aux, sums, amax].into_iter().flatten() {
+            extras.push(extra);
+            call.output(name);
+            call.qualify(word);
+        }
+        if !extras.is_empty() {
+            call.parameter("extras", extras);
+        }
+        let extra_type = sums.map(|_| self.bias_type).or(aux.and(epilogue.aux_type));
+        if let Some(dtype) = extra_type.filter(|dtype| *dtype != d_type || dtype.is_f8()) {
+            call.parameter("extra_dtype", dtype);
+        }
+        Ok(())
     }
 
-    pub fn check(&self) -> Result<(), String> {
-        if self.derivative || self.bias_gradient.is_some() {
-            Err("gemm has no gradient epilogue".into())
-        } else if self.aux {
-            Err("gemm has no output before its activation".into())
-        } else {
-            Ok(())
+    pub(super) fn add_activation(&self, call: &mut Call) {
+        if self.epilogue.activation != Identity {
+            call.activation(self.epilogue.activation, self.epilogue.ceiling);
+        }
+    }
+
+    /// E, the input or output of an epilogue, is always laid out like D.
+    pub(super) fn note_aux_layout(&mut self, ld: Option<u64>) {
+        let is_used = self.epilogue.aux || self.epilogue.derivative;
+        if is_used && ld.is_some_and(|ld| ld.max(self.m) != self.ld(D)) {
+            self.notes.push("the auxiliary matrix has D's leading dimension, not its own".into());
+        }
+    }
+
+    /// A scale of C is one more factor beside beta, so the work is the same without it.
+    pub(super) fn note_scale_of_c(&mut self, is_given: bool) {
+        if is_given && self.beta != 0.0 {
+            self.notes.push("the scale of C is folded into beta".into());
         }
     }
 }

@@ -18,6 +18,8 @@ pub const PROFILE: Dialect = Dialect {
     read: |entry| Ok(vec![call(Fields::of_profile(entry, ALIASES)?)?]),
 };
 
+const USUAL_SIZE: u64 = 128;
+
 const ALIASES: Aliases = &[
     ("M", "m"),
     ("N", "n"),
@@ -66,11 +68,9 @@ const KERNEL_CHOICES: &[&str] = &[
 fn call(mut fields: Fields) -> Result<Call, String> {
     fields.only("yaml", &[], "import that file itself, if it is a profile log")?;
     fields.only("function", &["matmul"], "only matmul is imported")?;
-    fields.only("grouped_gemm", OFF, "grouped products are not imported")?;
     refuse_what_gemm_lacks(&mut fields)?;
 
-    let mut size = |name| fields.size(name).map(|size| size.unwrap_or(128));
-    let sizes = [size("m")?, size("n")?, size("k")?];
+    let (sizes, groups) = read_sizes(&mut fields)?;
     let precision = fields.take("precision", amd::dtype)?.unwrap_or(DType::F16);
     let mut dtype = |name| fields.take(name, amd::dtype).map(|given| given.unwrap_or(precision));
     let types = [dtype("a_type")?, dtype("b_type")?, dtype("c_type")?, dtype("d_type")?];
@@ -106,7 +106,10 @@ fn call(mut fields: Fields) -> Result<Call, String> {
         (fields.skip(&["iters", "cold_iters"]), crate::import::ITERATIONS),
         (fields.skip(&["initialization"]), "the data are opseq's own, whatever the initialization"),
     ];
-    let mut call = gemm.call()?;
+    let mut call = match groups {
+        Some(groups) => gemm.grouped_call(groups)?,
+        None => gemm.call()?,
+    };
     call.note_all(&notes);
     if fields.switch("flush")? {
         call.flush_instructions();
@@ -119,11 +122,27 @@ fn call(mut fields: Fields) -> Result<Call, String> {
     fields.finish().map(|()| call)
 }
 
+/// `[m, n, k]`. For a grouped product also each group's n, of which that n is the sum.
+fn read_sizes(fields: &mut Fields) -> Result<([u64; 3], Option<Vec<u64>>), String> {
+    if !fields.switch("grouped_gemm")? {
+        let mut size = |name| fields.size(name).map(|size| size.unwrap_or(USUAL_SIZE));
+        return Ok(([size("m")?, size("n")?, size("k")?], None));
+    }
+    let mut sizes = |name| fields.take_all(name, fields::size);
+    let mut lists = [sizes("m")?, sizes("n")?, sizes("k")?];
+    let groups = lists.iter().map(Vec::len).fold(1, usize::max);
+    for list in &mut lists {
+        list.resize(groups, list.last().copied().unwrap_or(USUAL_SIZE));
+    }
+    let [m, n, k] = lists;
+    if [&m, &k].iter().any(|list| list.iter().any(|size| *size != list[0])) {
+        return Err("the groups of grouped_gemm differ only in n".into());
+    }
+    Ok(([m[0], n.iter().copied().fold(0, u64::saturating_add), k[0]], Some(n)))
+}
+
 fn refuse_what_gemm_lacks(fields: &mut Fields) -> Result<(), String> {
     let lacking = [
-        ("scaleC", "gemm has no scale of C"),
-        ("scaleD", "gemm has no scale of D"),
-        ("amaxD", "gemm has no amax output"),
         ("amaxScaleA", "gemm does not compute its own scales"),
         ("amaxScaleB", "gemm does not compute its own scales"),
         ("swizzleA", "swizzled layouts have no strides"),
@@ -205,18 +224,25 @@ fn read_epilogue(fields: &mut Fields, gemm: &mut Gemm) -> Result<(), String> {
         _ => Err("expected a, b or d".into()),
     })?;
     let (bias, gradient) = (fields.switch("bias_vector")?, fields.switch("gradient")?);
+    let uses_e = fields.switch("use_e")?;
+    // Logs name these types, valid or not, even where nothing has them.
+    let type_if =
+        |is_used: bool, name| (is_used && name != "default").then(|| amd::dtype(name)).transpose();
     gemm.epilogue = Epilogue {
         bias: bias && !gradient,
         activation,
         ceiling: ceiling.filter(|_| activation == ActivationKind::ClippedRelu),
-        aux: fields.switch("use_e")? && !gradient,
+        aux: uses_e && !gradient,
         derivative: gradient && activation != ActivationKind::Identity,
+        aux_type: fields.take("aux_type", |name| type_if(uses_e, name))?.flatten(),
         bias_gradient: (bias && gradient).then(|| summed.unwrap_or(Summed::D)),
+        scaled: fields.switch("scaleD")?,
+        amax: fields.switch("amaxD")?,
     };
-    // Logs name a bias type, valid or not, even where there is no bias.
-    let own = gemm.bias_type;
-    let bias_type = |name| if bias && name != "default" { amd::dtype(name) } else { Ok(own) };
-    gemm.bias_type = fields.take("bias_type", bias_type)?.unwrap_or(own);
-    fields.skip(&["aux_type", "lde", "stride_e"]);
+    let bias_type = fields.take("bias_type", |name| type_if(bias, name))?.flatten();
+    gemm.bias_type = bias_type.unwrap_or(gemm.bias_type);
+    gemm.note_aux_layout(fields.size("lde")?);
+    gemm.note_scale_of_c(fields.switch("scaleC")?);
+    fields.skip(&["stride_e"]);
     Ok(())
 }

@@ -7,6 +7,7 @@
 mod amd;
 pub mod cublaslt;
 mod epilogue;
+mod grouped;
 pub mod hipblaslt;
 pub mod rocblas;
 pub mod sequence;
@@ -14,7 +15,7 @@ pub mod sheet;
 
 use super::call::{Call, Term, joined};
 use super::write::Spec;
-use crate::primitive::{ActivationKind, Compute};
+use crate::primitive::Compute;
 use crate::tensor::DType;
 use epilogue::Epilogue;
 
@@ -165,8 +166,14 @@ impl Gemm {
         Ok((shape, strides))
     }
 
-    fn call(self) -> Result<Call, String> {
-        let [a, b, _, d] = self.matrices;
+    /// The left operand, then the right one.
+    fn operands(&self) -> [usize; 2] {
+        if self.row_major { [A, B] } else { [B, A] }
+    }
+
+    /// A call with its sizes and notes, and a step that has no keys yet.
+    fn start(&self, op: &'static str) -> Call {
+        let [a, b, ..] = self.matrices;
         let letter = |matrix: Matrix| if matrix.transposed { 'T' } else { 'N' };
         let mut sizes = joined(&[self.m, self.n, self.k]);
         if self.batch != 1 {
@@ -177,16 +184,43 @@ impl Gemm {
         for (name, size) in [("m", self.m), ("n", self.n), ("k", self.k)] {
             call.field(name, size);
         }
-        call.step("gemm", &["D"]);
+        call.step(op, &["D"]);
+        call.notes.clone_from(&self.notes);
+        call
+    }
 
-        let [left, right] = if self.row_major { [A, B] } else { [B, A] };
+    fn call(self) -> Result<Call, String> {
+        let mut call = self.start("gemm");
+        let [left, right] = self.operands();
         for (port, which) in [("a", left), ("b", right), ("c", C)] {
             if self.is_used(which) {
                 let (shape, strides) = self.describe(which, &mut call)?;
                 call.input(port, NAMES[which], shape, self.matrices[which].dtype).strides = strides;
             }
         }
-        for (key, which) in [("trans_a", left), ("trans_b", right)] {
+        self.add_parameters(&mut call)?;
+        for (port, which) in [("scale_a", left), ("scale_b", right)] {
+            let (name, axis) = [("scale_A", "m"), ("scale_B", "n")][which];
+            let length = match self.matrices[which].scale {
+                None => continue,
+                Some(Scale::Scalar) => Term::one(),
+                Some(Scale::Vector) => Term::Field(axis),
+            };
+            call.input(port, name, vec![length], DType::F32);
+        }
+        if self.matrices.iter().any(|matrix| matrix.scale.is_some()) {
+            call.qualify("scaled");
+        }
+        self.add_epilogue(&mut call)?;
+        if let (_, Some(strides)) = self.describe(D, &mut call)? {
+            call.key("out_strides", strides);
+        }
+        Ok(call)
+    }
+
+    /// The transposes, factors and types that are not the step's defaults.
+    fn add_parameters(&self, call: &mut Call) -> Result<(), String> {
+        for (key, which) in ["trans_a", "trans_b"].into_iter().zip(self.operands()) {
             if self.matrices[which].transposed {
                 call.parameter(key, true);
             }
@@ -198,48 +232,17 @@ impl Gemm {
             call.parameter("beta", self.beta);
             call.qualify("beta");
         }
-        for (port, which) in [("scale_a", left), ("scale_b", right)] {
-            let (name, axis) = [("scale_A", "m"), ("scale_B", "n")][which];
-            let length = match self.matrices[which].scale {
-                None => continue,
-                Some(Scale::Scalar) => Term::one(),
-                Some(Scale::Vector) => Term::Field(axis),
-            };
-            call.input(port, name, vec![length], DType::F32);
-        }
-        if a.scale.or(b.scale).is_some() {
-            call.qualify("scaled");
-        }
-        self.add_epilogue(&mut call)?;
-
-        let usual = Compute::for_inputs(None, a.dtype, b.dtype);
+        let [a, b, _, d] = self.matrices.map(|matrix| matrix.dtype);
+        let usual = Compute::for_inputs(None, a, b);
         if let Some(compute) = self.compute.filter(|compute| *compute != usual) {
-            if Compute::for_inputs(Some(compute), a.dtype, b.dtype) == compute {
+            if Compute::for_inputs(Some(compute), a, b) == compute {
                 call.parameter("compute", compute);
-            } else if matches!(compute, Compute::F64 | Compute::I32) || usual != Compute::F32 {
-                return Err(format!("the compute type does not suit {} inputs", a.dtype));
+            } else if compute == Compute::I32 || usual != Compute::F32 {
+                return Err(format!("the compute type does not suit {a} inputs"));
             }
         }
-        if [a.dtype, b.dtype] != [d.dtype; 2] || d.dtype.size() == 1 {
-            call.parameter("out_dtype", d.dtype);
-        }
-        if let (_, Some(strides)) = self.describe(D, &mut call)? {
-            call.key("out_strides", strides);
-        }
-        call.notes = self.notes;
-        Ok(call)
-    }
-
-    fn add_epilogue(&self, call: &mut Call) -> Result<(), String> {
-        let Epilogue { bias, activation, .. } = self.epilogue;
-        self.epilogue.check()?;
-        if bias {
-            let length = Term::Field(if self.row_major { "n" } else { "m" });
-            call.input("bias", "bias", vec![length], self.bias_type);
-            call.qualify("bias");
-        }
-        if activation != ActivationKind::Identity {
-            call.activation(activation, self.epilogue.ceiling);
+        if [a, b] != [d; 2] || d.size() == 1 {
+            call.parameter("out_dtype", d);
         }
         Ok(())
     }

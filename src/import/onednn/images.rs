@@ -106,7 +106,7 @@ pub fn pool(request: &mut Request) -> Result<Call, String> {
     add_keys(&mut call);
     if !request.direction(Direction::Inference)?.is_forward() {
         let y = call.image_shape([x[0].clone(), x[1].clone()], OUTPUT, &each(|axis| axis.output));
-        call.backward_step("pool_backward", &["dx"], y);
+        call.backward_step("pool_backward", &["dx"], "x", y);
         call.key("y", Term::Tensor("y"));
         add_keys(&mut call);
     }
@@ -151,6 +151,7 @@ pub fn batch_norm(request: &mut Request) -> Result<Call, String> {
         call.backward_step(
             "batch_norm_backward",
             &gradients[..if of_parameters { 3 } else { 1 }],
+            "x",
             x,
         );
         if flags.contains('C') {

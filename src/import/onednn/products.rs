@@ -5,6 +5,7 @@ use super::descriptor::{self, Keyed};
 use super::memory::Tag;
 use super::{Direction, Request};
 use crate::import::call::{Call, Term, joined};
+use crate::primitive::Extra;
 use crate::tensor::{DType, broadcast_shapes};
 
 const BATCH_AXES: [&str; 6] = ["b1", "b2", "b3", "b4", "b5", "b6"];
@@ -90,11 +91,17 @@ pub fn inner_product(request: &mut Request) -> Result<Call, String> {
         Direction::Both => return Err("an inner product has no direction BWD_DW".into()),
         _ => ("ip", [batch, outputs, inputs], [x, turned(w), y], [x_type, w_type, y_type]),
     };
-    if bias.is_some() && matches!(direction, Direction::Weights { .. }) {
-        return Err("gemm has no gradient epilogue".into());
-    }
+    let gradient = bias.filter(|_| matches!(direction, Direction::Weights { .. }));
     let bias = bias.filter(|_| direction.is_forward()).map(|dtype| (dtype, 2));
-    Product { shapes: [vec![m, k], vec![k, n], vec![m, n]], tags, types, bias }.call(name, request)
+    let product = Product { shapes: [vec![m, k], vec![k, n], vec![m, n]], tags, types, bias };
+    let mut call = product.call(name, request)?;
+    if let Some(dtype) = gradient {
+        call.parameter("extras", [Extra::BiasGradientA]);
+        call.parameter("extra_dtype", dtype);
+        call.output("dbias");
+        call.qualify("bias");
+    }
+    Ok(call)
 }
 
 impl Product {

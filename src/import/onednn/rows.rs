@@ -1,7 +1,7 @@
 //! oneDNN's problems on one tensor of any rank: layer norm, softmax and activations.
 
-use super::{Request, attributes, descriptor};
-use crate::import::call::{Call, joined};
+use super::{Direction, Request, attributes, descriptor};
+use crate::import::call::{Call, joined, name_of};
 use crate::tensor::DType;
 
 /// Starts a call whose step reads the tensor `x`, and gives that tensor's shape.
@@ -43,33 +43,48 @@ pub fn layer_norm(request: &mut Request) -> Result<Call, String> {
 }
 
 pub fn softmax(request: &mut Request) -> Result<Call, String> {
-    request.forward_only()?;
     let (mut call, _) = on_tensor(request, "softmax")?;
-    call.parameter("axis", request.options.size("axis")?.unwrap_or(1));
+    let axis = request.options.size("axis")?.unwrap_or(1);
     let log = request.options.take("alg", |name| match name.to_lowercase().as_str() {
         "softmax" | "softmax_accurate" => Ok(false),
         "logsoftmax" | "softmax_log" => Ok(true),
         _ => Err("unknown kind of softmax".into()),
     })?;
+    call.parameter("axis", axis);
     if log == Some(true) {
         call.parameter("log", true);
         call.qualify("log");
     }
-    Ok(call)
+    add_gradient(request, call, "softmax_backward", "y")
 }
 
 pub fn activation(request: &mut Request) -> Result<Call, String> {
-    request.forward_only()?;
     let (mut call, _) = on_tensor(request, "activation")?;
     let options = &mut request.options;
     let (alpha, beta) =
         (options.number("alpha")?.unwrap_or(0.0), options.number("beta")?.unwrap_or(0.0));
     let function = options.take("alg", |name| attributes::activation(name, alpha, beta))?;
     let (kind, alpha) = function.ok_or("it names no algorithm")?;
-    call.form().name = crate::import::call::name_of(kind);
+    call.form().name = name_of(kind);
     call.parameter("kind", kind);
     if let Some(alpha) = alpha {
         call.parameter("alpha", alpha);
+    }
+    add_gradient(request, call, "activation_backward", "x")
+}
+
+/// Adds `op` if the direction is backward. It reads `at`, and a `dy` that is laid out like `x`.
+fn add_gradient(
+    request: &mut Request,
+    mut call: Call,
+    op: &'static str,
+    at: &'static str,
+) -> Result<Call, String> {
+    if !request.direction(Direction::Inference)?.is_forward() {
+        let form = call.form();
+        let (x, parameters) = (form.tensors[0].clone(), form.steps[0].keys[1..].to_vec());
+        call.backward_step(op, &["dx"], at, x.shape).strides = x.strides;
+        parameters.into_iter().for_each(|(key, term)| call.key(key, term));
     }
     Ok(call)
 }

@@ -148,3 +148,25 @@ fn miopen_commands_give_each_direction_that_they_name() {
     let first = &imported(&folder, "")["sweep"]["call"][0];
     assert_eq!((&first["dtype"], &first["layout"]), (&json!("f16"), &json!("nhwc")));
 }
+
+#[test]
+fn epilogues_keep_their_axes_when_the_operands_change_places() {
+    let folder = with_input(fixture("fused.log"));
+    folder.opseq("run input --keep-order --device cpu --check-only --dump out").exits(0);
+    let (m, n) = (32, 16);
+    let outputs = [
+        ("E1", m * n),
+        ("dbias2", m),
+        ("dbias3", m),
+        ("dbias4", n),
+        ("amax5", 1),
+        ("D6", m * 8),
+        ("dbias7", 5),
+    ];
+    for (name, elements) in outputs {
+        let file = File::open(folder.path().join(format!("out/{name}.npy"))).unwrap();
+        assert_eq!(npyz::NpyFile::new(file).unwrap().len(), elements, "{name}");
+    }
+    let tensors = &imported(&folder, "--keep-order")["tensors"];
+    assert_eq!((&tensors["scale_A5"]["shape"], &tensors["A6"]), (&json!([m]), &json!([3, 48, m])));
+}

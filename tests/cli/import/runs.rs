@@ -7,8 +7,15 @@ use crate::support::{Folder, project_file, promised_devices};
 
 #[test]
 fn a_sample_of_each_format_is_ok_on_every_device() {
-    let samples =
-        ["sequence.yaml", "mixed.log", "miopen.log", "shapes.csv", "matmul.txt", "images.txt"];
+    let samples = [
+        "sequence.yaml",
+        "mixed.log",
+        "fused.log",
+        "miopen.log",
+        "shapes.csv",
+        "matmul.txt",
+        "images.txt",
+    ];
     let files =
         samples.map(|name| format!("'{}'", project_file(&format!("tests/fixtures/import/{name}"))));
     for device in ["cpu".to_owned()].into_iter().chain(promised_devices()) {

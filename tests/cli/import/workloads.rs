@@ -19,11 +19,11 @@ const LOSSES: &[(&str, u64, &[&str])] = &[
     ("benchdnn/lnorm/test_lnorm_smoke", 152, &["its own statistics", "no gradient", "cannot turn"]),
     (
         "benchdnn/softmax/test_softmax_smoke",
-        92,
-        &["cannot turn", "no gradient", "not a floating type", "this op takes no scales"],
+        80,
+        &["cannot turn", "not a floating type", "this op takes no scales"],
     ),
     // A reorder is the price of oneDNN's blocked layouts, which no other library has.
-    ("onednn-verbose/resnet-block.log", 72, &["a reorder", "no gradient"]),
+    ("onednn-verbose/resnet-block.log", 70, &["a reorder"]),
 ];
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {

@@ -1,0 +1,41 @@
+//! Grouped products that differ only in n, as the experts of a mixture do.
+
+use super::epilogue::Epilogue;
+use super::{A, B, D, Gemm};
+use crate::import::call::{Call, Term};
+
+impl Gemm {
+    /// `sizes` holds each group's n, and `self.n` is their sum. Each group has its own A.
+    pub(super) fn grouped_call(self, sizes: Vec<u64>) -> Result<Call, String> {
+        let Epilogue { bias, activation, .. } = self.epilogue;
+        let is_plain = |which: usize| {
+            self.ld(which) == self.least_ld(which) && self.matrices[which].scale.is_none()
+        };
+        if self.epilogue != (Epilogue { bias, activation, ..Epilogue::default() })
+            || (self.batch, self.beta) != (1, 0.0)
+            || ![A, B, D].into_iter().all(is_plain)
+        {
+            return Err(
+                "grouped_gemm takes packed matrices, a bias and an activation, and no more".into(),
+            );
+        }
+        let mut call = self.start("grouped_gemm");
+        call.qualify("grouped");
+        call.problem.sizes += &format!(" in {}", sizes.len());
+        let groups = call.field("groups", sizes.len());
+        let [a, b] = [A, B].map(|which| self.axes(which).map(|(name, _)| Term::Field(name)));
+        call.input("a", "B", b.to_vec(), self.matrices[B].dtype);
+        call.input("b", "A", [&[groups.clone()], &a[..]].concat(), self.matrices[A].dtype);
+        call.parameter("sizes", sizes);
+        self.add_parameters(&mut call)?;
+        if bias {
+            call.input("bias", "bias", vec![groups, Term::Field("m")], self.bias_type);
+            call.qualify("bias");
+        }
+        self.add_activation(&mut call);
+        if self.matrices[B].transposed {
+            call.notes.push("the groups' B lie side by side, with one leading dimension".into());
+        }
+        Ok(call)
+    }
+}
