@@ -6,6 +6,7 @@ The CPU is timed by the wall clock and the GPU by its kernels. f32 means true f3
 """
 
 import argparse
+import ctypes
 import statistics
 from functools import partial
 
@@ -23,6 +24,14 @@ from harness import (
 SPEC = ROOT / "specs/resnet50-layers.yaml"
 DTYPES = {"f32": "float32", "f16": "float16", "bf16": "bfloat16"}
 VARIABLES = ["impl", "algo", "batch", "dtype", "layout"]
+
+
+def keep_freed_memory() -> None:
+    """opseq reuses its outputs, so PyTorch should not pay for fresh pages in every call either."""
+    trim_threshold, mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, 2**31 - 1)
+    libc.mallopt(mmap_max, 0)
 
 
 def pytorch_us(layer: Json, options: argparse.Namespace) -> float:
@@ -49,6 +58,7 @@ def pytorch_us(layer: Json, options: argparse.Namespace) -> float:
 def measure(options: argparse.Namespace) -> None:
     import torch
 
+    keep_freed_memory()
     settings = [f"--set={name}={getattr(options, name)}" for name in VARIABLES]
     device = "cuda:0" if options.device == "gpu" else "cpu"
     results = run_opseq(SPEC, "--device", device, *settings)

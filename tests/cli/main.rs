@@ -18,6 +18,7 @@ mod opencl;
 mod ops;
 mod peaks;
 mod planted;
+mod random_images;
 mod random_products;
 mod repeating;
 mod report_files;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::planted::{Target, targets};
-use crate::support::Folder;
+use crate::support::{Folder, Random};
 
 /// The types of a, b and the output, and `compute`.
 const KINDS: [[&str; 4]; 12] = [
@@ -20,22 +20,6 @@ const KINDS: [[&str; 4]; 12] = [
     ["f8e4m3", "f8e4m3", "bf16", "f32"],
     ["i8", "i8", "i32", "i32"],
 ];
-
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 =
-            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % limit
-    }
-
-    /// Small sizes are as likely as large ones.
-    fn size(&mut self, bits: usize) -> usize {
-        let limit = 2 << self.below(bits);
-        limit - self.below(limit / 2 + 1)
-    }
-}
 
 fn spec(side_bits: usize) -> String {
     let mut random = Random(2026);

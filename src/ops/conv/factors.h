@@ -21,7 +21,7 @@ FUNCTION Share share_of_line(Numbering lines, Layout layout, Edges edges, index_
     Digits digits = digits_of(lines, line, DIGITS);
     Share share;
     share.offset = (index_t)layout.start + group * (index_t)layout.group + offset_at(digits, layout.first);
-    UNROLL for (i32 axis = 0; axis < DIGITS - 1; axis++)
+    UNROLL_AXES for (i32 axis = 0; axis < DIGITS - 1; axis++)
         share.at[axis] = (index_t)edges.origins[axis] + digits.of[FIRST_MOVE_OF_LINE + axis] * (index_t)edges.by_line[axis];
     return share;
 }
@@ -30,14 +30,14 @@ FUNCTION Share share_of_term(Numbering terms, Steps steps, Edges edges, index_t 
     Digits digits = digits_of(terms, term, flat ? 1 : DIGITS);
     Share share;
     share.offset = offset_at(digits, steps);
-    UNROLL for (i32 axis = 0; axis < DIGITS - 1; axis++)
+    UNROLL_AXES for (i32 axis = 0; axis < DIGITS - 1; axis++)
         share.at[axis] = digits.of[FIRST_MOVE_OF_TERM + axis] * (index_t)edges.by_term[axis];
     return share;
 }
 
 FUNCTION bool is_inside(Edges edges, Share line, Share term, bool padded) {
     bool inside = true;
-    UNROLL for (i32 axis = 0; axis < DIGITS - 1; axis++)
+    UNROLL_AXES for (i32 axis = 0; axis < DIGITS - 1; axis++)
         inside &= !padded || is_within(line.at[axis] + term.at[axis], edges.sizes[axis]);
     return inside;
 }

@@ -8,7 +8,7 @@
 
 FUNCTION index_t place_in_image(Window window, Digits input) {
     index_t place = 0;
-    UNROLL for (i32 axis = SPATIAL - 1; axis >= 0; axis--) place = place * (index_t)window.axes[axis].inputs + input.of[axis];
+    UNROLL_AXES for (i32 axis = SPATIAL - 1; axis >= 0; axis--) place = place * (index_t)window.axes[axis].inputs + input.of[axis];
     return place;
 }
 
@@ -43,7 +43,7 @@ KERNEL void gather_gradients(ARGUMENTS, GLOBAL STORED(X)* RESTRICT dx, Steps dx_
     if (global_index() >= elements.count) return;
     Digits input = element_of(elements, global_index()), output = input;
     index_t first[3] = {0, 0, 0}, last[3] = {0, 0, 0}, place = place_in_image(window, input);
-    UNROLL for (i32 axis = 0; axis < SPATIAL; axis++) {
+    UNROLL_AXES for (i32 axis = 0; axis < SPATIAL; axis++) {
         WindowAxis along = window.axes[axis];
         index_t padded = input.of[axis] + (index_t)along.before, span = (along.taps - 1) * along.dilation;
         first[axis] = padded > span ? (padded - span - 1) / (index_t)along.stride + 1 : 0;

@@ -5,7 +5,7 @@ enum { Max, Average, AverageWithPadding };
 // The number of taps that the window at `output` averages, at least 1.
 FUNCTION work_t divisor_of(Window window, Digits output) {
     work_t product = 1;
-    UNROLL for (i32 axis = 0; axis < SPATIAL; axis++) {
+    UNROLL_AXES for (i32 axis = 0; axis < SPATIAL; axis++) {
         WindowAxis along = window.axes[axis];
         index_t count = 0;
         for (index_t tap = 0; tap < (index_t)along.taps; tap++) {

@@ -11,6 +11,9 @@ typedef u32 distance_t;
 
 #define MAX_DIGITS 5
 
+// Most of a loop over digits folds away, so unrolling it pays even where UNROLL does nothing.
+#define UNROLL_AXES _Pragma("unroll")
+
 typedef struct {
     i64 size, multiplier, shift;
 } Divisor;
@@ -40,7 +43,7 @@ FUNCTION index_t divided(index_t index, Divisor divisor) {
 // `axes` is a constant, and at least the number that there are.
 FUNCTION Digits digits_of(Numbering numbering, index_t index, i32 axes) {
     Digits digits;
-    UNROLL for (i32 axis = 0; axis < MAX_DIGITS - 1; axis++) {
+    UNROLL_AXES for (i32 axis = 0; axis < MAX_DIGITS - 1; axis++) {
         index_t outer = axis + 1 < axes ? divided(index, numbering.axes[axis]) : 0;
         digits.of[axis] = index - outer * (index_t)numbering.axes[axis].size;
         index = outer;
@@ -51,7 +54,7 @@ FUNCTION Digits digits_of(Numbering numbering, index_t index, i32 axes) {
 
 FUNCTION index_t offset_at(Digits digits, Steps steps) {
     index_t offset = 0;
-    UNROLL for (i32 axis = 0; axis < MAX_DIGITS; axis++) offset += digits.of[axis] * (index_t)steps.of[axis];
+    UNROLL_AXES for (i32 axis = 0; axis < MAX_DIGITS; axis++) offset += digits.of[axis] * (index_t)steps.of[axis];
     return offset;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 
 FUNCTION Digits element_of(Numbering elements, index_t index) {
     Digits digits = digits_of(elements, index, SPATIAL + 2), element;
-    UNROLL for (i32 axis = 0; axis < 3; axis++) element.of[axis] = axis < SPATIAL ? digits.of[axis + CHANNELS_LAST] : 0;
+    UNROLL_AXES for (i32 axis = 0; axis < 3; axis++) element.of[axis] = axis < SPATIAL ? digits.of[axis + CHANNELS_LAST] : 0;
     element.of[CHANNEL] = digits.of[CHANNELS_LAST ? 0 : SPATIAL];
     element.of[IMAGE] = digits.of[SPATIAL + 1];
     return element;
@@ -28,7 +28,7 @@ FUNCTION bool find_tap(Digits* input, Window window, Numbering taps, Digits outp
     Digits digits = digits_of(taps, tap, SPATIAL);
     bool inside = true;
     *input = output;
-    UNROLL for (i32 axis = 0; axis < SPATIAL; axis++) {
+    UNROLL_AXES for (i32 axis = 0; axis < SPATIAL; axis++) {
         input->of[axis] = input_along(window.axes[axis], output.of[axis], digits.of[axis]);
         inside &= is_within(input->of[axis], window.axes[axis].inputs);
     }
