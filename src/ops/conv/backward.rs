@@ -3,7 +3,7 @@
 use super::{methods_of_the_problem, shapes, with_conv_keys};
 use crate::ops::window::PerAxis;
 use crate::ops::{Definition, Input, Op, OpError, Port, Role};
-use crate::primitive::{self, Activation, ActivationKind, ConvPass, Operand};
+use crate::primitive::{self, Activation, ActivationKind, Compute, ConvPass, Operand, WindowAxis};
 
 with_conv_keys! {
     /// The gradient of a convolution with respect to its images. The keys are the forward pass's.
@@ -37,18 +37,13 @@ impl ConvBackwardData {
         shapes::check_gradient(dy, &y_shape)?;
         let types = (self.compute, self.out_dtype);
         let (compute, x) = shapes::output([("dy", dy), ("w", w)], types, x_shape, 2)?;
-        Ok(primitive::Conv {
-            pass: ConvPass::BackwardData,
-            x,
-            w: w.operand().clone(),
-            y: dy.operand().clone(),
-            bias: None,
-            residual: None,
+        Ok(gradient(
+            ConvPass::BackwardData,
+            [&x, w.operand(), dy.operand()],
             window,
-            groups: *groups,
-            activation: Activation::new(ActivationKind::Identity, None),
+            *groups,
             compute,
-        })
+        ))
     }
 }
 
@@ -60,18 +55,37 @@ impl ConvBackwardFilter {
         shapes::check_gradient(dy, &y_shape)?;
         let types = (self.compute, self.out_dtype);
         let (compute, w) = shapes::output([("x", x), ("dy", dy)], types, w_shape, 2)?;
-        Ok(primitive::Conv {
-            pass: ConvPass::BackwardFilter,
-            x: x.operand().clone(),
-            w,
-            y: dy.operand().clone(),
-            bias: None,
-            residual: None,
+        Ok(gradient(
+            ConvPass::BackwardFilter,
+            [x.operand(), &w, dy.operand()],
             window,
-            groups: *groups,
-            activation: Activation::new(ActivationKind::Identity, None),
+            *groups,
             compute,
-        })
+        ))
+    }
+}
+
+/// A pass without an epilogue.
+fn gradient(
+    pass: ConvPass,
+    tensors: [&Operand; 3],
+    window: Vec<WindowAxis>,
+    groups: usize,
+    compute: Compute,
+) -> primitive::Conv {
+    let ([x, w, y], activation) =
+        (tensors.map(Operand::clone), Activation::new(ActivationKind::Identity, None));
+    primitive::Conv {
+        pass,
+        x,
+        w,
+        y,
+        bias: None,
+        residual: None,
+        window,
+        groups,
+        activation,
+        compute,
     }
 }
 
