@@ -36,6 +36,23 @@ pub trait Program {
     /// `buffers` are the step's inputs, outputs and scratch. Each starts a multiple of 4096 bytes
     /// into its allocation and may be empty. A program is bound once for each rotated copy.
     fn bind(&self, buffers: &[Region]) -> Result<Box<dyn Launch>>;
+
+    fn method(&self) -> Method {
+        Method::Direct
+    }
+}
+
+/// How a program reaches its result, where the checker must know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// By the op's definition, with the sums in any order.
+    Direct,
+    /// A convolution through Fourier transforms.
+    Fft,
+    /// A convolution through Winograd's transforms of input tiles with this side.
+    Winograd { tile: usize },
+    /// A dropout whose mask comes from the library's own generator.
+    OwnMask,
 }
 
 /// Work that is ready to run. It keeps alive whatever it needs of its program.

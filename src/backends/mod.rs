@@ -15,7 +15,7 @@ mod target;
 mod timing;
 
 pub use cache::fingerprint_of_headers;
-pub use device::{Allocation, Device, Launch, Program, Region};
+pub use device::{Allocation, Device, Launch, Method, Program, Region};
 pub use error::{Error, Result};
 pub use gpu::Resources;
 pub use library::{Library, Prepared, Request};

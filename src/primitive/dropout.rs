@@ -1,4 +1,4 @@
-//! A seeded mask. A library with a generator of its own cannot serve it.
+//! A seeded mask. A library with a generator of its own draws another, and says so.
 
 use super::Operand;
 

@@ -6,6 +6,8 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::bounds::{Bounds, Rule};
+use super::method::Widening;
+use crate::backends::Method;
 use crate::ops::{Expected, Sink};
 use crate::record::Accuracy;
 use crate::tensor::HostTensor;
@@ -30,6 +32,7 @@ struct Output<'a> {
     name: &'a str,
     tensor: &'a HostTensor,
     bounds: Bounds,
+    widening: Option<Widening>,
     tally: Mutex<Tally>,
 }
 
@@ -66,9 +69,18 @@ impl<'a> Comparison<'a> {
             name,
             tensor,
             bounds: Bounds::new(rule, tensor.desc.dtype),
+            widening: None,
             tally: Mutex::default(),
         };
         Self { outputs: outputs.into_iter().map(output).collect(), share }
+    }
+
+    /// Allows for the error of the method that computed the outputs.
+    pub fn allowing(mut self, method: Method) -> Self {
+        for output in &mut self.outputs {
+            output.widening = Widening::of(method, output.tensor);
+        }
+        self
     }
 
     pub fn verdict(self) -> Verdict {
@@ -104,6 +116,7 @@ impl Sink for Comparison<'_> {
         for (piece, first) in expected.chunks(PIECE).zip((start..).step_by(PIECE)) {
             output.tensor.read(first, &mut got[..piece.len()]);
             for ((&expected, &got), position) in piece.iter().zip(&got).zip(first..) {
+                let expected = output.widening.map_or(expected, |by| by.apply(expected));
                 tally.add(&output.bounds, position, got, expected);
             }
         }

@@ -5,12 +5,14 @@ mod chain;
 mod collect;
 mod comparison;
 mod guarded;
+mod method;
 
 pub use bounds::Rule;
 pub use chain::{Link, emit_chain};
 pub use collect::{Recording, evaluate};
 pub use comparison::{Comparison, Verdict};
 pub use guarded::{GUARD_BYTES, Guarded, Poison, gaps_intact};
+pub use method::judge_own_mask;
 
 /// The share of a case's elements that references can compute in about ten seconds.
 pub fn affordable_share(flops: u64) -> f64 {

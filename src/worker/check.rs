@@ -8,10 +8,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::choose::{Problem, REFERENCE};
 use super::tensors::initial_contents;
 use super::trial::{ReadyStep, Trial};
-use crate::backends::Device;
-use crate::backends::Result;
+use crate::backends::{Device, Method, Result};
 use crate::ops::{Data, Sink};
 use crate::plan::{Action, Reference, Work};
+use crate::primitive::Primitive;
 use crate::protocol::{self, Phase};
 use crate::record::{CacheMode, Status};
 use crate::tensor::HostTensor;
@@ -200,7 +200,7 @@ impl Trial<'_> {
     }
 
     fn compare_with_reference(&mut self, index: usize, rule: Rule) -> Result<Option<String>> {
-        let ReadyStep { step, passed, recording, .. } = &self.steps[index];
+        let ReadyStep { step, passed, recording, problem, choice, .. } = &self.steps[index];
         let digests: Vec<u64> =
             step.inputs.iter().chain(&step.outputs).map(|&id| self.tensors.digest(id)).collect();
         let fingerprint = xxh3_64(bytemuck::cast_slice(&digests));
@@ -213,13 +213,22 @@ impl Trial<'_> {
             .outputs
             .iter()
             .map(|&id| (self.case.buffers[id].name.as_str(), self.tensors.host(id)));
-        let comparison = Comparison::new(outputs, rule, self.checked_share);
+        let method = choice.programs.first().map_or(Method::Direct, |program| program.method());
+        let comparison = Comparison::new(outputs, rule, self.checked_share).allowing(method);
+        let mut wrong_mask = None;
         match recording {
+            _ if method == Method::OwnMask => {
+                let primitive = problem.op.as_ref().and_then(|op| op.primitive(&problem.out));
+                let Some(Primitive::Dropout(dropout)) = primitive else { return Ok(None) };
+                let [x, out] = [step.inputs[0], step.outputs[0]].map(|id| self.tensors.host(id));
+                wrong_mask = verify::judge_own_mask(&dropout, &Data(&[x]), out, &comparison);
+            }
             Some(recording) => recording.replay(&comparison),
             None if self.emit_reference(index, &comparison)? => {}
             None => return Ok(None),
         }
-        let verdict = comparison.verdict();
+        let mut verdict = comparison.verdict();
+        verdict.fault = verdict.fault.or(wrong_mask);
         let noted = &mut self.record.steps[index];
         noted.error = Some(verdict.accuracy);
         if verdict.fault.is_none() {

@@ -1,8 +1,9 @@
-//! NVIDIA GPUs: the driver, NVRTC, cuBLASLt, cuBLAS, CUPTI and NVML, each found at run time.
+//! NVIDIA GPUs: the driver, NVRTC, cuBLASLt, cuBLAS, cuDNN, CUPTI and NVML, each found at run time.
 
 mod blas_types;
 mod cublas;
 mod cublaslt;
+mod cudnn;
 mod cupti;
 mod demangle;
 mod driver;
@@ -23,6 +24,7 @@ use super::{Library, Result};
 use crate::record::{Backend, BackendInfo, LibraryInfo};
 use cublas::Cublas;
 use cublaslt::CublasLt;
+use cudnn::Cudnn;
 use driver::{Card, Context, Driver};
 
 /// How many devices there are. It makes no context and loads only the driver.
@@ -37,7 +39,11 @@ pub fn survey() -> BackendInfo {
     let first = cards.as_ref().ok().and_then(|cards| cards.first());
     BackendInfo {
         backend: Backend::Cuda,
-        libraries: [libraries(first.map(|card| card.capability)), vec![nvtx::info()]].concat(),
+        libraries: [
+            libraries(first.map(|card| card.capability)),
+            vec![cudnn::info(), nvtx::info()],
+        ]
+        .concat(),
         devices: cards.iter().flatten().map(Card::info).collect(),
         problem: cards.err().map(|error| error.to_string()),
     }
@@ -48,7 +54,8 @@ pub fn open(ordinal: usize) -> Result<Gpu> {
     let workspace = Rc::new(Workspace::new(context.clone()));
     let libraries: Vec<Rc<dyn Library>> = vec![
         Rc::new(CublasLt::new(context.clone(), workspace.clone())),
-        Rc::new(Cublas::new(context.clone(), workspace)),
+        Rc::new(Cublas::new(context.clone(), workspace.clone())),
+        Rc::new(Cudnn::new(context.clone(), workspace)),
     ];
     Gpu::new(context, libraries)
 }

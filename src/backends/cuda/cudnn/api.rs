@@ -1,0 +1,261 @@
+//! Loads cuDNN, and turns its statuses into errors (FFI).
+
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::path::Path;
+use std::sync::OnceLock;
+
+use cudarc::cudnn::sys::{
+    cudnnActivationMode_t, cudnnBackendAttributeName_t, cudnnBackendAttributeType_t,
+    cudnnBackendDescriptorType_t, cudnnBatchNormMode_t, cudnnConvolutionMode_t, cudnnDataType_t,
+    cudnnLRNMode_t, cudnnMathType_t, cudnnNanPropagation_t, cudnnOpTensorOp_t, cudnnPoolingMode_t,
+    cudnnSoftmaxAlgorithm_t, cudnnSoftmaxMode_t, cudnnTensorFormat_t,
+};
+
+use crate::backends::cuda::driver::Driver;
+use crate::backends::cuda::toolkit::installations;
+use crate::backends::discovery::{Search, SharedLibrary, functions};
+use crate::backends::gpu::Handle;
+use crate::backends::{Error, Result};
+
+/// `cudnnStatus_t` as a number, since a newer library may have more of them.
+pub type Status = u32;
+/// An alpha or beta on the host.
+type Factor = *const c_void;
+
+/// The libraries behind the front one, each after those that it needs.
+const PARTS: [&str; 6] =
+    ["graph", "ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled"];
+
+// Device addresses are passed as `usize`, and a convolution's algorithm as its number.
+functions! {
+    pub struct Api {
+        fn cudnnGetVersion() -> usize;
+        fn cudnnGetCudartVersion() -> usize;
+        fn cudnnGetErrorString(Status) -> *const c_char;
+        fn cudnnGetLastErrorString(*mut c_char, usize) -> ();
+        fn cudnnCreate(*mut Handle) -> Status;
+        fn cudnnDestroy(Handle) -> Status;
+        fn cudnnSetStream(Handle, Handle) -> Status;
+
+        fn cudnnBackendCreateDescriptor(cudnnBackendDescriptorType_t, *mut Handle) -> Status;
+        fn cudnnBackendDestroyDescriptor(Handle) -> Status;
+        fn cudnnBackendSetAttribute(
+            Handle, cudnnBackendAttributeName_t, cudnnBackendAttributeType_t, i64, *const c_void,
+        ) -> Status;
+        fn cudnnBackendGetAttribute(
+            Handle, cudnnBackendAttributeName_t, cudnnBackendAttributeType_t, i64, *mut i64,
+            *mut c_void,
+        ) -> Status;
+        fn cudnnBackendFinalize(Handle) -> Status;
+        fn cudnnBackendExecute(Handle, Handle, Handle) -> Status;
+
+        fn cudnnCreateTensorDescriptor(*mut Handle) -> Status;
+        fn cudnnDestroyTensorDescriptor(Handle) -> Status;
+        fn cudnnSetTensorNdDescriptor(
+            Handle, cudnnDataType_t, c_int, *const c_int, *const c_int,
+        ) -> Status;
+        fn cudnnAddTensor(Handle, Factor, Handle, usize, Factor, Handle, usize) -> Status;
+
+        fn cudnnCreateOpTensorDescriptor(*mut Handle) -> Status;
+        fn cudnnDestroyOpTensorDescriptor(Handle) -> Status;
+        fn cudnnSetOpTensorDescriptor(
+            Handle, cudnnOpTensorOp_t, cudnnDataType_t, cudnnNanPropagation_t,
+        ) -> Status;
+        fn cudnnOpTensor(
+            Handle, Handle, Factor, Handle, usize, Factor, Handle, usize, Factor, Handle, usize,
+        ) -> Status;
+
+        fn cudnnCreateActivationDescriptor(*mut Handle) -> Status;
+        fn cudnnDestroyActivationDescriptor(Handle) -> Status;
+        fn cudnnSetActivationDescriptor(
+            Handle, cudnnActivationMode_t, cudnnNanPropagation_t, f64,
+        ) -> Status;
+        fn cudnnSetActivationDescriptorSwishBeta(Handle, f64) -> Status;
+        fn cudnnActivationForward(
+            Handle, Handle, Factor, Handle, usize, Factor, Handle, usize,
+        ) -> Status;
+        fn cudnnActivationBackward(
+            Handle, Handle, Factor, Handle, usize, Handle, usize, Handle, usize, Factor, Handle,
+            usize,
+        ) -> Status;
+
+        fn cudnnSoftmaxForward(
+            Handle, cudnnSoftmaxAlgorithm_t, cudnnSoftmaxMode_t, Factor, Handle, usize, Factor,
+            Handle, usize,
+        ) -> Status;
+        fn cudnnSoftmaxBackward(
+            Handle, cudnnSoftmaxAlgorithm_t, cudnnSoftmaxMode_t, Factor, Handle, usize, Handle,
+            usize, Factor, Handle, usize,
+        ) -> Status;
+
+        fn cudnnCreatePoolingDescriptor(*mut Handle) -> Status;
+        fn cudnnDestroyPoolingDescriptor(Handle) -> Status;
+        fn cudnnSetPoolingNdDescriptor(
+            Handle, cudnnPoolingMode_t, cudnnNanPropagation_t, c_int, *const c_int, *const c_int,
+            *const c_int,
+        ) -> Status;
+        fn cudnnPoolingForward(Handle, Handle, Factor, Handle, usize, Factor, Handle, usize) -> Status;
+        fn cudnnPoolingBackward(
+            Handle, Handle, Factor, Handle, usize, Handle, usize, Handle, usize, Factor, Handle,
+            usize,
+        ) -> Status;
+
+        fn cudnnCreateLRNDescriptor(*mut Handle) -> Status;
+        fn cudnnDestroyLRNDescriptor(Handle) -> Status;
+        fn cudnnSetLRNDescriptor(Handle, c_uint, f64, f64, f64) -> Status;
+        fn cudnnLRNCrossChannelForward(
+            Handle, Handle, cudnnLRNMode_t, Factor, Handle, usize, Factor, Handle, usize,
+        ) -> Status;
+
+        fn cudnnBatchNormalizationForwardInference(
+            Handle, cudnnBatchNormMode_t, Factor, Factor, Handle, usize, Handle, usize, Handle,
+            usize, usize, usize, usize, f64,
+        ) -> Status;
+        fn cudnnBatchNormalizationForwardTraining(
+            Handle, cudnnBatchNormMode_t, Factor, Factor, Handle, usize, Handle, usize, Handle,
+            usize, usize, f64, usize, usize, f64, usize, usize,
+        ) -> Status;
+        fn cudnnBatchNormalizationBackward(
+            Handle, cudnnBatchNormMode_t, Factor, Factor, Factor, Factor, Handle, usize, Handle,
+            usize, Handle, usize, Handle, usize, usize, usize, f64, usize, usize,
+        ) -> Status;
+
+        fn cudnnCreateDropoutDescriptor(*mut Handle) -> Status;
+        fn cudnnDestroyDropoutDescriptor(Handle) -> Status;
+        fn cudnnDropoutGetStatesSize(Handle, *mut usize) -> Status;
+        fn cudnnDropoutGetReserveSpaceSize(Handle, *mut usize) -> Status;
+        fn cudnnSetDropoutDescriptor(Handle, Handle, f32, usize, usize, u64) -> Status;
+        fn cudnnDropoutForward(Handle, Handle, Handle, usize, Handle, usize, usize, usize) -> Status;
+
+        fn cudnnCreateFilterDescriptor(*mut Handle) -> Status;
+        fn cudnnDestroyFilterDescriptor(Handle) -> Status;
+        fn cudnnSetFilterNdDescriptor(
+            Handle, cudnnDataType_t, cudnnTensorFormat_t, c_int, *const c_int,
+        ) -> Status;
+        fn cudnnCreateConvolutionDescriptor(*mut Handle) -> Status;
+        fn cudnnDestroyConvolutionDescriptor(Handle) -> Status;
+        fn cudnnSetConvolutionNdDescriptor(
+            Handle, c_int, *const c_int, *const c_int, *const c_int, cudnnConvolutionMode_t,
+            cudnnDataType_t,
+        ) -> Status;
+        fn cudnnSetConvolutionGroupCount(Handle, c_int) -> Status;
+        fn cudnnSetConvolutionMathType(Handle, cudnnMathType_t) -> Status;
+        fn cudnnGetConvolutionForwardWorkspaceSize(
+            Handle, Handle, Handle, Handle, Handle, u32, *mut usize,
+        ) -> Status;
+        fn cudnnGetConvolutionBackwardDataWorkspaceSize(
+            Handle, Handle, Handle, Handle, Handle, u32, *mut usize,
+        ) -> Status;
+        fn cudnnGetConvolutionBackwardFilterWorkspaceSize(
+            Handle, Handle, Handle, Handle, Handle, u32, *mut usize,
+        ) -> Status;
+        fn cudnnConvolutionForward(
+            Handle, Factor, Handle, usize, Handle, usize, Handle, u32, usize, usize, Factor, Handle,
+            usize,
+        ) -> Status;
+        fn cudnnConvolutionBackwardData(
+            Handle, Factor, Handle, usize, Handle, usize, Handle, u32, usize, usize, Factor, Handle,
+            usize,
+        ) -> Status;
+        fn cudnnConvolutionBackwardFilter(
+            Handle, Factor, Handle, usize, Handle, usize, Handle, u32, usize, usize, Factor, Handle,
+            usize,
+        ) -> Status;
+        fn cudnnConvolutionBiasActivationForward(
+            Handle, Factor, Handle, usize, Handle, usize, Handle, u32, usize, usize, Factor, Handle,
+            usize, Handle, usize, Handle, Handle, usize,
+        ) -> Status;
+        fn cudnnConvolutionBackwardBias(Handle, Factor, Handle, usize, Factor, Handle, usize) -> Status;
+    }
+}
+
+pub struct Loaded {
+    pub library: SharedLibrary,
+    pub api: Api,
+}
+
+static LOADED: OnceLock<Result<Loaded>> = OnceLock::new();
+
+impl Loaded {
+    /// Loads no more than it takes to learn the version.
+    pub fn get() -> Result<&'static Self> {
+        LOADED.get_or_init(Self::find).as_ref().map_err(Error::clone)
+    }
+
+    fn find() -> Result<Self> {
+        let newest = Driver::get().map_or(13, |driver| driver.version.0);
+        let search = Search {
+            title: "cuDNN",
+            files: &["libcudnn.so.9".into()],
+            installations: &installations(),
+            wheel_folders: &["nvidia/cudnn/lib".into()],
+            remedy: &format!(
+                "run `pip install nvidia-cudnn-cu{}`, or name its folder in OPSEQ_LIBRARY_PATH",
+                newest.clamp(12, 13)
+            ),
+        };
+        search.load(|library| {
+            let loaded = Self { api: Api::of(&library)?, library };
+            loaded.load_part(PARTS[0])?;
+            // SAFETY: it takes nothing and needs no GPU.
+            let major = unsafe { (loaded.api.cudnnGetCudartVersion)() } / 1000;
+            if major > newest as usize {
+                return Err(format!(
+                    "is for CUDA {major}, but the driver goes up to CUDA {newest}"
+                ));
+            }
+            Ok(loaded)
+        })
+    }
+
+    /// Left to itself, cuDNN takes each part from the loader's path, which may hold another
+    /// version, and ends the process if one is missing.
+    pub fn load_parts(&self) -> Result<()> {
+        PARTS.iter().try_for_each(|part| self.load_part(part)).map_err(|reason| {
+            let path = self.library.path().display();
+            Error::Unavailable(format!("cuDNN at {path} {reason}; install it again"))
+        })
+    }
+
+    fn load_part(&self, part: &str) -> Result<(), String> {
+        let file = format!("libcudnn_{part}.so.9");
+        let beside = self.library.path().with_file_name(&file);
+        let opened = SharedLibrary::open(if beside.is_file() { &beside } else { Path::new(&file) });
+        opened.map(drop).map_err(|reason| format!("lacks a part: {reason}"))
+    }
+
+    pub fn version(&self) -> String {
+        // SAFETY: it takes nothing and needs no GPU.
+        let number = unsafe { (self.api.cudnnGetVersion)() };
+        format!("{}.{}.{}", number / 10000, number / 100 % 100, number % 100)
+    }
+}
+
+impl Api {
+    /// The thousands of a status are its category.
+    pub fn check(&self, status: Status) -> Result<()> {
+        if status == 0 {
+            return Ok(());
+        }
+        // SAFETY: any number gives a static string.
+        let name = unsafe { CStr::from_ptr((self.cudnnGetErrorString)(status)) }.to_string_lossy();
+        let cause = self.last_error().map_or(name.to_string(), |why| format!("{name}: {why}"));
+        Err(match status {
+            1000..2000 => Error::Unavailable(format!("cuDNN does not start ({cause})")),
+            2000..4000 => Error::Unsupported(format!("it does not take this problem ({cause})")),
+            4003 | 4004 => Error::OutOfMemory("cuDNN ran out of memory".into()),
+            _ => Error::Launch(format!("cuDNN failed ({cause})")),
+        })
+    }
+
+    /// The first line of the library's account of its last failure, which it then forgets.
+    pub fn last_error(&self) -> Option<String> {
+        let mut buffer = [0 as c_char; 320];
+        // SAFETY: it writes no more than the length given, which spares the last zero.
+        let text = unsafe {
+            (self.cudnnGetLastErrorString)(buffer.as_mut_ptr(), buffer.len() - 1);
+            CStr::from_ptr(buffer.as_ptr()).to_string_lossy()
+        };
+        text.lines().map(str::trim).find(|line| !line.is_empty()).map(String::from)
+    }
+}

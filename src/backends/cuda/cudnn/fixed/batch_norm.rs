@@ -1,0 +1,168 @@
+//! Batch normalisation and its gradients (FFI).
+
+use cudarc::cudnn::sys::cudnnBatchNormMode_t::{self, *};
+
+use super::{ALIGNMENT, Call, Places, Tensor, factors};
+use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::{Prepared, Result};
+use crate::primitive::{ActivationKind, BatchNorm, BatchNormBackward, BatchNormMode, Operand};
+use crate::tensor::Layout;
+
+/// How the tensors of one normalisation are described.
+struct Form {
+    mode: BatchNormMode,
+    layout: Layout,
+    x: Operand,
+}
+
+impl Form {
+    fn new(mode: BatchNormMode, images: &[&Operand]) -> Result<Self> {
+        let layout = views::shared_layout(images)?;
+        if mode == BatchNormMode::PerActivation && layout != Layout::Nchw {
+            return decline("it needs nchw for the mode per_activation");
+        }
+        Ok(Self { mode, layout, x: views::image(images[0], layout) })
+    }
+
+    fn mode(&self) -> cudnnBatchNormMode_t {
+        match self.mode {
+            BatchNormMode::Spatial => CUDNN_BATCHNORM_SPATIAL,
+            BatchNormMode::PerActivation => CUDNN_BATCHNORM_PER_ACTIVATION,
+        }
+    }
+
+    fn image(&self, call: &mut Call, operand: &Operand) -> Result<Tensor> {
+        call.tensor(&views::image(operand, self.layout))
+    }
+
+    fn parameter(&self, call: &mut Call, operand: &Operand) -> Result<Tensor> {
+        let (x, wanted) = (&self.x.desc, self.x.desc.dtype.working());
+        if operand.desc.dtype != wanted {
+            return decline(format!("it needs the parameters of {} in {wanted}", x.dtype));
+        }
+        let (kept, mut shape) = (self.mode.parameter_axes(x.rank()), vec![1; x.rank()]);
+        shape[kept.clone()].copy_from_slice(&x.shape[kept]);
+        call.tensor(&views::reshaped(operand, &shape, Layout::Nchw)?)
+    }
+}
+
+/// Two results that the library writes together. One that the step does not name goes to the workspace.
+struct Results {
+    buffers: [Option<usize>; 2],
+    bytes: usize,
+}
+
+impl Results {
+    fn new(call: &mut Call, named: [&Option<Operand>; 2], like: &Operand) -> Self {
+        let buffers = named.map(|operand| operand.as_ref().map(|operand| operand.buffer));
+        let bytes = like.desc.storage_bytes().next_multiple_of(ALIGNMENT);
+        call.workspace = if buffers.contains(&None) { 2 * bytes } else { 0 };
+        Self { buffers, bytes }
+    }
+
+    fn address(&self, index: usize, at: &Places) -> usize {
+        self.buffers[index].map_or(at.workspace + index * self.bytes, |buffer| at.buffers[buffer])
+    }
+}
+
+pub fn forward(mut call: Call, norm: &BatchNorm) -> Result<Prepared> {
+    let (Some(given_scale), Some(bias)) = (&norm.scale, &norm.bias) else {
+        return decline("it needs both a scale and a bias");
+    };
+    if norm.activation.kind != ActivationKind::Identity {
+        return decline("its batch_norm has no activation");
+    }
+    let form = Form::new(norm.mode, &[&norm.x, &norm.out])?;
+    let (x, y) = (form.image(&mut call, &norm.x)?, form.image(&mut call, &norm.out)?);
+    let (scale, bias) = (form.parameter(&mut call, given_scale)?, form.parameter(&mut call, bias)?);
+    let (api, mode, eps) = (call.api, form.mode(), norm.eps);
+    let [one, zero] = factors(&norm.x, [1.0, 0.0]);
+    match (&norm.training, &norm.running) {
+        (Some(training), _) if training.running_mean.is_none() => {
+            let saved =
+                Results::new(&mut call, [&training.mean, &training.inverse_deviation], given_scale);
+            // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+            call.finish(move |at| unsafe {
+                (api.cudnnBatchNormalizationForwardTraining)(
+                    at.handle,
+                    mode,
+                    one.pointer(),
+                    zero.pointer(),
+                    x.raw(),
+                    at.of(&x),
+                    y.raw(),
+                    at.of(&y),
+                    scale.raw(),
+                    at.of(&scale),
+                    at.of(&bias),
+                    1.0,
+                    0,
+                    0,
+                    eps,
+                    saved.address(0, at),
+                    saved.address(1, at),
+                )
+            })
+        }
+        (None, Some([mean, variance])) => {
+            let mean = form.parameter(&mut call, mean)?;
+            let variance = form.parameter(&mut call, variance)?;
+            // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+            call.finish(move |at| unsafe {
+                (api.cudnnBatchNormalizationForwardInference)(
+                    at.handle,
+                    mode,
+                    one.pointer(),
+                    zero.pointer(),
+                    x.raw(),
+                    at.of(&x),
+                    y.raw(),
+                    at.of(&y),
+                    scale.raw(),
+                    at.of(&scale),
+                    at.of(&bias),
+                    at.of(&mean),
+                    at.of(&variance),
+                    eps,
+                )
+            })
+        }
+        _ => decline("it updates running statistics in place, and from the unbiased variance"),
+    }
+}
+
+pub fn backward(mut call: Call, norm: &BatchNormBackward) -> Result<Prepared> {
+    let Some(given_scale) = &norm.scale else { return decline("it needs a scale") };
+    let form = Form::new(norm.mode, &[&norm.x, &norm.dy, &norm.dx])?;
+    let (x, dy) = (form.image(&mut call, &norm.x)?, form.image(&mut call, &norm.dy)?);
+    let (dx, scale) = (form.image(&mut call, &norm.dx)?, form.parameter(&mut call, given_scale)?);
+    let saved = norm.saved.iter().flatten().map(|operand| form.parameter(&mut call, operand));
+    let saved: Vec<Tensor> = saved.collect::<Result<_>>()?;
+    let sums = Results::new(&mut call, [&norm.dscale, &norm.dbias], given_scale);
+    let (api, mode, eps) = (call.api, form.mode(), norm.eps);
+    let [one, zero] = factors(&norm.x, [1.0, 0.0]);
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+    call.finish(move |at| unsafe {
+        (api.cudnnBatchNormalizationBackward)(
+            at.handle,
+            mode,
+            one.pointer(),
+            zero.pointer(),
+            one.pointer(),
+            zero.pointer(),
+            x.raw(),
+            at.of(&x),
+            dy.raw(),
+            at.of(&dy),
+            dx.raw(),
+            at.of(&dx),
+            scale.raw(),
+            at.of(&scale),
+            sums.address(0, at),
+            sums.address(1, at),
+            eps,
+            saved.first().map_or(0, |mean| at.of(mean)),
+            saved.last().map_or(0, |inverse_deviation| at.of(inverse_deviation)),
+        )
+    })
+}

@@ -1,0 +1,197 @@
+//! Convolutions by the named algorithms, and the gradient of a bias (FFI).
+
+use std::rc::Rc;
+
+use cudarc::cudnn::sys::cudnnConvolutionMode_t::CUDNN_CROSS_CORRELATION;
+use cudarc::cudnn::sys::cudnnMathType_t::*;
+use cudarc::cudnn::sys::cudnnTensorFormat_t::*;
+
+use super::epilogue::Epilogue;
+use super::{Call, Tensor, factors, ints};
+use crate::backends::cuda::cudnn::api::Api;
+use crate::backends::cuda::cudnn::conv::restated;
+use crate::backends::cuda::cudnn::session::{Object, Session};
+use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::{Method, Prepared, Result};
+use crate::primitive::{Compute, Conv, ConvBackwardBias, ConvPass, Operand, WindowAxis};
+use crate::tensor::{DType, Layout};
+
+/// In the order of the library's numbers.
+pub fn names(pass: ConvPass) -> &'static [&'static str] {
+    match pass {
+        ConvPass::Forward => &[
+            "implicit_gemm",
+            "implicit_precomp_gemm",
+            "gemm",
+            "direct",
+            "fft",
+            "fft_tiling",
+            "winograd",
+            "winograd_nonfused",
+        ],
+        ConvPass::BackwardData => {
+            &["algo_0", "algo_1", "fft", "fft_tiling", "winograd", "winograd_nonfused"]
+        }
+        ConvPass::BackwardFilter => {
+            &["algo_0", "algo_1", "fft", "algo_3", "winograd", "winograd_nonfused", "fft_tiling"]
+        }
+    }
+}
+
+fn method(name: &str, conv: &Conv) -> Method {
+    match name {
+        "fft" | "fft_tiling" => Method::Fft,
+        "winograd" => Method::Winograd { tile: 4 },
+        "winograd_nonfused" if conv.window[0].size == 3 => Method::Winograd { tile: 6 },
+        "winograd_nonfused" => Method::Winograd { tile: 13 },
+        _ => Method::Direct,
+    }
+}
+
+pub fn prepare(session: &Rc<Session>, conv: &Conv, name: &str, limit: usize) -> Result<Prepared> {
+    let Some(number) = names(conv.pass).iter().position(|known| *known == name) else {
+        return decline(format!("it has no algorithm {name} for this pass"));
+    };
+    let (conv, layout) = restated(conv)?;
+    let mut call = Call::new(session, limit);
+    let (api, algo) = (call.api, number as u32);
+    let (x, y) = (call.tensor(&conv.x)?, call.tensor(&conv.y)?);
+    let (w, window) = (filter(&mut call, &conv.w, layout)?, convolution(api, &conv)?);
+    // The three passes take their tensors in the order: two factors, then the result.
+    let (workspace_of, run, [a, b, out]) = match conv.pass {
+        ConvPass::Forward => {
+            (api.cudnnGetConvolutionForwardWorkspaceSize, api.cudnnConvolutionForward, [x, w, y])
+        }
+        ConvPass::BackwardData => (
+            api.cudnnGetConvolutionBackwardDataWorkspaceSize,
+            api.cudnnConvolutionBackwardData,
+            [w, y, x],
+        ),
+        ConvPass::BackwardFilter => (
+            api.cudnnGetConvolutionBackwardFilterWorkspaceSize,
+            api.cudnnConvolutionBackwardFilter,
+            [x, y, w],
+        ),
+    };
+    let mut bytes = 0;
+    // SAFETY: the descriptors are alive, and it writes one size.
+    api.check(unsafe {
+        workspace_of(session.raw(), a.raw(), b.raw(), window.raw(), out.raw(), algo, &mut bytes)
+    })?;
+    (call.workspace, call.method) = (bytes, method(name, &conv));
+    let epilogue = Epilogue::new(&mut call, &conv, name)?;
+    let [one, zero] = factors(&conv.x, [1.0, 0.0]);
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+    let prepared = call.finish(move |at| unsafe {
+        let (handle, window) = (at.handle, window.raw());
+        if let Epilogue::Fused { bias, residual, activation } = &epilogue {
+            let (z, of_z) = residual.as_ref().map_or((&out, &zero), |residual| (residual, &one));
+            return (api.cudnnConvolutionBiasActivationForward)(
+                handle,
+                one.pointer(),
+                a.raw(),
+                at.of(&a),
+                b.raw(),
+                at.of(&b),
+                window,
+                algo,
+                at.workspace,
+                bytes,
+                of_z.pointer(),
+                z.raw(),
+                at.of(z),
+                bias.raw(),
+                at.of(bias),
+                activation.raw(),
+                out.raw(),
+                at.of(&out),
+            );
+        }
+        match run(
+            handle,
+            one.pointer(),
+            a.raw(),
+            at.of(&a),
+            b.raw(),
+            at.of(&b),
+            window,
+            algo,
+            at.workspace,
+            bytes,
+            zero.pointer(),
+            out.raw(),
+            at.of(&out),
+        ) {
+            0 => epilogue.follow(api, at, &out, [&one, &zero]),
+            failure => failure,
+        }
+    })?;
+    Ok(Prepared { algo: Some(name.into()), ..prepared })
+}
+
+fn filter(call: &mut Call, w: &Operand, layout: Layout) -> Result<Tensor> {
+    call.makes_use_of(w)?;
+    let (api, dtype, shape) =
+        (call.api, views::data_type(w.desc.dtype)?, ints(w.desc.shape.clone())?);
+    let format = if layout == Layout::Nhwc { CUDNN_TENSOR_NHWC } else { CUDNN_TENSOR_NCHW };
+    // SAFETY: the three functions are those of a filter, and the list has the length given.
+    unsafe {
+        let create = |out| (api.cudnnCreateFilterDescriptor)(out);
+        let descriptor = Object::new(api, create, api.cudnnDestroyFilterDescriptor)?;
+        let set = api.cudnnSetFilterNdDescriptor;
+        api.check(set(descriptor.raw(), dtype, format, shape.len() as i32, shape.as_ptr()))?;
+        Ok(Tensor { descriptor, buffer: w.buffer })
+    }
+}
+
+fn convolution(api: &Api, conv: &Conv) -> Result<Object> {
+    if conv.window.iter().any(|axis| axis.padding[0] != axis.padding[1]) {
+        return decline("its named algorithms need the same padding at both ends");
+    }
+    let each = |value: fn(&WindowAxis) -> usize| ints(conv.window.iter().map(value));
+    let (strides, dilations) = (each(|axis| axis.stride)?, each(|axis| axis.dilation)?);
+    let (padding, dtype) = (each(|axis| axis.padding[0])?, conv.x.desc.dtype);
+    let math = match (dtype, conv.compute) {
+        (DType::F32, Compute::F32) => CUDNN_FMA_MATH,
+        (DType::F32, Compute::F32F16) => CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION,
+        (DType::F32 | DType::F64, _) => CUDNN_DEFAULT_MATH,
+        _ => CUDNN_TENSOR_OP_MATH,
+    };
+    // SAFETY: the functions are those of a convolution, and the lists have the length given.
+    unsafe {
+        let create = |out| (api.cudnnCreateConvolutionDescriptor)(out);
+        let object = Object::new(api, create, api.cudnnDestroyConvolutionDescriptor)?;
+        api.check((api.cudnnSetConvolutionNdDescriptor)(
+            object.raw(),
+            padding.len() as i32,
+            padding.as_ptr(),
+            strides.as_ptr(),
+            dilations.as_ptr(),
+            CUDNN_CROSS_CORRELATION,
+            views::data_type(dtype.working())?,
+        ))?;
+        api.check((api.cudnnSetConvolutionGroupCount)(object.raw(), conv.groups as i32))?;
+        api.check((api.cudnnSetConvolutionMathType)(object.raw(), math))?;
+        Ok(object)
+    }
+}
+
+pub fn bias_gradient(mut call: Call, sum: &ConvBackwardBias) -> Result<Prepared> {
+    views::check_alike(&[&sum.dy, &sum.out])?;
+    let layout = views::shared_layout(&[&sum.dy])?;
+    let dy = views::image(&sum.dy, layout);
+    let out = call.tensor(&views::per_channel(&sum.out, dy.desc.rank(), layout)?)?;
+    let (api, [one, zero], dy) = (call.api, factors(&dy, [1.0, 0.0]), call.tensor(&dy)?);
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+    call.finish(move |at| unsafe {
+        (api.cudnnConvolutionBackwardBias)(
+            at.handle,
+            one.pointer(),
+            dy.raw(),
+            at.of(&dy),
+            zero.pointer(),
+            out.raw(),
+            at.of(&out),
+        )
+    })
+}

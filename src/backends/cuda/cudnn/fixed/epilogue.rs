@@ -1,0 +1,72 @@
+//! The bias, residual and activation that follow a named convolution algorithm (FFI).
+
+use super::{Call, Places, Tensor, maps};
+use crate::backends::Result;
+use crate::backends::cuda::blas_types::Scalar;
+use crate::backends::cuda::cudnn::api::{Api, Status};
+use crate::backends::cuda::cudnn::session::Object;
+use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::primitive::{ActivationKind as Kind, Conv, ConvPass};
+
+pub(super) enum Epilogue {
+    /// Within the convolution's own call.
+    Fused { bias: Tensor, residual: Option<Tensor>, activation: Object },
+    /// One further call for each, in place.
+    Apart { addends: Vec<Tensor>, activation: Option<Object> },
+}
+
+impl Epilogue {
+    pub fn new(call: &mut Call, conv: &Conv, algorithm: &str) -> Result<Self> {
+        let addends = || conv.bias.iter().chain(&conv.residual);
+        views::check_alike(&Vec::from_iter(addends().chain([conv.out()])))?;
+        let (api, kind) = (call.api, conv.activation.kind);
+        let fuses = conv.pass == ConvPass::Forward
+            && algorithm == "implicit_precomp_gemm"
+            && matches!(kind, Kind::Relu | Kind::Identity);
+        if let Some(bias) = conv.bias.as_ref().filter(|_| fuses) {
+            return Ok(Self::Fused {
+                bias: call.tensor(bias)?,
+                residual: conv
+                    .residual
+                    .as_ref()
+                    .map(|residual| call.tensor(residual))
+                    .transpose()?,
+                activation: maps::activation(api, conv.activation)?,
+            });
+        }
+        let dtype = conv.out().desc.dtype;
+        let rounds_twice = addends().count() > 0 || !matches!(kind, Kind::Relu | Kind::Identity);
+        if rounds_twice && dtype != dtype.working() {
+            return decline(format!("it would round the sums to {dtype} before this epilogue"));
+        }
+        let activation = (kind != Kind::Identity).then(|| maps::activation(api, conv.activation));
+        Ok(Self::Apart {
+            addends: addends().map(|addend| call.tensor(addend)).collect::<Result<_>>()?,
+            activation: activation.transpose()?,
+        })
+    }
+
+    /// Makes the calls that come after the convolution's.
+    pub fn follow(&self, api: &Api, at: &Places, out: &Tensor, factors: [&Scalar; 2]) -> Status {
+        let Self::Apart { addends, activation } = self else { return 0 };
+        let ([one, zero], y, address) = (factors.map(Scalar::pointer), out.raw(), at.of(out));
+        // SAFETY: the descriptors are alive, and each buffer holds the tensor described.
+        let sums = addends.iter().map(|addend| unsafe {
+            (api.cudnnAddTensor)(at.handle, one, addend.raw(), at.of(addend), one, y, address)
+        });
+        // SAFETY: likewise, and an activation may work in place.
+        let activated = activation.iter().map(|function| unsafe {
+            (api.cudnnActivationForward)(
+                at.handle,
+                function.raw(),
+                one,
+                y,
+                address,
+                zero,
+                y,
+                address,
+            )
+        });
+        sums.chain(activated).find(|&status| status != 0).unwrap_or(0)
+    }
+}

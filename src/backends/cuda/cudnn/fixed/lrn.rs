@@ -1,0 +1,44 @@
+//! Local response normalisation across channels (FFI).
+
+use cudarc::cudnn::sys::cudnnLRNMode_t::CUDNN_LRN_CROSS_CHANNEL_DIM1;
+
+use super::{Call, factors};
+use crate::backends::cuda::cudnn::session::Object;
+use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::{Prepared, Result};
+use crate::primitive::{Lrn, LrnRegion};
+
+pub fn forward(mut call: Call, lrn: &Lrn) -> Result<Prepared> {
+    let Lrn { region, size, alpha, beta, bias, .. } = *lrn;
+    if region != LrnRegion::AcrossChannels {
+        return decline("it normalises only across channels");
+    }
+    if size > 16 || beta < 0.01 || bias < 1e-5 {
+        return decline("it needs a size up to 16, a beta from 0.01 and a bias from 1e-5");
+    }
+    let layout = views::shared_layout(&[&lrn.x, &lrn.out])?;
+    let x = call.tensor(&views::image(&lrn.x, layout))?;
+    let y = call.tensor(&views::image(&lrn.out, layout))?;
+    let (api, [one, zero]) = (call.api, factors(&lrn.x, [1.0, 0.0]));
+    // SAFETY: the three functions are those of a normalisation.
+    let norm = unsafe {
+        let create = |out| (api.cudnnCreateLRNDescriptor)(out);
+        let norm = Object::new(api, create, api.cudnnDestroyLRNDescriptor)?;
+        api.check((api.cudnnSetLRNDescriptor)(norm.raw(), size as u32, alpha, beta, bias))?;
+        norm
+    };
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+    call.finish(move |at| unsafe {
+        (api.cudnnLRNCrossChannelForward)(
+            at.handle,
+            norm.raw(),
+            CUDNN_LRN_CROSS_CHANNEL_DIM1,
+            one.pointer(),
+            x.raw(),
+            at.of(&x),
+            zero.pointer(),
+            y.raw(),
+            at.of(&y),
+        )
+    })
+}

@@ -1,0 +1,151 @@
+//! Activations, their gradients and the tensor ops (FFI).
+
+use cudarc::cudnn::sys::cudnnActivationMode_t::*;
+use cudarc::cudnn::sys::cudnnNanPropagation_t::CUDNN_PROPAGATE_NAN;
+use cudarc::cudnn::sys::cudnnOpTensorOp_t::*;
+
+use super::{Call, factors};
+use crate::backends::cuda::cudnn::api::Api;
+use crate::backends::cuda::cudnn::session::Object;
+use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::{Prepared, Result};
+use crate::primitive::{Activation, ActivationKind as Kind, Map, MapFunction, Operand};
+
+const NO_CALL: &str = "it has no call for this function";
+
+pub fn prepare(call: Call, map: &Map) -> Result<Prepared> {
+    let operands = views::elementwise(map, 4)?;
+    views::check_alike(&Vec::from_iter(&operands))?;
+    let is_whole = |operand: &Operand| operand.desc.elements() == map.out.desc.elements();
+    match (map.function, &operands[..]) {
+        (MapFunction::Activation(function), [x, y]) if is_whole(x) => forward(call, function, x, y),
+        (MapFunction::ActivationGradient { activation, from_output }, [dy, at, dx]) => {
+            // The call takes the input and the output, and these kinds are content with one of them.
+            let is_enough = match activation.kind {
+                Kind::Sigmoid | Kind::Tanh | Kind::Elu => from_output,
+                Kind::ClippedRelu | Kind::Silu => !from_output,
+                kind => kind == Kind::Relu,
+            };
+            match is_enough && is_whole(dy) && is_whole(at) {
+                true => backward(call, activation, [dy, at, dx]),
+                false => decline(NO_CALL),
+            }
+        }
+        (function, [x, y]) if is_whole(x) => tensor_op(call, function, [x, x, y], false),
+        (function, [a, b, y]) if is_whole(a) => tensor_op(call, function, [a, b, y], false),
+        (function, [a, b, y]) if is_whole(b) => tensor_op(call, function, [b, a, y], true),
+        _ => decline("it repeats only one of the inputs"),
+    }
+}
+
+pub fn activation(api: &Api, function: Activation) -> Result<Object> {
+    let mode = match function.kind {
+        Kind::Relu => CUDNN_ACTIVATION_RELU,
+        Kind::ClippedRelu => CUDNN_ACTIVATION_CLIPPED_RELU,
+        Kind::Elu => CUDNN_ACTIVATION_ELU,
+        Kind::Silu => CUDNN_ACTIVATION_SWISH,
+        Kind::Sigmoid => CUDNN_ACTIVATION_SIGMOID,
+        Kind::Tanh => CUDNN_ACTIVATION_TANH,
+        Kind::Identity => CUDNN_ACTIVATION_IDENTITY,
+        _ => return decline("it has this activation only in its graph engines"),
+    };
+    // SAFETY: the four functions are those of an activation.
+    unsafe {
+        let create = |out| (api.cudnnCreateActivationDescriptor)(out);
+        let object = Object::new(api, create, api.cudnnDestroyActivationDescriptor)?;
+        let set = api.cudnnSetActivationDescriptor;
+        api.check(set(object.raw(), mode, CUDNN_PROPAGATE_NAN, function.alpha))?;
+        api.check((api.cudnnSetActivationDescriptorSwishBeta)(object.raw(), 1.0))?;
+        Ok(object)
+    }
+}
+
+fn forward(mut call: Call, function: Activation, x: &Operand, y: &Operand) -> Result<Prepared> {
+    if function.kind == Kind::Identity {
+        return decline(NO_CALL);
+    }
+    let (api, [one, zero]) = (call.api, factors(x, [1.0, 0.0]));
+    let (function, x, y) = (activation(api, function)?, call.tensor(x)?, call.tensor(y)?);
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+    call.finish(move |at| unsafe {
+        (api.cudnnActivationForward)(
+            at.handle,
+            function.raw(),
+            one.pointer(),
+            x.raw(),
+            at.of(&x),
+            zero.pointer(),
+            y.raw(),
+            at.of(&y),
+        )
+    })
+}
+
+fn backward(mut call: Call, function: Activation, [dy, x, dx]: [&Operand; 3]) -> Result<Prepared> {
+    let (api, [one, zero]) = (call.api, factors(x, [1.0, 0.0]));
+    let function = activation(api, function)?;
+    let (dy, x, dx) = (call.tensor(dy)?, call.tensor(x)?, call.tensor(dx)?);
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+    call.finish(move |at| unsafe {
+        (api.cudnnActivationBackward)(
+            at.handle,
+            function.raw(),
+            one.pointer(),
+            x.raw(),
+            at.of(&x),
+            dy.raw(),
+            at.of(&dy),
+            x.raw(),
+            at.of(&x),
+            zero.pointer(),
+            dx.raw(),
+            at.of(&dx),
+        )
+    })
+}
+
+/// Only `b` may repeat. A function of one input ignores it.
+fn tensor_op(
+    mut call: Call,
+    function: MapFunction,
+    [a, b, y]: [&Operand; 3],
+    is_swapped: bool,
+) -> Result<Prepared> {
+    let (kind, of_a, of_b) = match function {
+        MapFunction::Add => (CUDNN_OP_TENSOR_ADD, 1.0, 1.0),
+        MapFunction::Sub if is_swapped => (CUDNN_OP_TENSOR_ADD, -1.0, 1.0),
+        MapFunction::Sub => (CUDNN_OP_TENSOR_ADD, 1.0, -1.0),
+        MapFunction::Mul => (CUDNN_OP_TENSOR_MUL, 1.0, 1.0),
+        MapFunction::Min => (CUDNN_OP_TENSOR_MIN, 1.0, 1.0),
+        MapFunction::Max => (CUDNN_OP_TENSOR_MAX, 1.0, 1.0),
+        MapFunction::Sqrt => (CUDNN_OP_TENSOR_SQRT, 1.0, 0.0),
+        MapFunction::Not => (CUDNN_OP_TENSOR_NOT, 1.0, 0.0),
+        _ => return decline(NO_CALL),
+    };
+    let (api, [of_a, of_b, zero]) = (call.api, factors(y, [of_a, of_b, 0.0]));
+    let working = views::data_type(y.desc.dtype.working())?;
+    // SAFETY: the three functions are those of a tensor op.
+    let op = unsafe {
+        let create = |out| (api.cudnnCreateOpTensorDescriptor)(out);
+        let op = Object::new(api, create, api.cudnnDestroyOpTensorDescriptor)?;
+        api.check((api.cudnnSetOpTensorDescriptor)(op.raw(), kind, working, CUDNN_PROPAGATE_NAN))?;
+        op
+    };
+    let (a, b, y) = (call.tensor(a)?, call.tensor(b)?, call.tensor(y)?);
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+    call.finish(move |at| unsafe {
+        (api.cudnnOpTensor)(
+            at.handle,
+            op.raw(),
+            of_a.pointer(),
+            a.raw(),
+            at.of(&a),
+            of_b.pointer(),
+            b.raw(),
+            at.of(&b),
+            zero.pointer(),
+            y.raw(),
+            at.of(&y),
+        )
+    })
+}

@@ -1,0 +1,109 @@
+//! Pooling and its gradient (FFI).
+
+use cudarc::cudnn::sys::cudnnNanPropagation_t::CUDNN_PROPAGATE_NAN;
+use cudarc::cudnn::sys::cudnnPoolingMode_t::*;
+
+use super::{Call, factors, ints};
+use crate::backends::cuda::cudnn::api::Api;
+use crate::backends::cuda::cudnn::session::Object;
+use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::{Prepared, Result};
+use crate::primitive::{Operand, Pool, PoolBackward, PoolKind, WindowAxis};
+
+pub fn forward(mut call: Call, pool: &Pool) -> Result<Prepared> {
+    let layout = views::shared_layout(&[&pool.x, &pool.out])?;
+    let [x, y] = [&pool.x, &pool.out].map(|operand| views::image(operand, layout));
+    let (api, [one, zero]) = (call.api, factors(&x, [1.0, 0.0]));
+    let pooling = pooling(api, pool.kind, &pool.window, &x, &y)?;
+    let (x, y) = (call.tensor(&x)?, call.tensor(&y)?);
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+    call.finish(move |at| unsafe {
+        (api.cudnnPoolingForward)(
+            at.handle,
+            pooling.raw(),
+            one.pointer(),
+            x.raw(),
+            at.of(&x),
+            zero.pointer(),
+            y.raw(),
+            at.of(&y),
+        )
+    })
+}
+
+pub fn backward(mut call: Call, pool: &PoolBackward) -> Result<Prepared> {
+    let y = match &pool.y {
+        Some(y) => y,
+        None if pool.kind == PoolKind::Max => {
+            return decline("it needs the forward result; give y");
+        }
+        // An average's gradient does not read it.
+        None => &pool.dy,
+    };
+    let images = [&pool.x, y, &pool.dy, &pool.dx];
+    let layout = views::shared_layout(&images)?;
+    let [x, y, dy, dx] = images.map(|operand| views::image(operand, layout));
+    let (api, [one, zero]) = (call.api, factors(&x, [1.0, 0.0]));
+    let pooling = pooling(api, pool.kind, &pool.window, &x, &y)?;
+    let (x, y, dy, dx) = (call.tensor(&x)?, call.tensor(&y)?, call.tensor(&dy)?, call.tensor(&dx)?);
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+    call.finish(move |at| unsafe {
+        (api.cudnnPoolingBackward)(
+            at.handle,
+            pooling.raw(),
+            one.pointer(),
+            y.raw(),
+            at.of(&y),
+            dy.raw(),
+            at.of(&dy),
+            x.raw(),
+            at.of(&x),
+            zero.pointer(),
+            dx.raw(),
+            at.of(&dx),
+        )
+    })
+}
+
+fn pooling(
+    api: &Api,
+    kind: PoolKind,
+    axes: &[WindowAxis],
+    x: &Operand,
+    y: &Operand,
+) -> Result<Object> {
+    let window = views::window(axes, x, y)?;
+    if window.iter().any(|axis| axis.dilation != 1 || axis.padding[0] != axis.padding[1]) {
+        return decline("it pools without dilation, and with the same padding at both ends");
+    }
+    let sizes = x.desc.shape.iter().zip(&y.desc.shape).rev();
+    let overhangs = |(axis, (&input, &output)): (&WindowAxis, (&usize, &usize))| {
+        axis.needed_after(input, output) > axis.padding[1]
+    };
+    let mode = match kind {
+        PoolKind::Max => CUDNN_POOLING_MAX_DETERMINISTIC,
+        PoolKind::Average => CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING,
+        PoolKind::AverageWithPadding if axes.iter().rev().zip(sizes).any(overhangs) => {
+            return decline("it would count the taps that hang over the padding");
+        }
+        PoolKind::AverageWithPadding => CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING,
+    };
+    let each = |value: fn(&WindowAxis) -> usize| ints(window.iter().map(value));
+    let (sizes, strides) = (each(|axis| axis.size)?, each(|axis| axis.stride)?);
+    let padding = each(|axis| axis.padding[0])?;
+    // SAFETY: the three functions are those of a pooling, and the lists have the length given.
+    unsafe {
+        let create = |out| (api.cudnnCreatePoolingDescriptor)(out);
+        let pooling = Object::new(api, create, api.cudnnDestroyPoolingDescriptor)?;
+        api.check((api.cudnnSetPoolingNdDescriptor)(
+            pooling.raw(),
+            mode,
+            CUDNN_PROPAGATE_NAN,
+            sizes.len() as i32,
+            sizes.as_ptr(),
+            padding.as_ptr(),
+            strides.as_ptr(),
+        ))?;
+        Ok(pooling)
+    }
+}

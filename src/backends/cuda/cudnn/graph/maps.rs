@@ -1,0 +1,83 @@
+//! The elementwise functions that have no call of their own.
+
+use cudarc::cudnn::sys::cudnnBackendAttributeName_t::*;
+use cudarc::cudnn::sys::cudnnNanPropagation_t::CUDNN_PROPAGATE_NAN;
+use cudarc::cudnn::sys::cudnnPointwiseMode_t::*;
+
+use super::builder::Graph;
+use super::descriptor::Descriptor;
+use crate::backends::Result;
+use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::primitive::{Activation, ActivationKind as Kind, Map, MapFunction};
+use crate::tensor::{DType, TensorDesc};
+
+pub fn describe(graph: &mut Graph, map: &Map) -> Result<()> {
+    let (operands, working) = (views::elementwise(map, 3)?, map.working());
+    if working != DType::F32 {
+        return decline("its graph engines compute elementwise functions only in f32");
+    }
+    let nodes = operands.iter().map(|operand| graph.stored(operand)).collect::<Result<Vec<_>>>()?;
+    let (inputs, out) = (&nodes[..map.inputs.len()], nodes[map.inputs.len()]);
+    let function = match map.function {
+        MapFunction::Add => graph.function(CUDNN_POINTWISE_ADD, working),
+        MapFunction::Sub => graph.function(CUDNN_POINTWISE_SUB, working),
+        MapFunction::Mul => graph.function(CUDNN_POINTWISE_MUL, working),
+        MapFunction::Div => graph.function(CUDNN_POINTWISE_DIV, working),
+        MapFunction::Activation(function) => activation(graph, function, false, working),
+        MapFunction::ActivationGradient { activation: function, from_output: false } => {
+            let ports = [
+                CUDNN_ATTR_OPERATION_POINTWISE_DYDESC,
+                CUDNN_ATTR_OPERATION_POINTWISE_XDESC,
+                CUDNN_ATTR_OPERATION_POINTWISE_DXDESC,
+            ];
+            let function = activation(graph, function, true, working)?;
+            return graph.apply(function, ports.into_iter().zip(nodes));
+        }
+        MapFunction::Masked { factor } => {
+            let like = TensorDesc { dtype: working, ..operands[2].desc.clone() };
+            let (factor, zero) =
+                (graph.real(factor as f32, like.rank())?, graph.real(0.0, like.rank())?);
+            let scaled = graph.compute(CUDNN_POINTWISE_MUL, &[inputs[0], factor], &like)?;
+            let select = graph.function(CUDNN_POINTWISE_BINARY_SELECT, working)?;
+            return graph.pointwise(select, &[scaled, zero, inputs[1]], out).map(drop);
+        }
+        _ => decline("it does not have this function for these inputs"),
+    };
+    graph.pointwise(function?, inputs, out).map(drop)
+}
+
+/// The settings of an activation or of its gradient.
+pub fn activation(
+    graph: &Graph,
+    Activation { kind, alpha }: Activation,
+    is_gradient: bool,
+    working: DType,
+) -> Result<Descriptor> {
+    let (forward, backward) = match kind {
+        Kind::Relu | Kind::LeakyRelu | Kind::ClippedRelu => {
+            (CUDNN_POINTWISE_RELU_FWD, CUDNN_POINTWISE_RELU_BWD)
+        }
+        Kind::Elu => (CUDNN_POINTWISE_ELU_FWD, CUDNN_POINTWISE_ELU_BWD),
+        Kind::Gelu => (CUDNN_POINTWISE_GELU_FWD, CUDNN_POINTWISE_GELU_BWD),
+        Kind::GeluTanh => {
+            (CUDNN_POINTWISE_GELU_APPROX_TANH_FWD, CUDNN_POINTWISE_GELU_APPROX_TANH_BWD)
+        }
+        Kind::Silu => (CUDNN_POINTWISE_SWISH_FWD, CUDNN_POINTWISE_SWISH_BWD),
+        Kind::Sigmoid => (CUDNN_POINTWISE_SIGMOID_FWD, CUDNN_POINTWISE_SIGMOID_BWD),
+        Kind::Tanh => (CUDNN_POINTWISE_TANH_FWD, CUDNN_POINTWISE_TANH_BWD),
+        Kind::Softplus => (CUDNN_POINTWISE_SOFTPLUS_FWD, CUDNN_POINTWISE_SOFTPLUS_BWD),
+        Kind::Abs | Kind::Identity if is_gradient => return decline("it lacks this gradient"),
+        Kind::Abs => return graph.function(CUDNN_POINTWISE_ABS, working),
+        Kind::Identity => return graph.function(CUDNN_POINTWISE_IDENTITY, working),
+    };
+    let mut function = graph.function(if is_gradient { backward } else { forward }, working)?;
+    if forward == CUDNN_POINTWISE_RELU_FWD {
+        function = function.set(CUDNN_ATTR_POINTWISE_NAN_PROPAGATION, CUDNN_PROPAGATE_NAN)?;
+    }
+    match kind {
+        Kind::LeakyRelu => function.set(CUDNN_ATTR_POINTWISE_RELU_LOWER_CLIP_SLOPE, alpha),
+        Kind::ClippedRelu => function.set(CUDNN_ATTR_POINTWISE_RELU_UPPER_CLIP, alpha),
+        Kind::Elu => function.set(CUDNN_ATTR_POINTWISE_ELU_ALPHA, alpha),
+        _ => Ok(function),
+    }
+}

@@ -1,0 +1,127 @@
+//! cuDNN 9: convolutions, attention, norms, pooling and maps. It has two interfaces: one call for
+//! each op, in [`fixed`], and engines that run a graph of ops, in [`graph`].
+
+mod api;
+mod conv;
+mod fixed;
+mod graph;
+mod session;
+mod views;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::driver::Context;
+use crate::backends::discovery::library_info;
+use crate::backends::gpu::Workspace;
+use crate::backends::{Error, Library, Prepared, Request, Result};
+use crate::primitive::{MapFunction, Primitive};
+use crate::record::LibraryInfo;
+use api::Loaded;
+use graph::Engines;
+use session::Session;
+
+const NAME: &str = "cudnn";
+/// How many problems keep their engines, which may have taken seconds to compile.
+const REMEMBERED: usize = 64;
+
+pub fn info() -> LibraryInfo {
+    library_info(NAME, Loaded::get().map(|loaded| (loaded.library.path(), loaded.version())))
+}
+
+pub struct Cudnn {
+    context: Rc<Context>,
+    workspace: Rc<Workspace>,
+    session: OnceCell<Result<Rc<Session>>>,
+    /// By the text of the primitive.
+    engines: RefCell<HashMap<String, Result<Rc<Engines>>>>,
+}
+
+impl Cudnn {
+    pub fn new(context: Rc<Context>, workspace: Rc<Workspace>) -> Self {
+        Self { context, workspace, session: OnceCell::new(), engines: RefCell::default() }
+    }
+
+    fn session(&self) -> Result<&Rc<Session>> {
+        let start = || Session::new(self.context.clone(), self.workspace.clone()).map(Rc::new);
+        self.session.get_or_init(start).as_ref().map_err(Error::clone)
+    }
+
+    fn engines(&self, primitive: &Primitive) -> Result<Rc<Engines>> {
+        let (session, mut known) = (self.session()?, self.engines.borrow_mut());
+        if known.len() > REMEMBERED {
+            known.clear();
+        }
+        let find = || Engines::new(session, graph::describe(session.api, primitive)?).map(Rc::new);
+        known.entry(format!("{primitive:?}")).or_insert_with(find).clone()
+    }
+}
+
+impl Library for Cudnn {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn implements(&self, primitive: &Primitive) -> bool {
+        use MapFunction::*;
+        use Primitive::*;
+        match primitive {
+            Map(map) => match map.function {
+                Add | Sub | Mul | Div | Min | Max | Sqrt | Not | Masked { .. } => true,
+                function => matches!(function, Activation(_) | ActivationGradient { .. }),
+            },
+            Conv(_) | ConvBackwardBias(_) | Pool(_) | PoolBackward(_) | Lrn(_) => true,
+            BatchNorm(_) | BatchNormBackward(_) | Softmax(_) | SoftmaxBackward(_) => true,
+            Norm(_) | NormWithMoments(_) | Attention(_) | Dropout(_) => true,
+            _ => false,
+        }
+    }
+
+    fn prepare(&self, request: &Request) -> Result<Prepared> {
+        let session = self.session()?;
+        let engines = || self.engines(request.primitive);
+        let call = || fixed::Call::new(session, request.workspace);
+        match request.primitive {
+            Primitive::Conv(conv) => conv::prepare(session, conv, request, engines),
+            Primitive::ConvBackwardBias(sum) => fixed::conv::bias_gradient(call(), sum),
+            Primitive::Pool(pool) => fixed::pool::forward(call(), pool),
+            Primitive::PoolBackward(pool) => fixed::pool::backward(call(), pool),
+            Primitive::BatchNorm(norm) => fixed::batch_norm::forward(call(), norm),
+            Primitive::BatchNormBackward(norm) => fixed::batch_norm::backward(call(), norm),
+            Primitive::Lrn(lrn) => fixed::lrn::forward(call(), lrn),
+            Primitive::Softmax(softmax) => fixed::softmax::forward(call(), softmax),
+            Primitive::SoftmaxBackward(softmax) => fixed::softmax::backward(call(), softmax),
+            Primitive::Dropout(dropout) => fixed::dropout::forward(call(), dropout),
+            Primitive::Map(map) => {
+                or_else(fixed::maps::prepare(call(), map), || engines()?.prepare(request))
+            }
+            _ => engines()?.prepare(request),
+        }
+    }
+
+    fn algorithms(&self, request: &Request) -> Result<Vec<String>> {
+        let named = match request.primitive {
+            Primitive::Conv(conv) => fixed::conv::names(conv.pass),
+            Primitive::Attention(_) | Primitive::Norm(_) | Primitive::NormWithMoments(_) => &[],
+            _ => return Ok(Vec::new()),
+        };
+        let first = match self.prepare(&Request { algo: None, ..*request }) {
+            Err(Error::Unsupported(_)) if !named.is_empty() => None,
+            prepared => prepared?.algo,
+        };
+        let engines = self.engines(request.primitive).map(|engines| engines.names());
+        let mut names: Vec<String> = named.iter().map(|&name| name.into()).collect();
+        names.extend(engines.unwrap_or_default());
+        names.retain(|name| Some(name) != first.as_ref());
+        Ok(first.into_iter().chain(names).collect())
+    }
+}
+
+/// Takes a second way if the first is declined. Its reason for declining is then the one given.
+fn or_else(first: Result<Prepared>, second: impl FnOnce() -> Result<Prepared>) -> Result<Prepared> {
+    match first {
+        Err(Error::Unsupported(_)) => second(),
+        first => first,
+    }
+}
