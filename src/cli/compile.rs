@@ -99,6 +99,9 @@ fn kernels_of(step: &Step, case: &Case, limits: &Limits) -> Result<Vec<Kernel>, 
         }
         (Implementation::Declined(_) | Implementation::Library { from_variable: false, .. }, _)
         | (_, Work::Custom { .. }) => return Ok(Vec::new()),
+        _ if step.outputs.iter().any(|&buffer| case.owner(buffer) != buffer) => {
+            return Ok(Vec::new());
+        }
         (_, Work::Op { name, keys }) => (name, keys),
     };
     let descs = |buffers: &[usize]| -> Vec<_> {

@@ -5,10 +5,10 @@ use crate::ops::portable::{self, Builder, REDUCTIONS, VECTOR_BYTES, source};
 use crate::primitive::{Reduce, ReduceFunction};
 use crate::tensor::TensorDesc;
 
-/// The loads that a thread starts together.
+/// The loads that a thread starts together; twice as many in a long row.
 const ITEMS: usize = 4;
 /// The blocks that keep one processor busy.
-const BLOCKS_A_PROCESSOR: usize = 8;
+const BLOCKS_A_PROCESSOR: usize = 4;
 /// A part is worth a second launch when each of its threads has this many rounds of loads.
 const ROUNDS_IN_A_PART: usize = 2;
 /// Bytes that hold one partial result: a value and a position.
@@ -41,10 +41,10 @@ fn vector_width(axes: &TensorDesc, others: &TensorDesc) -> usize {
     if aligned && portable::fits_vectors(axes, axes.rank() - 1, width) { width } else { 1 }
 }
 
-/// Threads that share a result: 1, 8, 32 or a block, so that few compilations serve all sizes.
+/// Threads that share a result. There are few choices, so that few compilations serve all sizes.
 fn lanes_for(loads: usize, threads: usize) -> usize {
-    let enough = [1, 8, 32].into_iter().find(|lanes| loads <= lanes * lanes.max(&2) * 2);
-    enough.unwrap_or(threads).min(threads)
+    let enough = [1, 2, 8].into_iter().find(|lanes| loads <= lanes * ITEMS);
+    enough.unwrap_or(if loads <= 2048 { 32 } else { threads }).min(threads)
 }
 
 pub fn kernels(problem: &Reduce, limits: &Limits) -> Kernels {
@@ -59,9 +59,12 @@ pub fn kernels(problem: &Reduce, limits: &Limits) -> Kernels {
     };
     let lanes = if sideways { 1 } else { lanes_for(length / along, threads) };
 
-    let (round, busy) = (lanes * along * ITEMS, count / across * lanes);
-    let wanted = (limits.processors * BLOCKS_A_PROCESSOR * threads / (busy * across)).max(1);
-    let parts = wanted.min(length / (round * ROUNDS_IN_A_PART)).max(1);
+    let items = if lanes == threads && along > 1 { 2 * ITEMS } else { ITEMS };
+    let (round, busy) = (lanes * along * items, count / across * lanes);
+    let wanted = (limits.processors * BLOCKS_A_PROCESSOR * threads / busy).max(1);
+    // Writing and merging the parts must stay small beside reading their terms.
+    let least_part = (round * ROUNDS_IN_A_PART).max(16 * PARTIAL_BYTES);
+    let parts = wanted.min(length / least_part).max(1);
 
     let (function, last) = match problem.function {
         ReduceFunction::ArgMax { last } => ("ArgMax".into(), last),
@@ -88,7 +91,7 @@ pub fn kernels(problem: &Reduce, limits: &Limits) -> Kernels {
         .number(divisor as f64)
         // Without parts the kernel does not use this pointer.
         .arg(Arg::Buffer(if parts > 1 { problem.out.buffer + 1 } else { problem.x.buffer }))
-        .define("ITEMS", ITEMS);
+        .define("ITEMS", items);
     let stage = |merging: bool, [lanes, along, across]: [usize; 3], busy: usize| {
         let builder = builder.clone().flag("MERGING", merging).define("LANES", lanes);
         let builder = builder.define("ALONG", along).define("ACROSS", across);
@@ -98,7 +101,7 @@ pub fn kernels(problem: &Reduce, limits: &Limits) -> Kernels {
     if parts == 1 {
         return first.into();
     }
-    let merging_lanes = if parts > 128 && count < 32 { threads } else { threads.min(8) };
+    let merging_lanes = if parts > 128 { threads } else { threads.min(8) };
     Kernels {
         kernels: vec![first, stage(true, [merging_lanes, 1, 1], count * merging_lanes)],
         scratch: vec![count * parts * PARTIAL_BYTES],

@@ -80,8 +80,12 @@ KERNEL void reduce(Problem problem, Axes result_shape, Axes term_shape,
     Partial own[ACROSS];
     UNROLL for (i32 i = 0; i < ACROSS; i++) own[i].value = identity, own[i].position = -1;
     if (MERGING) {
-        for (i64 other = lane; other < problem.parts && !idle; other += LANES) {
-            own[0] = joined(own[0], partials[other * problem.results + result], problem.last_wins);
+        for (i64 first = lane; first < problem.parts && !idle; first += 4 * LANES) {
+            Partial others[4];
+            UNROLL for (i32 i = 0; i < 4; i++) others[i] = partials[min(first + i * LANES, problem.parts - 1) * problem.results + result];
+            UNROLL for (i32 i = 0; i < 4; i++) {
+                if (first + i * LANES < problem.parts) own[0] = joined(own[0], others[i], problem.last_wins);
+            }
         }
     } else if (!idle) {
         x += offset_of(result_shape, x_results, result);
@@ -98,6 +102,12 @@ KERNEL void reduce(Problem problem, Axes result_shape, Axes term_shape,
                 i64 term = first + item * LANES * ALONG;
                 // The other functions do not mind seeing a term twice.
                 bool counts = (REDUCTION != Sum && REDUCTION != ArgMax) || term < problem.terms;
+                if (REDUCTION == ArgMax && ALONG > 1) {
+                    // Few vectors hold a new leader, and finding none costs less than tracking positions.
+                    bool behind = true;
+                    UNROLL for (i32 i = 0; i < VECTOR; i++) behind &= DECODE(X, LANE(X, words[item], i)) < own[0].value;
+                    if (behind) continue;
+                }
                 UNROLL for (i32 i = 0; i < VECTOR; i++) {
                     Partial next = {DECODE(X, LANE(X, words[item], i)), term + i % ALONG};
                     if (counts) own[i % ACROSS] = joined(own[i % ACROSS], next, problem.last_wins);
