@@ -10,6 +10,7 @@ mod compile;
 mod conformance;
 mod coverage;
 mod cublas;
+mod conversions;
 mod devices;
 mod expand;
 mod first_use;
