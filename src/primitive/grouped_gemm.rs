@@ -17,8 +17,6 @@ pub struct GroupedGemm {
 /// One group as a product of two matrices.
 pub struct Group {
     pub gemm: Gemm,
-    /// Its rows or columns of the whole output.
-    pub lines: Range<usize>,
     /// How many elements into their buffers `a`, `b`, the bias and the output start.
     pub starts: [usize; 4],
 }
@@ -66,6 +64,6 @@ impl GroupedGemm {
         let (bias, bias_start) = self.gemm.bias.as_ref().map(|bias| part(bias, true)).unzip();
         let (out, out_start) = part(&self.gemm.out, true);
         let starts = [a_start, b_start, bias_start.unwrap_or(0), out_start];
-        Group { gemm: Gemm { a, b, bias, out, ..self.gemm.clone() }, lines, starts }
+        Group { gemm: Gemm { a, b, bias, out, ..self.gemm.clone() }, starts }
     }
 }

@@ -33,15 +33,22 @@ fn every_device_rounds_and_saturates_alike() {
     );
     for dtype in TYPES {
         for from in ["x", "nan"] {
-            spec += &format!("  - {{cast: {{x: {from}, out_dtype: {dtype}}}, out: {from}_{dtype}}}\n");
-            spec += &format!("  - {{cast: {{x: {from}_{dtype}, out_dtype: f32}}, out: {from}_{dtype}_back}}\n");
+            spec +=
+                &format!("  - {{cast: {{x: {from}, out_dtype: {dtype}}}, out: {from}_{dtype}}}\n");
+            spec += &format!(
+                "  - {{cast: {{x: {from}_{dtype}, out_dtype: f32}}, out: {from}_{dtype}_back}}\n"
+            );
         }
     }
     let folder = Folder::with_spec(&spec);
     let round_trips = |device: &str| {
         let dump = device.replace(':', "");
-        folder.opseq(&format!("run spec.yaml --check-only --device {device} --dump {dump}")).exits(0);
-        TYPES.map(|dtype| std::fs::read(folder.path().join(format!("{dump}/x_{dtype}_back.npy"))).unwrap())
+        folder
+            .opseq(&format!("run spec.yaml --check-only --device {device} --dump {dump}"))
+            .exits(0);
+        TYPES.map(|dtype| {
+            std::fs::read(folder.path().join(format!("{dump}/x_{dtype}_back.npy"))).unwrap()
+        })
     };
     let on_host = round_trips("cpu");
     for device in devices {

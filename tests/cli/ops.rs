@@ -56,7 +56,7 @@ fn inputs_that_do_not_fit_get_a_cause_and_a_remedy() {
         ("activation_backward: {dy: a, y: a, kind: gelu}", "from the output", "as x"),
         ("add: {a: a, b: b}", "do not broadcast", "the same or 1"),
         ("add: {a: a, b: h}", "a is f32, b is f16", "make it f32"),
-        ("mul: {a: i, b: 0.5}", "b is 0.5, but a is i32", "whole number"),
+        ("mul: {a: i, b: 0.5}", "i32 cannot hold 0.5", "whole number"),
         ("softmax: {x: a, axis: 2}", "has no axis 2", "from -2 to 1"),
         ("rms_norm: {x: i}", "not a floating type", "f32"),
         ("permute: {x: a, axes: [0, 0]}", "not an order of the axes", "[1, 0]"),

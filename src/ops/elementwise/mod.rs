@@ -4,7 +4,7 @@ mod kernel;
 
 pub use kernel::{builder, kernel, kernel_from};
 
-use super::{Data, Expected, Input, OpError, Sink, Written, stream};
+use super::{Data, Expected, Input, OpError, Sink, stream};
 use crate::primitive::Operand;
 use crate::tensor::{DType, Layout, TensorDesc, broadcast_shapes};
 
@@ -15,23 +15,10 @@ pub fn output(inputs: &[(&'static str, &Input)]) -> Result<TensorDesc, OpError> 
         *inputs.iter().find(|(_, input)| !input.is_number()).unwrap_or(&inputs[0]);
     let mut shape = first.shape.clone();
     for &(key, input) in inputs {
-        match input.written {
-            Written::Number(number) if !first.dtype.is_float() && number.fract() != 0.0 => {
-                let cause = format!("{key} is {number}, but {first_key} is {}", first.dtype);
-                return Err(OpError::new(
-                    key,
-                    cause,
-                    "give a whole number, or use a floating type",
-                ));
-            }
-            Written::Name(_) if input.dtype != first.dtype => {
-                let cause = format!(
-                    "types differ: {first_key} is {}, {key} is {}",
-                    first.dtype, input.dtype
-                );
-                return Err(OpError::new(key, cause, format!("make it {} too", first.dtype)));
-            }
-            _ => {}
+        if !input.is_number() && input.dtype != first.dtype {
+            let cause =
+                format!("types differ: {first_key} is {}, {key} is {}", first.dtype, input.dtype);
+            return Err(OpError::new(key, cause, format!("make it {} too", first.dtype)));
         }
         shape = broadcast_shapes(&shape, &input.shape).ok_or_else(|| {
             let shapes: Vec<_> =

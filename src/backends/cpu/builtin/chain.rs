@@ -39,7 +39,7 @@ pub fn prepare_groups(grouped: &GroupedGemm, threads: &Threads) -> Result<Routin
     let with_routine = |group: Group| Ok((gemm::prepare(&group.gemm, threads)?, group));
     let groups: Vec<_> = grouped.groups().into_iter().map(with_routine).collect::<Result<_>>()?;
     Ok(Routine::new(grouped.gemm.out.buffer, move |Buffers { inputs, mut outputs }| {
-        for (routine, Group { gemm: Gemm { a, b, bias, out, .. }, starts, .. }) in &groups {
+        for (routine, Group { gemm: Gemm { a, b, bias, out, .. }, starts }) in &groups {
             let mut inputs = inputs.clone();
             for (operand, start) in [a, b].into_iter().chain(bias).zip(starts) {
                 // With k = 0 a factor has no bytes to start in.
