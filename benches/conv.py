@@ -79,6 +79,8 @@ def measure(options: argparse.Namespace) -> None:
         peer += f" with cuDNN {torch.backends.cudnn.version()}"
     else:
         peer += f" on {torch.get_num_threads()} threads"
+    if version := results["cases"][0]["steps"][0].get("library_version"):
+        problem += f", cuDNN {version}"
     title = f"ResNet-50's convolutions ({problem}) on {describe_device(results)}; {peer}"
     print_table(title, ["layer", "opseq µs", "PyTorch µs", "opseq TFLOP/s", "speed ratio"], rows)
 

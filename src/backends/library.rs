@@ -31,6 +31,11 @@ pub trait Library {
     /// The name that `impl` uses. The CPU's own library is `builtin`; all others are vendors'.
     fn name(&self) -> &'static str;
 
+    /// Given by a library that is loaded too late to be listed with its device.
+    fn version(&self) -> Option<String> {
+        None
+    }
+
     /// Whether it has anything for this kind of primitive, whatever the sizes and types.
     /// Answers without loading the library.
     fn implements(&self, primitive: &Primitive) -> bool;

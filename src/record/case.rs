@@ -74,6 +74,9 @@ pub struct StepRecord {
     /// The hardware counters that `measure.counters` names.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub counters: IndexMap<String, f64>,
+    /// The version of its library, where the device's list lacks it: cuDNN is loaded only when needed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub library_version: Option<String>,
     /// Bytes of workspace that its library used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workspace: Option<usize>,

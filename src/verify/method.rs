@@ -92,3 +92,6 @@ pub fn judge_own_mask(
     ((kept - mean).abs() > slack)
         .then(|| format!("it kept {kept} of {drawn} elements, expected {mean:.0} ± {slack:.0}"))
 }
+
+#[cfg(test)]
+mod tests;

@@ -22,6 +22,7 @@ pub struct Choice {
     /// The size of each scratch buffer.
     pub scratch: Vec<usize>,
     pub implementation: String,
+    pub library_version: Option<String>,
     pub algo: Option<String>,
     pub workspace: Option<usize>,
     /// Why a library that has this op does not run it.
@@ -214,6 +215,7 @@ impl<'a> Chooser<'a> {
             match self.prepare(&**library, primitive) {
                 Ok(prepared) => {
                     return Ok(Ok(Choice {
+                        library_version: library.version(),
                         algo: prepared.algo,
                         workspace: is_vendors(&**library).then_some(prepared.workspace),
                         ..Choice::of(library.name(), vec![prepared.program])
@@ -266,6 +268,7 @@ impl<'a> Chooser<'a> {
 impl Choice {
     pub fn note_in(&self, step: &mut StepRecord) {
         step.implementation = Some(self.implementation.clone());
+        step.library_version = self.library_version.clone();
         (step.algo, step.fallback, step.workspace) =
             (self.algo.clone(), self.fallback.clone(), self.workspace);
     }

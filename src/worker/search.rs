@@ -26,7 +26,12 @@ pub fn offer(bench: Bench, job: &Job) -> Offer {
             format!("{} {}", device.compiler_identity(), fingerprint_of_headers(&user.kernel.code)),
             None,
         ),
-        step => (String::new(), step.and_then(algorithms)),
+        step => {
+            let offered = step.and_then(algorithms);
+            let named = |name: &str| device.libraries().iter().find(|each| each.name() == name);
+            let version = offered.as_ref().and_then(|(name, _)| named(name)?.version());
+            (version.unwrap_or_default(), offered)
+        }
     };
     let block_threads = device.limits().map(|limits| limits.block_threads);
     Offer { identity, library, block_threads, shared_bytes: device.most_shared_bytes() }

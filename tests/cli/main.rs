@@ -11,6 +11,7 @@ mod conformance;
 mod conversions;
 mod coverage;
 mod cublas;
+mod cudnn;
 mod devices;
 mod expand;
 mod first_use;

@@ -63,6 +63,10 @@ impl Library for Cudnn {
         NAME
     }
 
+    fn version(&self) -> Option<String> {
+        info().version
+    }
+
     fn implements(&self, primitive: &Primitive) -> bool {
         use MapFunction::*;
         use Primitive::*;

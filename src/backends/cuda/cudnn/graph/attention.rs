@@ -30,7 +30,7 @@ pub fn describe(graph: &mut Graph, attention: &Attention) -> Result<()> {
     multiply(graph, ports).map(drop)
 }
 
-/// The engines take some of these and then compute something else.
+/// The limits that the library leaves its callers to check.
 fn check(attention: &Attention) -> Result<()> {
     let Attention { q, k, v, out, scale, .. } = attention;
     views::check_alike(&[q, k, v, out])?;

@@ -2,7 +2,7 @@
 
 use cudarc::cudnn::sys::cudnnBackendAttributeName_t::{self as Name, *};
 use cudarc::cudnn::sys::cudnnBackendDescriptorType_t::{self as Kind, *};
-use cudarc::cudnn::sys::cudnnDataType_t::{self, CUDNN_DATA_BOOLEAN, CUDNN_DATA_INT32};
+use cudarc::cudnn::sys::cudnnDataType_t::{self, *};
 use cudarc::cudnn::sys::cudnnPointwiseMode_t;
 
 use super::descriptor::Descriptor;
@@ -50,10 +50,12 @@ impl Graph {
     }
 
     pub fn stored(&mut self, operand: &Operand) -> Result<Node> {
-        if operand.desc.dtype != DType::Bool {
-            views::check_alike(&[operand])?;
-        }
-        self.tensor(&operand.desc, Source::Buffer(operand.buffer))
+        // The library's stored booleans are single bits, so a mask goes as bytes.
+        let dtype = match operand.desc.dtype {
+            DType::Bool => DType::U8,
+            dtype => views::check_alike(&[operand]).map(|()| dtype)?,
+        };
+        self.tensor(&TensorDesc { dtype, ..operand.desc.clone() }, Source::Buffer(operand.buffer))
     }
 
     pub fn passing(&mut self, like: &TensorDesc, dtype: DType) -> Result<Node> {
@@ -152,6 +154,7 @@ pub fn id(position: usize) -> i64 {
 fn data_type(dtype: DType) -> Result<cudnnDataType_t> {
     match dtype {
         DType::I32 => Ok(CUDNN_DATA_INT32),
+        DType::U8 => Ok(CUDNN_DATA_UINT8),
         DType::Bool => Ok(CUDNN_DATA_BOOLEAN),
         _ => views::data_type(dtype),
     }

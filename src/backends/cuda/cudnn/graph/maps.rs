@@ -38,8 +38,12 @@ pub fn describe(graph: &mut Graph, map: &Map) -> Result<()> {
             let (factor, zero) =
                 (graph.real(factor as f32, like.rank())?, graph.real(0.0, like.rank())?);
             let scaled = graph.compute(CUDNN_POINTWISE_MUL, &[inputs[0], factor], &like)?;
+            let (is_kept, limit) =
+                (graph.passing(&like, DType::Bool)?, graph.real(0.0, like.rank())?);
+            let exceeds = graph.function(CUDNN_POINTWISE_CMP_GT, working)?;
+            graph.pointwise(exceeds, &[inputs[1], limit], is_kept)?;
             let select = graph.function(CUDNN_POINTWISE_BINARY_SELECT, working)?;
-            return graph.pointwise(select, &[scaled, zero, inputs[1]], out).map(drop);
+            return graph.pointwise(select, &[scaled, zero, is_kept], out).map(drop);
         }
         _ => decline("it does not have this function for these inputs"),
     };

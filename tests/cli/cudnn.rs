@@ -1,0 +1,72 @@
+//! What cuDNN must serve, its algorithms, and when it is loaded.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::support::{Folder, Output, project_file, promised};
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+#[test]
+fn each_op_that_it_claims_runs_on_it() {
+    let folder = Folder::with_spec(include_str!("cudnn.yaml"));
+    folder.opseq("validate spec.yaml").exits(0);
+    let Some(device) = promised("cuda") else { return };
+    let run = |file: &str| {
+        let options = "--set impl=cudnn --check-only --format json";
+        folder.opseq(&format!("run {file} --device {device} {options}")).cases()
+    };
+    let cases = run("spec.yaml");
+    let faults: Vec<_> = (cases.iter().filter(|case| case["status"] != "ok"))
+        .map(|case| format!("{} {}: {}", case["spec"], case["params"], case["message"]))
+        .collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    let steps = cases.iter().flat_map(|case| list(&case["steps"]));
+    let served = steps.filter(|step| step["impl"] == "cudnn" && step["status"] == "ok");
+    let served: BTreeSet<&str> = served.filter_map(|step| step["op"].as_str()).collect();
+
+    let manual = std::fs::read_to_string(project_file("docs/cudnn.md")).unwrap();
+    let section = manual.split("\n## ").find(|text| text.starts_with("What it serves")).unwrap();
+    let first_cells = section.lines().filter_map(|row| row.strip_prefix("| ")?.split('|').next());
+    let claimed = first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2));
+    assert_eq!(served, claimed.collect());
+}
+
+#[test]
+fn winograd_and_fft_pass_and_a_declined_algorithm_keeps_its_row() {
+    let folder = Folder::with_spec(
+        "tensors: {x: [4, 32, 14, 14], w: [32, 32, 3, 3]}
+steps: [{conv: {x: x, w: w, padding: 1}, out: y, impl: cudnn, algo: all}]",
+    );
+    folder.opseq("validate spec.yaml").exits(0);
+    let Some(device) = promised("cuda") else { return };
+    let cases =
+        folder.opseq(&format!("run spec.yaml --device {device} --format json")).exits(0).cases();
+    let algos = list(&cases[0]["steps"][0]["algos"]);
+    let status = |name: &str| &algos.iter().find(|algo| algo["name"] == name).unwrap()["status"];
+    for name in ["implicit_gemm", "fft", "fft_tiling", "winograd", "winograd_nonfused"] {
+        assert_eq!(status(name), "ok", "{name}");
+    }
+    assert_eq!(status("direct"), "unsupported");
+    // An engine that used TF32 would be wrong.
+    assert!(algos.iter().all(|algo| algo["status"] != "wrong"), "{algos:#?}");
+    assert_eq!(algos.iter().filter(|algo| algo["first_choice"] == true).count(), 1);
+}
+
+#[test]
+fn it_is_loaded_only_for_a_step_that_it_may_serve() {
+    let Some(device) = promised("cuda") else { return };
+    let loads_it = |step: &str| {
+        let folder = Folder::with_spec(&format!("tensors: {{a: [8, 8]}}\nsteps: [{step}]"));
+        let mut command = folder.command(&format!("run spec.yaml --device {device} --check-only"));
+        // The loader writes one file for each process.
+        Output::of(command.env("LD_DEBUG", "files").env("LD_DEBUG_OUTPUT", "loads")).exits(0);
+        let mut files = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().path());
+        files.any(|file| std::fs::read_to_string(file).is_ok_and(|log| log.contains("libcudnn")))
+    };
+    assert!(!loads_it("{gemm: {a: a, b: a}, out: y}"));
+    assert!(loads_it("{softmax: {x: a}, out: y}"));
+}
