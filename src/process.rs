@@ -37,3 +37,9 @@ pub fn write_from_background() {
     // SAFETY: ignoring a signal installs no handler.
     unsafe { libc::signal(libc::SIGTTOU, libc::SIG_IGN) };
 }
+
+/// Sets a variable for this process and its workers. No other thread may have been started.
+pub fn export(name: &str, value: &str) {
+    // SAFETY: the only thread is this one.
+    unsafe { std::env::set_var(name, value) };
+}

@@ -11,6 +11,7 @@ mod inputs;
 mod ops;
 mod output;
 mod peaks;
+mod profiling;
 mod progress;
 mod report;
 mod rerun;

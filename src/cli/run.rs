@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
 use super::inputs::Inputs;
+use super::profiling::Profiling;
 use super::progress::Progress;
 use super::{Outcome, Refusal, output, rerun, trace};
 use crate::plan::Plan;
@@ -85,9 +86,12 @@ pub struct Arguments {
     /// The deadline for one compile or launch [default: 60s]
     #[arg(long, value_name = "DURATION", value_parser = crate::spec::parse_duration, help_heading = "Measuring")]
     timeout: Option<Duration>,
+    #[command(flatten)]
+    profiling: Profiling,
 }
 
 pub fn run(args: Arguments) -> Outcome {
+    args.profiling.export();
     let plan = args.inputs.plan()?;
     let devices = devices(&args.device)?;
     args.check_selection(plan.len() * devices.len())?;

@@ -52,6 +52,19 @@ pub struct Code {
     pub options: Vec<String>,
 }
 
+impl Code {
+    /// The options, with each `-I` folder taken as relative to the source.
+    pub fn options_with_folders(&self) -> Vec<String> {
+        let placed = |folder: &str| self.source.folder().join(folder.trim()).display().to_string();
+        let option = |(index, option): (usize, &String)| match option.strip_prefix("-I") {
+            _ if index > 0 && self.options[index - 1] == "-I" => placed(option),
+            Some(folder) if !folder.is_empty() => format!("-I{}", placed(folder)),
+            _ => option.clone(),
+        };
+        self.options.iter().enumerate().map(option).collect()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kernel {
     pub code: Code,

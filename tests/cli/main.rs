@@ -18,6 +18,7 @@ mod first_use;
 mod import;
 mod limits;
 mod movement;
+mod onednn;
 mod opencl;
 mod ops;
 mod peaks;

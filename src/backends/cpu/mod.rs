@@ -6,6 +6,7 @@ mod c;
 mod evict;
 mod machine;
 mod memory;
+mod onednn;
 mod routine;
 mod threads;
 mod timer;
@@ -18,6 +19,7 @@ use std::rc::Rc;
 use self::builtin::Builtin;
 use self::evict::Sweep;
 use self::memory::{Bound, Pages};
+use self::onednn::OneDnn;
 use self::routine::{Routine, Task};
 use self::threads::Threads;
 use super::{Allocation, Device, Error, Item, Launch, Library, Program, Region, Result, Sampler};
@@ -28,7 +30,8 @@ use crate::record::{Backend, BackendInfo, DeviceInfo, LaunchMode};
 const LARGE: usize = 16 << 20;
 
 pub fn survey() -> BackendInfo {
-    let (devices, libraries) = (vec![machine::describe()], vec![c::compiler_info()]);
+    let (devices, libraries) =
+        (vec![machine::describe()], vec![c::compiler_info(), onednn::survey()]);
     BackendInfo { backend: Backend::Cpu, devices, problem: None, libraries }
 }
 
@@ -36,10 +39,12 @@ pub fn open() -> Result<Box<dyn Device>> {
     let info = machine::describe();
     let all = Threads::new(info.processors)?;
     let threads = Rc::new(RefCell::new(all.clone()));
+    let onednn = Rc::new(OneDnn::new(threads.clone()));
     Ok(Box::new(Cpu {
-        libraries: vec![Rc::new(Builtin { threads: threads.clone() })],
+        libraries: vec![onednn.clone(), Rc::new(Builtin { threads: threads.clone() })],
         pools: RefCell::new(HashMap::from([(info.processors, all)])),
         threads,
+        onednn,
         modules: c::Modules::default(),
         sweep: RefCell::default(),
         info,
@@ -52,6 +57,7 @@ struct Cpu {
     threads: Rc<RefCell<Threads>>,
     pools: RefCell<HashMap<usize, Threads>>,
     libraries: Vec<Rc<dyn Library>>,
+    onednn: Rc<OneDnn>,
     modules: c::Modules,
     sweep: RefCell<Option<Rc<Sweep>>>,
 }
@@ -68,7 +74,8 @@ impl Cpu {
 
 impl Device for Cpu {
     fn info(&self) -> DeviceInfo {
-        self.info.clone()
+        let libraries = Some(self.onednn.info()).filter(|library| library.problem.is_none());
+        DeviceInfo { libraries: libraries.into_iter().collect(), ..self.info.clone() }
     }
 
     fn limits(&self) -> Option<Limits> {

@@ -95,7 +95,8 @@ impl Programs {
         } else {
             "-w".into()
         };
-        let options = format!("-cl-kernel-arg-info {own} {}", code.options.join(" "));
+        let options =
+            format!("-cl-kernel-arg-info {own} {}", code.options_with_folders().join(" "));
         if text.contains('\0') || options.contains('\0') {
             return Err(Error::Compile(format!(
                 "{file} or its options hold a NUL byte; save it as UTF-8"

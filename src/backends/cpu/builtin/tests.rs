@@ -37,7 +37,7 @@ fn run(primitive: Primitive, inputs: &[&HostTensor], out: &TensorDesc) -> Vec<f6
     let allocations: Vec<_> = inputs.iter().copied().chain([&out]).map(upload).collect();
     let regions: Vec<_> = allocations.iter().map(|allocation| allocation.region()).collect();
     let request = Request::new(&primitive, 0);
-    let prepared = device.libraries()[0].prepare(&request).unwrap();
+    let prepared = device.libraries().last().unwrap().prepare(&request).unwrap();
     prepared.program.bind(&regions).unwrap().enqueue().unwrap();
     device.read(regions[inputs.len()], &mut out.bytes).unwrap();
     out.values()

@@ -96,7 +96,7 @@ impl Compiler {
         command.args(FLAGS).arg("-I").arg(code.source.folder());
         command.args(code.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
         // Libraries among the options count only after the source that needs them.
-        let output = command.arg(source).args(&code.options).args(stage).output();
+        let output = command.arg(source).args(code.options_with_folders()).args(stage).output();
         let output = output
             .map_err(|error| Error::Compile(format!("cannot run {}: {error}", self.path())))?;
         if output.status.success() {

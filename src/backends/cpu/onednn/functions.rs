@@ -1,0 +1,140 @@
+//! Functions of single elements, copies, and the primitives that work on rows.
+
+use super::api::role;
+use super::choose::{Problem, Unary};
+use super::recipe::{Calls, Recipe, unbroadcast};
+use crate::backends::{Error, Result};
+use crate::primitive::{
+    Activation, ActivationKind, Map, MapFunction, Norm, Operand, Softmax, StridedCopy,
+};
+use crate::tensor::TensorDesc;
+
+pub const ADD: i32 = 0x1fff0;
+pub const MULTIPLY: i32 = 0x1fff1;
+const DIVIDE: i32 = 0x1fff4;
+const SUBTRACT: i32 = 0x1fff5;
+
+pub fn scaling(factor: f64) -> Option<Unary> {
+    (factor != 1.0).then_some(linear(factor, 0.0))
+}
+
+fn linear(factor: f64, addend: f64) -> Unary {
+    Unary(38, factor as f32, addend as f32)
+}
+
+/// `None` for the identity.
+pub fn activation(Activation { kind, alpha }: Activation) -> Result<Option<Unary>> {
+    let alpha = alpha as f32;
+    Ok(Some(match kind {
+        ActivationKind::Identity => return Ok(None),
+        ActivationKind::Relu => Unary(32, 0.0, 0.0),
+        ActivationKind::LeakyRelu => Unary(32, alpha, 0.0),
+        ActivationKind::Tanh => Unary(33, 0.0, 0.0),
+        ActivationKind::Elu => Unary(34, alpha, 0.0),
+        ActivationKind::Abs => Unary(36, 0.0, 0.0),
+        ActivationKind::Softplus => {
+            return Err(Error::Unsupported("its softplus is off by up to 2e-6 in f32".into()));
+        }
+        ActivationKind::Sigmoid => Unary(41, 0.0, 0.0),
+        ActivationKind::GeluTanh => Unary(43, 0.0, 0.0),
+        ActivationKind::Silu => Unary(44, 1.0, 0.0),
+        ActivationKind::ClippedRelu => Unary(46, 0.0, alpha),
+        ActivationKind::Gelu => Unary(49, 0.0, 0.0),
+    }))
+}
+
+pub enum Function {
+    Activation(Activation),
+    Unary(Unary),
+    Binary(i32),
+}
+
+/// Its logarithm is left out, since that is off by up to 2e-6 in f32.
+pub fn function(function: MapFunction) -> Option<Function> {
+    Some(match function {
+        MapFunction::Add => Function::Binary(ADD),
+        MapFunction::Mul => Function::Binary(MULTIPLY),
+        MapFunction::Max => Function::Binary(0x1fff2),
+        MapFunction::Min => Function::Binary(0x1fff3),
+        MapFunction::Div => Function::Binary(DIVIDE),
+        MapFunction::Sub => Function::Binary(SUBTRACT),
+        MapFunction::Activation(kind) => Function::Activation(kind),
+        MapFunction::Sqrt => Function::Unary(Unary(37, 0.0, 0.0)),
+        MapFunction::Exp => Function::Unary(Unary(42, 0.0, 0.0)),
+
+        _ => return None,
+    })
+}
+
+pub fn map(mut recipe: Recipe, map: &Map) -> Result<Calls> {
+    if !map.out.desc.dtype.is_float() {
+        return Err(Error::Unsupported("its integers saturate, where these wrap".into()));
+    }
+    let out = recipe.output(role::RESULT, &map.out)?;
+    let apply = |mut recipe: Recipe, unary| {
+        recipe.input(role::SOURCE, &map.inputs[0])?;
+        recipe.finish(Problem::Unary(unary, [&out, &out]))
+    };
+    match function(map.function)
+        .ok_or_else(|| Error::Unsupported("it lacks this function".into()))?
+    {
+        Function::Activation(kind) => apply(recipe, activation(kind)?.unwrap_or(linear(1.0, 0.0))),
+        Function::Unary(unary) => apply(recipe, unary),
+        Function::Binary(kind) => {
+            let [mut a, mut b] = [&map.inputs[0], &map.inputs[1]].map(unbroadcast);
+            // Its fast code broadcasts only the second operand.
+            if a.desc.elements() < b.desc.elements() && ![DIVIDE, SUBTRACT].contains(&kind) {
+                std::mem::swap(&mut a, &mut b);
+            }
+            if a.desc.shape != map.out.desc.shape {
+                return Err(Error::Unsupported("it broadcasts only the second operand".into()));
+            }
+            let (a, b) = (recipe.input(role::SOURCE, &a)?, recipe.input(role::SECOND_SOURCE, &b)?);
+            recipe.finish(Problem::Binary(kind, [&a, &b, &out]))
+        }
+    }
+}
+
+pub fn copy(mut recipe: Recipe, copy: &StridedCopy) -> Result<Calls> {
+    let (from, to) =
+        (recipe.input(role::SOURCE, &copy.from)?, recipe.output(role::RESULT, &copy.to)?);
+    recipe.finish(Problem::Reorder([&from, &to]))
+}
+
+pub fn softmax(mut recipe: Recipe, softmax: &Softmax) -> Result<Calls> {
+    recipe.input(role::SOURCE, &softmax.x)?;
+    let out = recipe.output(role::RESULT, &softmax.out)?;
+    recipe.finish(Problem::Softmax { log: softmax.log, axis: softmax.axis, formats: [&out, &out] })
+}
+
+pub fn norm(mut recipe: Recipe, norm: &Norm) -> Result<Calls> {
+    const RMS: u32 = 32;
+    let rows = |operand: &Operand| {
+        let TensorDesc { dtype, shape, .. } = &operand.desc;
+        let sizes = [&shape[..norm.axis], &shape[norm.axis..]].map(|sizes| sizes.iter().product());
+        match operand.desc.is_packed() {
+            true => Ok(operand.viewed_as(TensorDesc::packed(*dtype, &sizes))),
+            false => Err(Error::Unsupported("its norms need rows without gaps".into())),
+        }
+    };
+    recipe.input(role::SOURCE, &rows(&norm.x)?)?;
+    let out = recipe.output(role::RESULT, &rows(&norm.out)?)?;
+    let flags =
+        scale_and_shift(&mut recipe, &norm.scale, &norm.bias)? | if norm.centred { 0 } else { RMS };
+    recipe.finish(Problem::LayerNorm { eps: norm.eps, flags, formats: [&out, &out] })
+}
+
+/// Gives the flags that announce them.
+pub fn scale_and_shift(
+    recipe: &mut Recipe,
+    scale: &Option<Operand>,
+    shift: &Option<Operand>,
+) -> Result<u32> {
+    let mut flags = 0;
+    for (operand, role, flag) in [(scale, role::SCALE, 2), (shift, role::SHIFT, 4)] {
+        let Some(operand) = operand else { continue };
+        recipe.input(role, &operand.viewed_as(operand.desc.merged()))?;
+        flags |= flag;
+    }
+    Ok(flags)
+}

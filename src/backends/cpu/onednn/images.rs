@@ -1,0 +1,68 @@
+//! Pooling and the norms of images.
+
+use super::api::role;
+use super::choose::{Problem, Window};
+use super::functions::{activation, scale_and_shift};
+use super::recipe::{Calls, Recipe};
+use crate::backends::{Error, Result};
+use crate::primitive::{BatchNorm, BatchNormMode, Lrn, LrnRegion, Pool, PoolKind};
+
+pub fn pool(mut recipe: Recipe, pool: &Pool) -> Result<Calls> {
+    let mut axes = pool.window.clone();
+    for (axis, index) in axes.iter_mut().zip(2..) {
+        let needed = axis.needed_after(pool.x.desc.shape[index], pool.out.desc.shape[index]);
+        if needed > axis.padding[1] && pool.kind == PoolKind::AverageWithPadding {
+            return Err(Error::Unsupported("it would count the taps past the padding".into()));
+        }
+        axis.padding[1] = needed;
+    }
+    let kind = match pool.kind {
+        PoolKind::Max => 0x1ff,
+        PoolKind::AverageWithPadding => 0x2ff,
+        PoolKind::Average => 0x3ff,
+    };
+    let (x, out) = (recipe.input(role::SOURCE, &pool.x)?, recipe.output(role::RESULT, &pool.out)?);
+    recipe.finish(Problem::Pool(kind, &Window::new(&axes), [&x, &out]))
+}
+
+pub fn batch_norm(mut recipe: Recipe, norm: &BatchNorm) -> Result<Calls> {
+    const GIVEN_STATISTICS: u32 = 1;
+    if norm.mode != BatchNormMode::Spatial {
+        return Err(Error::Unsupported("its batch norm is only spatial".into()));
+    }
+    let mut flags = scale_and_shift(&mut recipe, &norm.scale, &norm.bias)?;
+    match (&norm.training, &norm.running) {
+        (Some(training), _) if training.inverse_deviation.is_none() => {
+            recipe.optional_output(role::MEAN, training.mean.as_ref());
+            recipe.optional_output(role::VARIANCE, None);
+        }
+        (None, Some([mean, variance])) => {
+            recipe.input(role::MEAN, mean)?;
+            recipe.input(role::VARIANCE, variance)?;
+            flags |= GIVEN_STATISTICS;
+        }
+        _ => {
+            return Err(Error::Unsupported(
+                "it gives no inverse deviation or running statistics".into(),
+            ));
+        }
+    }
+    recipe.input(role::SOURCE, &norm.x)?;
+    let (out, training) = (recipe.output(role::RESULT, &norm.out)?, norm.training.is_some());
+    if training && activation(norm.activation)?.is_some() {
+        return Err(Error::Unsupported("it fuses no activation in training".into()));
+    }
+    recipe.then(activation(norm.activation)?);
+    recipe.finish(Problem::BatchNorm { training, eps: norm.eps, flags, formats: [&out, &out] })
+}
+
+pub fn lrn(mut recipe: Recipe, lrn: &Lrn) -> Result<Calls> {
+    if lrn.size.is_multiple_of(2) {
+        return Err(Error::Unsupported("its regions have odd sizes".into()));
+    }
+    recipe.input(role::SOURCE, &lrn.x)?;
+    let out = recipe.output(role::RESULT, &lrn.out)?;
+    let algorithm = if lrn.region == LrnRegion::AcrossChannels { 0xaff } else { 0xbff };
+    let constants = [lrn.alpha, lrn.beta, lrn.bias];
+    recipe.finish(Problem::Lrn { algorithm, size: lrn.size, constants, formats: [&out, &out] })
+}
