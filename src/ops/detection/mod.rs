@@ -5,6 +5,8 @@ mod greedy;
 mod nms;
 mod prior_box;
 mod suppression;
+#[cfg(test)]
+mod tests;
 
 pub use detection_output::DetectionOutput;
 pub use nms::Nms;

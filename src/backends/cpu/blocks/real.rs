@@ -232,6 +232,15 @@ mod tests {
     }
 
     #[test]
+    fn the_f32_logarithm_is_within_a_few_ulps_from_subnormals_up() {
+        for x in (1..f32::INFINITY.to_bits()).step_by(99_991).map(f32::from_bits) {
+            let expected = f64::from(x).ln();
+            let error = (f64::from(x.logarithm()) - expected).abs();
+            assert!(error <= 4.0 * f64::from(f32::EPSILON) * expected.abs(), "{x}");
+        }
+    }
+
+    #[test]
     fn the_f32_functions_are_within_a_few_ulps() {
         let worst = [
             worst_ulps([-120.0, 88.7], f32::exponential, f64::exp),
