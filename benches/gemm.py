@@ -1,6 +1,6 @@
 """opseq's products beside PyTorch's on the GPU and NumPy's on the CPU, and its start-up time.
 
-Usage: python benches/gemm.py [gpu] [cpu] [start]
+Usage: python benches/gemm.py [gpu] [cpu] [start] [onednn]
 """
 
 import statistics
@@ -80,6 +80,22 @@ def cpu() -> None:
     print_table(title, header, [row("f32", size, pairs)])
 
 
+def onednn() -> None:
+    import torch
+
+    size, rows, results = 2048, [], {}
+    for name, dtype in [("f32", torch.float32), ("bf16", torch.bfloat16)]:
+        a, b = torch.empty(2, size, size).uniform_(-1, 1).to(dtype)
+        work, pairs = partial(torch.mm, a, b, out=torch.empty_like(a)), []
+        for _ in range(ROUNDS):
+            flags = ("--device", "cpu", "--set", "impl=onednn")
+            results = run_opseq(product(size, name, "f32"), *flags)
+            pairs.append((verified_us(results["cases"][0]), wall_us(work, 0.3)))
+        rows.append(row(name, size, pairs))
+    title = f"{describe_device(results)}; PyTorch {torch.__version__}"
+    print_table(title, ["gemm 2048³", "opseq µs", "PyTorch µs", "opseq TFLOP/s", "speed"], rows)
+
+
 def start() -> None:
     seconds = []
     with spec_file(product(1024, "bf16", "f32")) as path:
@@ -95,6 +111,6 @@ def start() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"start": start, "cpu": cpu, "gpu": gpu}
-    for name in sys.argv[1:] or parts:
+    parts = {"start": start, "cpu": cpu, "gpu": gpu, "onednn": onednn}
+    for name in sys.argv[1:] or ["start", "cpu", "gpu"]:
         parts[name]()
