@@ -77,8 +77,9 @@ impl Pixels {
                 values.resize(line.elements(), 0.0);
                 line.read(from, 0, values);
                 for (byte, x) in to.iter_mut().step_by(self.to.desc.strides[3]).zip(values) {
+                    let value = self.a * *x + self.b;
+                    let held = if value > 0.0 { value.min(255.0) } else { 0.0 };
                     // Adding this rounds to a whole number, which then lies in the low bits.
-                    let held = (self.a * *x + self.b).max(0.0).min(255.0);
                     *byte = (held + (1u64 << 52) as f64).to_bits() as u8;
                 }
             });
