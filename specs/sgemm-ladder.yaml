@@ -12,47 +12,73 @@ steps:
 report: {compare: impl, baseline: vendor}
 
 kernels:
-  naive: &any_size
+  naive:
     op: gemm
     file: kernels/sgemm/01-naive.cu
-    requires: [a.dtype == "f32"]
+    requires: [&f32 a.dtype == "f32"]
     grid: ["cdiv(m, 32)", "cdiv(n, 32)"]
     block: [32, 32]
-    args: [{i32: m}, {i32: n}, {i32: k}, a, b, out]
+    args: &args [{i32: m}, {i32: n}, {i32: k}, a, b, out]
   coalesced:
-    <<: *any_size
+    op: gemm
     file: kernels/sgemm/02-coalesced.cu
+    requires: [*f32]
     grid: ["cdiv(n, 32)", "cdiv(m, 32)"]
-  shared_tiles: &whole_tiles
-    <<: *any_size
+    block: [32, 32]
+    args: *args
+  shared_tiles:
+    op: gemm
     file: kernels/sgemm/03-shared-tiles.cu
-    vars: {BM: 32, BN: 32, BK: 32}
-    requires: [a.dtype == "f32", m % BM == 0 and n % BN == 0 and k % BK == 0 and k > 0]
-    grid: [n // BN, m // BM]
+    requires: [*f32, m % 32 == 0 and n % 32 == 0 and k % 32 == 0]
+    grid: [n // 32, m // 32]
+    block: [32, 32]
+    args: *args
   register_column:
-    <<: *whole_tiles
+    op: gemm
     file: kernels/sgemm/04-register-column.cu
-    vars: {BM: 64, BN: 64, BK: 8}
+    requires: [*f32, m % 64 == 0 and n % 64 == 0 and k % 8 == 0]
+    grid: [n // 64, m // 64]
     block: [512]
-  register_square: &squares
-    <<: *whole_tiles
+    args: *args
+  register_square:
+    op: gemm
     file: kernels/sgemm/05-register-square.cu
-    vars: {BM: 128, BN: 128, BK: 8}
+    requires: &squares [*f32, m % 128 == 0 and n % 128 == 0 and k % 8 == 0]
+    grid: [n // 128, m // 128]
     block: [256]
-  vector_loads: {<<: *squares, file: kernels/sgemm/06-vector-loads.cu}
-  reordered: {<<: *squares, file: kernels/sgemm/07-reordered.cu}
-  padded: {<<: *squares, file: kernels/sgemm/08-padded.cu}
+    args: *args
+  vector_loads:
+    op: gemm
+    file: kernels/sgemm/06-vector-loads.cu
+    requires: *squares
+    grid: [n // 128, m // 128]
+    block: [256]
+    args: *args
+  reordered:
+    op: gemm
+    file: kernels/sgemm/07-reordered.cu
+    requires: *squares
+    grid: [n // 128, m // 128]
+    block: [256]
+    args: *args
+  padded:
+    op: gemm
+    file: kernels/sgemm/08-padded.cu
+    requires: *squares
+    grid: [n // 128, m // 128]
+    block: [256]
+    args: *args
 
-  tuned_tiles: &tuned
-    <<: *whole_tiles
+  tuned_tiles:
+    op: gemm
     file: kernels/sgemm/09-tuned-tiles.cu
-    vars: {}
-    tune: &tiles
-      BM: [64, 128, 256]
-      BN: [64, 128, 256]
-      BK: [8, 16, 32, 64]
-      TM: [4, 8, 16, 32]
-      TN: [4, 8, 16, 32]
+    requires: &whole_tiles [*f32, m % BM == 0 and n % BN == 0 and k % BK == 0 and k > 0]
+    tune:
+      BM: &sides [64, 128, 256]
+      BN: *sides
+      BK: &depths [8, 16, 32, 64]
+      TM: &shares [4, 8, 16, 32]
+      TN: *shares
       THREADS: [256]
     where:
       - &rows_of_a 4 * THREADS % BK == 0
@@ -61,13 +87,20 @@ kernels:
       - &down BM % (16 * TM) == 0
       - &all_copy_a BM * BK % (4 * THREADS) == 0
       - &all_copy_b BN * BK % (4 * THREADS) == 0
+    grid: [n // BN, m // BM]
     block: [THREADS]
     shared_bytes: (BM + BN) * BK * 4
+    args: *args
   warp_tiles:
-    <<: *tuned
+    op: gemm
     file: kernels/sgemm/10-warp-tiles.cu
+    requires: *whole_tiles
     tune:
-      <<: *tiles
+      BM: *sides
+      BN: *sides
+      BK: *depths
+      TM: *shares
+      TN: *shares
       THREADS: [128, 256]
       WM: [32, 64, 128, 256]
       WN: [32, 64, 128, 256]
@@ -83,11 +116,19 @@ kernels:
       - *down
       - *all_copy_a
       - *all_copy_b
+    grid: [n // BN, m // BM]
+    block: [THREADS]
+    shared_bytes: (BM + BN) * BK * 4
+    args: *args
   double_buffered:
-    <<: *tuned
+    op: gemm
     file: kernels/sgemm/11-double-buffered.cu
-    vars: {THREADS: "{{ 32 * (BM // WM) * (BN // WN) }}"}
+    requires: *whole_tiles
     tune: {BM: [128, 256], BN: [128, 256], BK: [8, 16], WM: [32, 64], WN: [32, 64], LANES_ACROSS: [4, 8]}
+    vars: {THREADS: "{{ 32 * (BM // WM) * (BN // WN) }}"}
     where:
       - THREADS == 256 or THREADS == 128
+    grid: [n // BN, m // BM]
+    block: [THREADS]
     shared_bytes: 2 * (BM + 4 + BN) * BK * 4
+    args: *args

@@ -12,17 +12,19 @@ steps:
 report: {compare: impl, baseline: vendor}
 
 kernels:
-  warp_mma: &squares
+  warp_mma:
     op: gemm
     file: kernels/tensor-core/1-mma.cu
-    requires: [a.dtype == "bf16", m % 128 == 0 and n % 128 == 0 and k % 64 == 0 and k > 0]
+    requires: &squares [a.dtype == "bf16", m % 128 == 0 and n % 128 == 0 and k % 64 == 0 and k > 0]
     grid: [n // 128, m // 128]
     block: [128]
     shared_bytes: 3 * 32768
     args: [{i32: n}, {i32: k}, a, b, out]
   group_mma:
-    <<: *squares
+    op: gemm
     file: kernels/tensor-core/2-wgmma.cu
+    requires: *squares
+    grid: [n // 128, m // 128]
     block: [256]
     shared_bytes: 32768 + 2048
     args:
@@ -32,8 +34,9 @@ kernels:
       - tensor_map: {of: b, tile: [128, 64], swizzle: 128}
       - out
   persistent:
-    <<: *squares
+    op: gemm
     file: kernels/tensor-core/3-persistent.cu
+    requires: *squares
     # An H100 has 132 multiprocessors, or 114 on a PCIe card.
     tune: {BLOCKS: [114, 128, 132], CLUSTER: [1, 2], BAND: [8, 16]}
     where: [n % 256 == 0, m % (128 * CLUSTER) == 0]

@@ -100,3 +100,34 @@ fn steps(case: &Value) -> impl Iterator<Item = &Value> {
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
+
+#[test]
+fn the_built_in_kernels_are_clean_under_compute_sanitizer() {
+    let Some(device) = crate::support::promised("cuda") else { return };
+    let folder = Folder::new();
+    let catalogue = folder.opseq("ops --format json").exits(0).json();
+    let ops: Vec<&str> = catalogue.as_array().unwrap().iter().map(|op| text(&op["name"])).collect();
+    let sanitize = |share: &[&str]| {
+        let mut command = std::process::Command::new("compute-sanitizer");
+        command.args(["--target-processes", "all"]).arg(crate::support::binary()).arg("run");
+        for op in share {
+            folder.write(
+                &format!("{op}.yaml"),
+                folder.opseq(&format!("ops {op} --samples")).exits(0).stdout,
+            );
+            command.arg(format!("{op}.yaml"));
+        }
+        command
+            .args(["--device", &device, "--set", "impl=builtin", "--check-only"])
+            .current_dir(folder.path());
+        let output = crate::support::Output::of(command.env("OPSEQ_CACHE_DIR", "cache")).exits(0);
+        let findings: Vec<_> =
+            output.stdout.lines().filter(|line| line.starts_with("=====")).collect();
+        assert_eq!(findings, ["========= COMPUTE-SANITIZER", "========= ERROR SUMMARY: 0 errors"]);
+    };
+    std::thread::scope(|scope| {
+        for share in ops.chunks(ops.len().div_ceil(MOST_PROCESSES)) {
+            scope.spawn(|| sanitize(share));
+        }
+    });
+}

@@ -18,5 +18,12 @@ pub fn opening<'a>(code: &Code, preamble: &'a str) -> Result<&'a str> {
 /// The whole text, numbered so that the compiler's messages point into the source's own file.
 pub fn assemble(code: &Code, opening: &str) -> String {
     let (source, probe) = (code.source.with_line_directive(), probe::SOURCE);
-    format!("#line 1 \"<prelude>\"\n{opening}\n{probe}\n{source}")
+    let defines: String =
+        code.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+    // As options, a user's `T` or `N` would also rewrite the compiler's own templates.
+    let (early, late) =
+        if code.source.language.is_none() { (&*defines, "") } else { ("", &*defines) };
+    format!(
+        "{early}#line 1 \"<prelude>\"\n{opening}\n{probe}\n#line 1 \"<defines>\"\n{late}{source}"
+    )
 }

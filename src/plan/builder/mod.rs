@@ -128,8 +128,8 @@ impl<'a> Builder<'a> {
         }
 
         let (work, flops, stated_bytes) = match &draft.body {
-            Body::Op { .. } if self.purpose == Purpose::Check => {
-                (Work::Op { name: String::new(), keys: Default::default() }, 0, Some(0))
+            Body::Op { name, .. } if self.purpose == Purpose::Check => {
+                (Work::Op { name: (*name).into(), keys: Default::default() }, 0, Some(0))
             }
             Body::Op { name, op } => {
                 inputs.iter().for_each(|input| self.fill(input, || op.fill(input.port)));

@@ -139,7 +139,6 @@ impl Compiler {
         if self.nvrtc.version >= (12, 9) {
             options.push("--no-cache".into());
         }
-        options.extend(code.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
         let beside = code.source.file.parent().filter(|folder| *folder != Path::new(""));
         let beside = beside.unwrap_or(Path::new("."));
         options.extend(includes::resolved_options(&code.options, beside));
