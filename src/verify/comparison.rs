@@ -179,7 +179,8 @@ impl Tally {
             if bound > self.widest_bound {
                 self.widest_bound = bound;
             }
-            if error > self.worst_share * bound {
+            // The nearest value is all that an exact element may be, so it uses up no margin.
+            if error > self.worst_share * bound && error != bound {
                 self.worst_share = (error / bound).min(f64::MAX);
             }
             error <= bound

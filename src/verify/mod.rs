@@ -10,7 +10,7 @@ mod method;
 pub use bounds::Rule;
 pub use chain::{Link, emit_chain};
 pub use collect::{Recording, evaluate};
-pub use comparison::{Comparison, Verdict};
+pub use comparison::Comparison;
 pub use guarded::{GUARD_BYTES, Guarded, Poison, gaps_intact};
 pub use method::judge_own_mask;
 

@@ -37,7 +37,7 @@ pub fn promised(backend: &str) -> Option<String> {
 pub fn left_out(reason: &str) {
     use std::io::Write;
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(std::io::stderr(), "left out {test}: {reason}").unwrap();
+    std::io::stderr().write_all(format!("left out {test}: {reason}\n").as_bytes()).unwrap();
 }
 
 pub struct Folder(tempfile::TempDir);
