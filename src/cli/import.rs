@@ -1,25 +1,34 @@
 //! `opseq import`: prints another tool's file as a spec.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::{Outcome, Refusal, output};
-use crate::import::{Format, Imported, Options, Source};
+use crate::import::{Format, Imported, Options, Source, WeightsFile};
 use crate::plan::{Overrides, Plan};
+use crate::process::cache_folder;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   opseq import sequence.yaml
-  opseq import hipblaslt.log -o workload.yaml")]
+  opseq import hipblaslt.log -o workload.yaml
+  opseq import resnet50.onnx --fuse -o resnet50.yaml")]
 pub struct Arguments {
     /// Another tool's file; `-` reads standard input
     input: PathBuf,
 
-    /// Writes the spec to this file
+    /// Writes the spec to this file, and a model's weights beside it
     #[arg(short, long, value_name = "FILE", alias = "out")]
     output: Option<PathBuf>,
+
+    /// Gives a model's symbolic size its default
+    #[arg(long, value_name = "NAME=VALUE")]
+    set: Vec<String>,
+
+    /// Supplies an input of a model whose values decide a shape
+    #[arg(long = "input", value_name = "NAME=FILE")]
+    supplied: Vec<String>,
 
     #[command(flatten)]
     reading: Reading,
@@ -35,21 +44,63 @@ pub struct Reading {
     /// Makes one sequence of a log's calls, in place of a weighted case for each distinct call
     #[arg(long)]
     keep_order: bool,
+
+    /// Folds a model's batch norms, biases, residuals and activations into the conv or gemm before
+    #[arg(long)]
+    fuse: bool,
+
+    /// Makes each distinct layer of a model a case, with its count as the weight
+    #[arg(long)]
+    layers: bool,
+
+    /// As --layers, for one op alone
+    #[arg(long, value_name = "OP")]
+    only: Option<String>,
+
+    /// As --layers, with channel counts rounded up to a multiple of N
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pad: Option<u16>,
 }
 
 impl Reading {
-    /// Reads an input of any format, and says what of it was left out.
-    pub fn read(&self, path: &Path) -> Result<(Format, Imported), Refusal> {
+    /// Reads an input of any format, and says what of it was left out. A model's weights go
+    /// beside `spec_file`, or else into the cache.
+    pub fn read(
+        &self,
+        path: &Path,
+        overrides: &Overrides,
+        spec_file: Option<&Path>,
+    ) -> Result<(Format, Imported), Refusal> {
         let source = Source::open(path)?;
         let format = self.from.map_or_else(|| Format::of(&source), Ok)?;
-        let imported = format.read(source, &Options { keep_order: self.keep_order })?;
+        let beside = spec_file.map(|spec| WeightsFile::Beside(spec.with_extension("safetensors")));
+        let options = Options {
+            keep_order: self.keep_order,
+            fuse: self.fuse,
+            layers: self.layers,
+            only: self.only.clone(),
+            pad: self.pad,
+            set: overrides.set.clone(),
+            input: overrides.input.clone(),
+            weights: beside.or_else(|| Some(WeightsFile::Cached(cache_folder()?.join("weights")))),
+        };
+        if (self.fuse || options.is_by_layer()) && !matches!(format, Format::Onnx | Format::Caffe) {
+            let path = source.path.display();
+            return Err(format!("--fuse, --layers, --only and --pad are for ONNX and Caffe models, and {path} is neither").into());
+        }
+        let imported = format.read(source, &options)?;
         imported.report.iter().for_each(output::note);
         Ok((format, imported))
     }
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let (format, imported) = arguments.reading.read(&arguments.input)?;
+    let (input, output) = (&arguments.input, arguments.output.as_deref());
+    if let Some(path) = output.filter(|path| is_same_file(path, input)) {
+        return Err(format!("{} is the input; give -o another name", path.display()).into());
+    }
+    let overrides = Overrides { set: arguments.set, input: arguments.supplied };
+    let (format, imported) = arguments.reading.read(input, &overrides, output)?;
     if format == Format::Spec {
         let path = imported.spec.path.display().to_string();
         return Err(match Plan::new(vec![imported.spec], &Overrides::default()) {
@@ -64,10 +115,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     for warning in &imported.warnings {
         output::note(format_args!("warning: {warning}"));
     }
-    match &arguments.output {
-        Some(path) if is_same_file(path, &arguments.input) => {
-            return Err(format!("{} is the input; give -o another name", path.display()).into());
-        }
+    match output {
         Some(path) => std::fs::write(path, &imported.spec.text)
             .map_err(|error| format!("cannot write {}: {error}", path.display()))?,
         None => output::print(|stdout| stdout.write_all(imported.spec.text.as_bytes()))?,

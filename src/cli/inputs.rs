@@ -26,9 +26,11 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn plan(&self) -> Result<Plan, Refusal> {
-        let read = |path: &PathBuf| self.reading.read(path).map(|(_, imported)| imported.spec);
-        let texts = self.paths.iter().map(read).collect::<Result<_, _>>()?;
         let overrides = Overrides { set: self.set.clone(), input: self.input.clone() };
+        let read = |path: &PathBuf| {
+            self.reading.read(path, &overrides, None).map(|(_, imported)| imported.spec)
+        };
+        let texts = self.paths.iter().map(read).collect::<Result<_, _>>()?;
         Ok(Plan::new(texts, &overrides)?)
     }
 }

@@ -7,17 +7,19 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use super::{Format, Options, Source};
+use super::{Format, Options, Source, WeightsFile};
 use crate::plan::{Overrides, Plan};
 
-const SAMPLES: &[(Format, &str)] = &[
-    (Format::HipblasltSequence, include_str!("../../tests/fixtures/import/sequence.yaml")),
-    (Format::Log, include_str!("../../tests/fixtures/import/mixed.log")),
-    (Format::Log, include_str!("../../tests/fixtures/import/miopen.log")),
-    (Format::Benchdnn, include_str!("../../tests/fixtures/import/images.txt")),
-    (Format::Log, include_str!("../../tests/fixtures/import/fused.log")),
-    (Format::Csv, include_str!("../../tests/fixtures/import/shapes.csv")),
-    (Format::Benchdnn, include_str!("../../tests/fixtures/import/matmul.txt")),
+const SAMPLES: &[(Format, &[u8])] = &[
+    (Format::HipblasltSequence, include_bytes!("../../tests/fixtures/import/sequence.yaml")),
+    (Format::Log, include_bytes!("../../tests/fixtures/import/mixed.log")),
+    (Format::Log, include_bytes!("../../tests/fixtures/import/miopen.log")),
+    (Format::Benchdnn, include_bytes!("../../tests/fixtures/import/images.txt")),
+    (Format::Log, include_bytes!("../../tests/fixtures/import/fused.log")),
+    (Format::Onnx, include_bytes!("../../tests/fixtures/import/model.onnx")),
+    (Format::Caffe, include_bytes!("../../tests/fixtures/import/detector.prototxt")),
+    (Format::Csv, include_bytes!("../../tests/fixtures/import/shapes.csv")),
+    (Format::Benchdnn, include_bytes!("../../tests/fixtures/import/matmul.txt")),
 ];
 
 const NUMBERS: &[&str] = &["0", "1", "3", "-1", "", "4294967295", "9223372036854775807", "1e999"];
@@ -68,19 +70,23 @@ proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(8),
         failure_persistence: None,
-        ..ProptestConfig::with_cases(1500)
+        ..ProptestConfig::with_cases(2000)
     })]
     #[test]
     fn a_damaged_file_is_refused_or_plans(
         (format, sample) in select(SAMPLES),
-        damages in prop::collection::vec(Damage::any(), 1..8),
-        keep_order: bool,
+        damages in prop::collection::vec(Damage::any(), 1..5),
+        flag: bool,
+        layers: bool,
     ) {
-        let mut bytes = sample.as_bytes().to_vec();
+        let mut bytes = sample.to_vec();
         damages.iter().for_each(|damage| damage.apply(&mut bytes));
         let source = Source::new(Path::new("sample"), Box::new(Cursor::new(bytes))).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let weights = Some(WeightsFile::Cached(folder.path().into()));
+        let options = Options { keep_order: flag, fuse: flag, layers, weights, ..Options::default() };
         let recognised = Format::of(&source);
-        match recognised.and_then(|_| format.read(source, &Options { keep_order })) {
+        match recognised.and_then(|_| format.read(source, &options)) {
             Err(error) => prop_assert!(error.to_string().contains("sample"), "{error}"),
             Ok(imported) => {
                 let text = imported.spec.text.clone();

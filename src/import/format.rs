@@ -4,7 +4,7 @@ use super::blas::{cublaslt, hipblaslt, rocblas, sequence, sheet};
 use super::log::{self, Dialect};
 use super::onednn::{benchdnn, verbose};
 use super::workload::Workload;
-use super::{Imported, Options, Source, miopen};
+use super::{Imported, Options, Source, caffe, miopen, onnx};
 use crate::spec::{self, Diagnostic, SpecText};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -33,6 +33,10 @@ pub enum Format {
     Benchdnn,
     /// A table of product sizes with the columns m, n and k
     Csv,
+    /// An ONNX model
+    Onnx,
+    /// A Caffe deploy prototxt file
+    Caffe,
 }
 
 const DIALECTS: &[(Format, &Dialect)] = &[
@@ -48,6 +52,9 @@ const DIALECTS: &[(Format, &Dialect)] = &[
 impl Format {
     /// What nothing else claims is a spec, so that a faulty spec gets a spec's errors.
     pub fn of(source: &Source) -> Result<Self, Diagnostic> {
+        if onnx::recognise(&source.head) || source.has_extension(&["onnx"]) {
+            return Ok(Self::Onnx);
+        }
         let text = source.preview();
         let has_key =
             |keys: &[&str]| text.lines().any(|line| keys.iter().any(|key| opens(line, key)));
@@ -76,6 +83,8 @@ impl Format {
             || text.starts_with('{') && source.is_whole()
         {
             Ok(Self::Spec)
+        } else if caffe::recognise(&text) || source.has_extension(&["prototxt"]) {
+            Ok(Self::Caffe)
         } else if benchdnn::recognise(&text) {
             Ok(Self::Benchdnn)
         } else if sheet::recognise(&text) || source.has_extension(&["csv", "tsv"]) {
@@ -102,6 +111,8 @@ impl Format {
                 return Ok(Imported { spec, report: Vec::new(), warnings: Vec::new() });
             }
             Self::HipblasltSequence => return sequence::read(whole_text(&source, "a sequence")?),
+            Self::Onnx => return onnx::read(source, options),
+            Self::Caffe => return caffe::read(&whole_text(&source, "a prototxt file")?, options),
             Self::Csv => sheet::read(&whole_text(&source, "a table")?, &mut workload)?,
             Self::Benchdnn => benchdnn::read(source, &mut workload)?,
             _ => log::read(source.lines(), &self.dialects(), &mut workload)?,

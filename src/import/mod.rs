@@ -4,6 +4,7 @@
 //! keeps the account of what was left out, and `write` lays the spec out.
 
 mod blas;
+mod caffe;
 mod call;
 mod check;
 mod convolution;
@@ -13,7 +14,9 @@ mod fields;
 mod format;
 mod log;
 mod miopen;
+mod net;
 mod onednn;
+mod onnx;
 mod remarks;
 mod source;
 mod window;
@@ -24,6 +27,7 @@ use std::path::Path;
 
 use crate::spec::SpecText;
 pub use format::Format;
+pub use net::WeightsFile;
 pub use source::Source;
 use write::{Spec, yaml};
 
@@ -36,6 +40,21 @@ const ITERATIONS: &str =
 pub struct Options {
     /// Makes one sequence of the calls, in place of one weighted case for each distinct call.
     pub keep_order: bool,
+    /// The flags of the same names, which shape a model.
+    pub fuse: bool,
+    pub layers: bool,
+    pub only: Option<String>,
+    pub pad: Option<u16>,
+    /// `--set` and `--input`, as typed, which may decide a model's sizes.
+    pub set: Vec<String>,
+    pub input: Vec<String>,
+    pub weights: Option<WeightsFile>,
+}
+
+impl Options {
+    pub fn is_by_layer(&self) -> bool {
+        self.layers || self.only.is_some() || self.pad.is_some()
+    }
 }
 
 pub struct Imported {

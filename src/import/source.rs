@@ -38,6 +38,11 @@ impl Source {
         Ok(Self { path: path.into(), head, rest })
     }
 
+    pub fn into_bytes(mut self) -> Result<Vec<u8>, Diagnostic> {
+        self.rest.read_to_end(&mut self.head).map_err(|error| unreadable(&self.path, error))?;
+        Ok(self.head)
+    }
+
     pub fn is_whole(&self) -> bool {
         self.head.len() < HEAD_BYTES
     }

@@ -202,10 +202,10 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Like [`Self::form`], but a quoted number is a number.
+    /// Like [`Self::form`], but a quoted number is a number, unless it is a tensor's name.
     pub fn typed_form(&self) -> Result<Form<'a>, Fault> {
         Ok(match self.form()? {
-            Form::Text(text) => {
+            Form::Text(text) if !self.context.tree.names_a_tensor(&text) => {
                 literal::parse(&text).map_or(Form::Text(text), |v| self.form_of(&v))
             }
             other => other,

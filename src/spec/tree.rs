@@ -1,5 +1,6 @@
 //! A parsed file, whose nodes can be traced back to their lines.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::expression::Text;
@@ -34,13 +35,39 @@ pub struct Tree {
     /// The documents that are not empty.
     pub documents: Vec<NodeId>,
     nodes: Vec<Node>,
+    /// The tensors' names that look like numbers, as those of exported models do.
+    numeric_names: HashSet<Box<str>>,
 }
 
 impl Tree {
     pub fn parse(source: SpecText) -> Result<Self, Diagnostic> {
         let (nodes, mut documents) = yaml::parse(&source)?;
         documents.retain(|root| !matches!(nodes[root.0 as usize], Node::Null));
-        Ok(Self { source, documents, nodes })
+        let tree = Self { source, documents, nodes, numeric_names: HashSet::new() };
+        Ok(Self { numeric_names: tree.find_numeric_names(), ..tree })
+    }
+
+    fn find_numeric_names(&self) -> HashSet<Box<str>> {
+        let mut names: Vec<&str> = Vec::new();
+        for map in (0..self.nodes.len() as u32).map(NodeId) {
+            let declared =
+                self.find(map, "tensors").map_or(&[][..], |tensors| self.entries(tensors));
+            names.extend(declared.iter().map(|(name, _)| &**name));
+            for out in self.find(map, "out").into_iter().flat_map(|out| self.items(out)) {
+                if let Node::Text(name) = self.node(out) {
+                    names.push(name.as_str());
+                }
+            }
+        }
+        names
+            .into_iter()
+            .filter(|name| super::literal::parse(name).is_some())
+            .map(Box::from)
+            .collect()
+    }
+
+    pub(super) fn names_a_tensor(&self, number: &str) -> bool {
+        self.numeric_names.contains(number)
     }
 
     pub(super) fn node(&self, id: NodeId) -> &Node {

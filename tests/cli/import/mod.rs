@@ -1,6 +1,7 @@
 //! Other tools' files, through `import` and straight into the other commands.
 
 mod logs;
+mod models;
 mod onednn;
 mod runs;
 mod sequence;

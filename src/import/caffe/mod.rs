@@ -1,0 +1,137 @@
+//! Caffe's deploy prototxt files. They hold no weights, so those are seeded.
+
+mod detection;
+mod layers;
+mod text;
+
+use std::collections::HashMap;
+
+use super::net::{self, Dim, Model, ModelInput, Net};
+use super::{Imported, Options};
+use crate::spec::{Diagnostic, SpecText, head};
+use crate::tensor::DType;
+use text::Block;
+
+struct Deploy {
+    inputs: Vec<ModelInput>,
+    layers: Vec<Layer>,
+}
+
+struct Layer {
+    name: String,
+    kind: String,
+    bottoms: Vec<String>,
+    tops: Vec<String>,
+    rest: Block,
+}
+
+pub fn recognise(text: &str) -> bool {
+    let opens_layer = |line: &str| {
+        let rest = line
+            .trim_start()
+            .strip_prefix("layer")
+            .map(|rest| rest.trim_start_matches(['s', ':', ' ', '\t']));
+        rest.is_some_and(|rest| rest.starts_with('{'))
+    };
+    text.contains("top") && text.lines().any(opens_layer)
+}
+
+pub fn read(source: &SpecText, options: &Options) -> Result<Imported, Diagnostic> {
+    let deploy = Block::parse(&source.text).and_then(Deploy::read).map_err(|(line, cause)| {
+        Diagnostic::new(format!("{}:{line}: {cause}", source.path.display()), "")
+    })?;
+    net::import(&deploy, &source.path, options)
+}
+
+fn inputs(names: Vec<String>, shapes: Vec<Vec<usize>>) -> Result<Vec<ModelInput>, String> {
+    if shapes.len() != names.len() && shapes.len() != 1 {
+        return Err("each input needs a shape".into());
+    }
+    let input = |(name, shape): (String, &Vec<usize>)| ModelInput {
+        name,
+        dtype: DType::F32,
+        dims: shape.iter().copied().map(Dim::Fixed).collect(),
+    };
+    Ok(names.into_iter().zip(shapes.iter().cycle()).map(input).collect())
+}
+
+fn shapes(block: &mut Block, key: &str) -> Result<Vec<Vec<usize>>, String> {
+    block.blocks(key).iter_mut().map(|shape| shape.all("dim")).collect()
+}
+
+impl Deploy {
+    fn read(mut root: Block) -> Result<Self, (usize, String)> {
+        let mut declared = || {
+            let mut given = shapes(&mut root, "input_shape")?;
+            given.extend(root.all::<usize>("input_dim")?.chunks(4).map(<[_]>::to_vec));
+            inputs(root.all("input")?, given)
+        };
+        let mut deploy =
+            Self { inputs: declared().map_err(|cause| (1, cause))?, layers: Vec::new() };
+        for block in [root.blocks("layer"), root.blocks("layers")].concat() {
+            let line = block.line;
+            deploy.add(block).map_err(|cause| (line, cause))?;
+        }
+        Ok(deploy)
+    }
+
+    fn add(&mut self, mut block: Block) -> Result<(), String> {
+        if block.block("include").one::<String>("phase")?.is_some_and(|phase| phase == "TRAIN") {
+            return Ok(());
+        }
+        let (kind, tops): (String, Vec<String>) = (block.required("type")?, block.all("top")?);
+        if kind == "Input" {
+            self.inputs.extend(inputs(tops, shapes(&mut block.block("input_param"), "shape")?)?);
+            return Ok(());
+        }
+        let name = block.one("name")?.or(tops.first().cloned()).unwrap_or_default();
+        self.layers.push(Layer { name, kind, bottoms: block.all("bottom")?, tops, rest: block });
+        Ok(())
+    }
+}
+
+impl Model for Deploy {
+    fn inputs(&self) -> &[ModelInput] {
+        &self.inputs
+    }
+
+    /// A layer that works in place gives its blob anew. The last one to do so takes the blob's name.
+    fn build(&self, net: &mut Net) -> Result<(), Vec<String>> {
+        let writes = self
+            .layers
+            .iter()
+            .enumerate()
+            .flat_map(|(index, layer)| layer.tops.iter().map(move |top| (top, index)));
+        let last_writer: HashMap<&String, usize> = writes.collect();
+        let mut current: HashMap<&String, String> = HashMap::new();
+        let (mut unread, mut failures) = (Vec::new(), Vec::new());
+        for (index, layer) in self.layers.iter().enumerate() {
+            let bottoms = Vec::from_iter(
+                layer.bottoms.iter().map(|blob| current.get(blob).unwrap_or(blob).clone()),
+            );
+            let name = |top: &String| match last_writer[top] == index {
+                true => net.unused_name(top),
+                false => net.unused_name(&format!("{top}/{}", layer.kind.to_lowercase())),
+            };
+            let tops = Vec::from_iter(layer.tops.iter().map(name));
+            let result = match layers::converter(&layer.kind) {
+                None => Err("this type of layer is not supported".into()),
+                Some(_) if !failures.is_empty() && bottoms.iter().any(|name| !net.has(name)) => {
+                    Ok(())
+                }
+                Some(converter) => layers::convert(layer, converter, &bottoms, &tops, net),
+            };
+            if let Err(reason) = result {
+                let (kind, name) = (head(&layer.kind, 60), head(&layer.name, 60));
+                failures.push(format!("line {}: {kind} ({name}): {reason}", layer.rest.line));
+            }
+            unread.retain(|name| !bottoms.contains(name));
+            unread.extend(tops.clone());
+            current.extend(layer.tops.iter().zip(tops));
+        }
+        if failures.is_empty() {
+            failures.extend(unread.iter().filter_map(|name| net.output(name).err()));
+        }
+        if failures.is_empty() { Ok(()) } else { Err(failures) }
+    }
+}

@@ -1,0 +1,83 @@
+//! A net as one case.
+
+use serde_json::{Map, Value, json};
+
+use super::constant::Elements;
+use super::{Net, Origin, Tensor, WeightsFile, weights};
+use crate::import::write::{Spec, yaml};
+use crate::tensor::DType;
+
+/// The most values that are written in the spec itself.
+const MOST_INLINE: usize = 16;
+
+impl Tensor {
+    pub(super) fn written_shape(&self) -> Value {
+        self.general_shape.as_ref().map_or_else(|| json!(self.desc.shape), |shape| json!(shape))
+    }
+}
+
+/// Keeps the model's names from being read as templates.
+fn literal(value: &Value) -> Value {
+    match value {
+        Value::String(text) => yaml::literal(text),
+        Value::Array(items) => items.iter().map(literal).collect(),
+        other => other.clone(),
+    }
+}
+
+impl Net {
+    pub(super) fn whole(&self, spec: &mut Spec, file: Option<&WeightsFile>) -> Result<(), String> {
+        let dtype = self.dtype();
+        spec.vars.insert("dtype".into(), json!(dtype));
+        let mut stored = Vec::new();
+        for (name, tensor) in
+            self.tensors.iter().filter(|(_, tensor)| tensor.origin != Origin::Layer)
+        {
+            let mut entry = json!({"shape": tensor.written_shape()});
+            // Some ports would take f32 for a tensor that states no type, and so round an f64 one.
+            if tensor.desc.dtype != dtype || dtype == DType::F64 {
+                entry["dtype"] = json!(tensor.desc.dtype);
+            }
+            if let Origin::Constant(constant) = &tensor.origin {
+                let few = (tensor.desc.elements() <= MOST_INLINE)
+                    .then(|| constant.values())
+                    .transpose()?;
+                match (
+                    &constant.elements,
+                    few.filter(|values| values.iter().all(|v| v.abs() < 1e15)),
+                ) {
+                    (Elements::Same(value), _) => entry["fill"] = json!({"constant": value}),
+                    (_, Some(values)) => entry["values"] = json!(values),
+                    (Elements::Packed(bytes), _) => {
+                        stored.push((name.as_str(), constant, &bytes[..]))
+                    }
+                }
+            }
+            if tensor.origin != Origin::Input {
+                entry["static"] = true.into();
+            }
+            let is_short = entry.as_object().is_some_and(|keys| keys.len() == 1);
+            spec.tensors.insert(name.clone(), if is_short { entry["shape"].take() } else { entry });
+        }
+        if !stored.is_empty() {
+            let file = file.ok_or(
+                "there is no cache folder for its weights; set OPSEQ_CACHE_DIR, or use `import -o`",
+            )?;
+            let path = weights::save(&stored, file)?;
+            for (name, ..) in stored {
+                spec.tensors[name]["file"] = yaml::literal(&format!("{path}:{name}"));
+            }
+        }
+        for layer in &self.layers {
+            let mut keys: Map<String, Value> =
+                layer.keys.iter().map(|(key, value)| (key.clone(), literal(value))).collect();
+            keys.extend(layer.general_keys.clone());
+            if keys.get("out_dtype") == Some(&json!(dtype)) {
+                keys["out_dtype"] = "{{ dtype }}".into();
+            }
+            let out = if let [only] = &layer.out[..] { json!(only) } else { json!(layer.out) };
+            spec.steps.push(json!({layer.op: keys, "out": literal(&out)}));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,212 @@
+//! ONNX's convolutions, pooling, products and norms.
+
+use serde_json::{Value, json};
+
+use super::Converter;
+use super::node::{self, Conversion, reshaped};
+use crate::import::net::Constant;
+use crate::tensor::DType;
+
+pub fn converter(op_type: &str) -> Option<Converter> {
+    Some(match op_type {
+        "Conv" | "ConvTranspose" => conv,
+        "MaxPool" | "AveragePool" => pool,
+        "GlobalMaxPool" => {
+            |c| c.finish("pool", json!({"x": c.input(0), "kind": "max", "global": true}))
+        }
+        "GlobalAveragePool" => {
+            |c| c.finish("pool", json!({"x": c.input(0), "kind": "average", "global": true}))
+        }
+        "BatchNormalization" => batch_norm,
+        "LayerNormalization" => layer_norm,
+        "LRN" => lrn,
+        "Gemm" => gemm,
+        "MatMul" => matmul,
+        "Softmax" | "LogSoftmax" => softmax,
+        "Dropout" => dropout,
+        "NonMaxSuppression" => nms,
+        _ => return None,
+    })
+}
+
+/// A scalar where the axes agree, and nothing where that is the default.
+fn per_axis(values: Option<Vec<impl Into<Value>>>, default: i64) -> Value {
+    let values = Vec::from_iter(values.into_iter().flatten().map(Into::into));
+    match values
+        .first()
+        .filter(|first| first.is_number() && values.iter().all(|value| value == *first))
+    {
+        Some(only) if *only != default => only.clone(),
+        None if !values.is_empty() => values.into(),
+        _ => Value::Null,
+    }
+}
+
+/// From the paddings before each axis, followed by those after each.
+fn padding(pads: &[i64]) -> Value {
+    let (before, after) = pads.split_at(pads.len() / 2);
+    let entry = |(before, after): (&i64, &i64)| {
+        if before == after { json!(before) } else { json!([before, after]) }
+    };
+    per_axis(Some(before.iter().zip(after).map(entry).collect()), 0)
+}
+
+fn add_window(c: &mut Conversion, keys: &mut Value) -> Result<(), String> {
+    keys["stride"] = per_axis(c.integers("strides")?, 1);
+    keys["padding"] = padding(&c.integers("pads")?.unwrap_or_default());
+    keys["dilation"] = per_axis(c.integers("dilations")?, 1);
+    let automatic =
+        c.text("auto_pad")?.filter(|mode| !matches!(mode.as_str(), "NOTSET" | "VALID" | ""));
+    keys["auto_pad"] = json!(automatic.map(|mode| mode.to_lowercase()));
+    Ok(())
+}
+
+fn conv(c: &mut Conversion) -> Result<(), String> {
+    let mut keys = json!({"x": c.input(0), "w": c.input(1), "bias": c.optional(2)});
+    add_window(c, &mut keys)?;
+    keys["groups"] = json!(c.integer("group")?.filter(|groups| *groups != 1));
+    c.attribute("kernel_shape");
+    if c.op_type() == "Conv" {
+        return c.finish("conv", keys);
+    }
+    keys["output_padding"] = per_axis(c.integers("output_padding")?, 0);
+    if let Some(sizes) = c.integers("output_shape")? {
+        pad_to_give(c, &sizes, &mut keys)?;
+    }
+    c.finish("conv_transpose", keys)
+}
+
+/// `output_shape` takes the place of a transposed convolution's padding.
+fn pad_to_give(c: &mut Conversion, sizes: &[i64], keys: &mut Value) -> Result<(), String> {
+    let larger_part_last = keys["auto_pad"].take() == "same_upper";
+    keys["padding"] = Value::Null;
+    let unpadded = c.step("conv_transpose", keys.clone())?;
+    let full = c.net.desc(&unpadded)?.shape[2..].to_vec();
+    let (mut before, mut after, mut extra) = (Vec::new(), Vec::new(), Vec::new());
+    for (axis, (full, size)) in
+        full.iter().zip(&sizes[sizes.len().saturating_sub(full.len())..]).enumerate()
+    {
+        let total = *full as i64 - size.max(&0);
+        let given = keys["output_padding"].get(axis).unwrap_or(&keys["output_padding"]).as_i64();
+        extra.push(given.unwrap_or(0).saturating_sub(total.min(0)));
+        let first = if larger_part_last { total.max(0) / 2 } else { (total.max(0) + 1) / 2 };
+        before.push(first);
+        after.push(total.max(0) - first);
+    }
+    keys["padding"] = padding(&[before, after].concat());
+    keys["output_padding"] = per_axis(Some(extra), 0);
+    Ok(())
+}
+
+fn pool(c: &mut Conversion) -> Result<(), String> {
+    let kind = if c.op_type() == "MaxPool" { "max" } else { "average" };
+    let mut keys =
+        json!({"x": c.input(0), "kind": kind, "window": per_axis(c.integers("kernel_shape")?, 0)});
+    add_window(c, &mut keys)?;
+    keys["ceil_mode"] = json!(c.switch("ceil_mode")?);
+    keys["count_include_pad"] = json!(c.switch("count_include_pad")?);
+    // It orders the output of indices alone.
+    c.attribute("storage_order");
+    c.finish("pool", keys)
+}
+
+fn batch_norm(c: &mut Conversion) -> Result<(), String> {
+    if c.switch("training_mode")?.is_some() {
+        return Err(
+            "a batch norm in training mode is not imported; export the model for inference".into(),
+        );
+    }
+    c.attribute("momentum");
+    let eps = c.real("epsilon")?.unwrap_or(1e-5);
+    let [x, scale, bias, mean, variance] = [0, 1, 2, 3, 4].map(|input| c.input(input));
+    c.finish("batch_norm", json!({"x": x, "scale": scale, "bias": bias, "mean": mean, "variance": variance, "eps": eps}))
+}
+
+fn layer_norm(c: &mut Conversion) -> Result<(), String> {
+    c.attribute("stash_type");
+    let (axis, eps) = (c.integer("axis")?, c.real("epsilon")?);
+    c.finish_all("layer_norm", json!({"x": c.input(0), "scale": c.input(1), "bias": c.optional(2), "axis": axis, "eps": eps}))
+}
+
+fn lrn(c: &mut Conversion) -> Result<(), String> {
+    let (size, alpha, beta, bias) =
+        (c.integer("size")?, c.real("alpha")?, c.real("beta")?, c.real("bias")?);
+    c.finish(
+        "lrn",
+        json!({"x": c.input(0), "size": size, "alpha": alpha, "beta": beta, "bias": bias}),
+    )
+}
+
+fn gemm(c: &mut Conversion) -> Result<(), String> {
+    let mut keys = json!({"a": c.input(0), "b": c.input(1), "trans_a": c.switch("transA")?, "trans_b": c.switch("transB")?});
+    keys["alpha"] = json!(c.real("alpha")?.filter(|alpha| *alpha != 1.0));
+    let beta = c.real("beta")?.unwrap_or(1.0);
+    match c.optional(2) {
+        Some(bias) if beta == 1.0 && c.desc(2)?.rank() == 1 => keys["bias"] = bias.into(),
+        Some(addend) => (keys["c"], keys["beta"]) = (addend.into(), beta.into()),
+        None => {}
+    }
+    c.finish("gemm", keys)
+}
+
+/// As in NumPy, a vector stands for a matrix of one row or column, which the result then loses.
+fn matmul(c: &mut Conversion) -> Result<(), String> {
+    let (mut a, mut b) = (c.input(0).to_owned(), c.input(1).to_owned());
+    let (a_shape, b_shape) = (c.shape(0)?, c.shape(1)?);
+    if a_shape.len() != 1 && b_shape.len() != 1 {
+        return c.finish("gemm", json!({"a": a, "b": b}));
+    }
+    if let [k] = a_shape[..] {
+        a = c.step("reshape", reshaped(&a, &[1, k]))?;
+    }
+    if let [k] = b_shape[..] {
+        b = c.step("reshape", reshaped(&b, &[k, 1]))?;
+    }
+    let product = c.step("gemm", json!({"a": a, "b": b}))?;
+    let mut shape = c.net.desc(&product)?.shape.clone();
+    let matrix = shape.split_off(shape.len() - 2);
+    shape.extend((a_shape.len() != 1).then_some(matrix[0]));
+    shape.extend((b_shape.len() != 1).then_some(matrix[1]));
+    c.finish_in_shape(&product, &shape)
+}
+
+/// Before opset 13, the sum runs over all axes from `axis` on.
+fn softmax(c: &mut Conversion) -> Result<(), String> {
+    let (shape, log) = (c.shape(0)?, (c.op_type() == "LogSoftmax").then_some(true));
+    let axis =
+        node::axis(c.integer("axis")?.unwrap_or(if c.opset < 13 { 1 } else { -1 }), shape.len())?;
+    if c.opset >= 13 || shape[axis + 1..].iter().all(|size| *size == 1) {
+        return c.finish("softmax", json!({"x": c.input(0), "axis": axis, "log": log}));
+    }
+    let rows = [&shape[..axis], &[shape[axis..].iter().product()]].concat();
+    let rows = c.step("reshape", reshaped(c.input(0), &rows))?;
+    let result = c.step("softmax", json!({"x": rows, "log": log}))?;
+    c.finish_in_shape(&result, &shape)
+}
+
+/// Outside training, dropout passes everything on.
+fn dropout(c: &mut Conversion) -> Result<(), String> {
+    let _ = (c.attribute("ratio"), c.attribute("seed"));
+    if c.value(2)?.is_some_and(|training| training != 0.0) && c.value(1)? != Some(0.0) {
+        return Err("in training mode it draws a mask, which no two programs draw alike".into());
+    }
+    let desc = c.desc(0)?;
+    if let Some(mask) = c.node.outputs.get(1).filter(|name| !name.is_empty()) {
+        let dtype = if c.opset < 10 { desc.dtype } else { DType::Bool };
+        c.net.constant(mask, Constant::filled(dtype, desc.shape, 1.0)?)?;
+    }
+    super::movement::identity(c)
+}
+
+fn nms(c: &mut Conversion) -> Result<(), String> {
+    let boxes = c.shape(0)?.get(1).copied().unwrap_or(0);
+    let keys = json!({
+        "boxes": c.input(0),
+        "scores": c.input(1),
+        "max_output_boxes_per_class": boxes.min(c.value(2)?.unwrap_or(0.0) as usize),
+        "iou_threshold": c.value(3)?,
+        "score_threshold": c.value(4)?,
+        "center_point_box": c.switch("center_point_box")?,
+    });
+    c.finish("nms", keys)
+}
