@@ -56,7 +56,7 @@ pub fn matmul(api: &Api, problem: &Problem, base: impl Fn(usize) -> usize) -> Re
         if problem.accumulates_fast {
             matmul.set(set, CUBLASLT_MATMUL_DESC_FAST_ACCUM as u32, 1i8)?;
         }
-        describe_epilogue(api, &matmul, problem, &address)?;
+        describe_epilogue(api, &matmul, problem, address)?;
         for (scale, pointer, mode) in [
             (
                 problem.scale_a,
