@@ -165,7 +165,7 @@ impl Library for CublasLt {
             Primitive::Map(
                 map @ Map { function: MapFunction::WeightedSum { alpha, beta }, .. },
             ) => {
-                let anywhere = self.workspace.at_least(0)?;
+                let anywhere = self.workspace.at_least(1 << 20)?;
                 let transform = Transform::new(session, map, [*alpha, *beta], anywhere.region())?;
                 Ok(Prepared { program: Box::new(Rc::new(transform)), algo: None, workspace: 0 })
             }

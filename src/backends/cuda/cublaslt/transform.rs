@@ -25,7 +25,7 @@ pub struct Transform {
 }
 
 impl Transform {
-    /// `anywhere` is any aligned memory of the device. Nothing is written to it.
+    /// `anywhere` is a MiB of the device's memory. Nothing is written to it.
     pub fn new(
         session: &Rc<Session>,
         map: &Map,
@@ -54,7 +54,9 @@ impl Transform {
             inputs: inputs.into_iter().map(with_layout).collect::<Result<_>>()?,
             out: with_layout(out)?,
         };
-        rehearse(TITLE, &*session.context, || transform.call(&vec![anywhere; out.buffer + 1]))?;
+        // The library does not transpose in place, so the addresses must differ.
+        let apart: Vec<_> = (0..=out.buffer).map(|buffer| anywhere.part(buffer << 16, 0)).collect();
+        rehearse(TITLE, &*session.context, || transform.call(&apart))?;
         Ok(transform)
     }
 
