@@ -107,5 +107,5 @@ fn a_caffe_detector_runs_at_any_batch_size() {
         fixture("detector.prototxt").replace("ReLU", "PReLU").replace("pad: 1", "axis: 2");
     let error = with_input(changed).opseq("import input").exits(2).stderr;
     assert_contains(&error, "line 4: Convolution (conv1): `axis` is not supported");
-    assert_contains(&error, "line 12: PReLU (relu1): this type of layer is not supported");
+    assert_contains(&error, "line 11: PReLU (relu1): this type of layer is not supported");
 }
