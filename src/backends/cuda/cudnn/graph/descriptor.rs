@@ -137,8 +137,8 @@ impl Descriptor {
     fn write<T>(self, name: Name, kind: Type, values: &[T]) -> Result<Self> {
         let (set, count) = (self.api.cudnnBackendSetAttribute, values.len() as i64);
         // SAFETY: the callers pair `kind` with `T`, and it reads `count` of them.
-        self.api
-            .check(unsafe { set(self.object.raw(), name, kind, count, values.as_ptr().cast()) })?;
+        let status = unsafe { set(self.object.raw(), name, kind, count, values.as_ptr().cast()) };
+        self.api.check(status)?;
         Ok(self)
     }
 
