@@ -68,6 +68,7 @@ impl Op for Clip {
         let [min, max] = [&self.min, &self.max].map(|bound| bound.as_ref().unwrap_or(&self.x));
         let inputs = [self.x.operand(), min.operand(), max.operand()];
         elementwise::reference(data, inputs, &out[0], sink, |[x, min, max]| {
+            let [min, max] = [min, max].map(|bound| self.x.dtype.round(bound));
             let raised = x.max(min);
             Expected::exact(match self.max {
                 _ if x.is_nan() || min.is_nan() || max.is_nan() => f64::NAN,

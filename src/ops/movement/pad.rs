@@ -98,20 +98,26 @@ impl Op for Pad {
     fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
         let padded = self.padded_axes().expect("the pads were checked");
         let value = self.value.as_ref().map_or(0.0, |value| data.of(value).values()[0]);
-        remap::reference(data.of(&self.x), (0, &out[0].desc), sink, value, |axis, index| {
-            let Padded { first, kept, added } = padded[axis];
-            let (mut index, last) = (index as i64 - added[0] as i64, kept as i64 - 1);
-            while index < 0 || index > last {
-                index = match self.mode {
-                    Border::Constant => return None,
-                    Border::Reflect if last > 0 && index < 0 => -index,
-                    Border::Reflect if last > 0 => 2 * last - index,
-                    Border::Wrap => index - index.signum() * kept as i64,
-                    _ => index.clamp(0, last),
-                };
-            }
-            Some(first + index as usize)
-        });
+        remap::reference(
+            data.of(&self.x),
+            (0, &out[0].desc),
+            sink,
+            self.x.dtype.round(value),
+            |axis, index| {
+                let Padded { first, kept, added } = padded[axis];
+                let (mut index, last) = (index as i64 - added[0] as i64, kept as i64 - 1);
+                while index < 0 || index > last {
+                    index = match self.mode {
+                        Border::Constant => return None,
+                        Border::Reflect if last > 0 && index < 0 => -index,
+                        Border::Reflect if last > 0 => 2 * last - index,
+                        Border::Wrap => index - index.signum() * kept as i64,
+                        _ => index.clamp(0, last),
+                    };
+                }
+                Some(first + index as usize)
+            },
+        );
     }
 
     fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {

@@ -52,7 +52,11 @@ fn result(problem: &Reduce, row: &Row) -> Expected {
             return elementwise::wrapped(to, sum / count as i64);
         }
     };
-    if from.is_float() { Expected::exact(value) } else { elementwise::wrapped(to, value as i64) }
+    if from.is_float() {
+        Expected::exact(to.round(value))
+    } else {
+        elementwise::wrapped(to, value as i64)
+    }
 }
 
 /// The largest `key` of an element, with its first or last position. NaN is the largest.

@@ -188,7 +188,7 @@ impl Op for PriorBox {
         };
         stream(sink, 0, 2 * numbers, |start, expected| {
             for (expected, position) in expected.iter_mut().zip(start..) {
-                let variance = Expected::exact(variances[position % 4]);
+                let variance = Expected::exact(self.x.dtype.round(variances[position % 4]));
                 *expected = if position < numbers { corner(position) } else { variance };
             }
         });
