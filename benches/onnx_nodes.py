@@ -16,9 +16,8 @@ from urllib.parse import unquote
 
 import numpy as np
 import onnx
-from onnx import TensorProto, numpy_helper
-
 from harness import OPSEQ
+from onnx import TensorProto, numpy_helper
 
 OPS = set(
     """Abs Add ArgMax AveragePool BatchNormalization Cast Clip Concat Constant ConstantOfShape Conv

@@ -6,13 +6,13 @@ graph replay of the unfused one. The weights are seeded unless --weights names a
 
 import argparse
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 import torch
 import torchvision
-
 from harness import describe_device, print_table, run_opseq
 
 BATCH = 32
@@ -62,7 +62,7 @@ def replay_us(model: torch.nn.Module) -> float:
         graph.replay()
         event.record()
     torch.cuda.synchronize()
-    return float(np.median([a.elapsed_time(b) for a, b in zip(events, events[1:])])) * 1e3
+    return float(np.median([a.elapsed_time(b) for a, b in pairwise(events)])) * 1e3
 
 
 def main() -> None:

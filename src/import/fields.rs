@@ -154,6 +154,20 @@ pub fn size(text: &str) -> Result<u64, String> {
     size.ok_or_else(|| "expected a whole number, 0 or more".into())
 }
 
+/// A number of bytes.
+pub fn bytes(text: &str) -> Result<u64, String> {
+    size(text).and_then(|bytes| {
+        if bytes < 1 << 50 { Ok(bytes) } else { Err("this is past any memory".into()) }
+    })
+}
+
+/// A count of passes or of MiB, which the other tools hold in 32 bits.
+pub fn count(text: &str) -> Result<u64, String> {
+    text.parse::<u32>()
+        .map(u64::from)
+        .map_err(|_| "expected a whole number of at most 32 bits".into())
+}
+
 pub fn number(text: &str) -> Result<f64, String> {
     let number = text.parse::<f64>().ok().filter(|number| number.is_finite());
     number.ok_or_else(|| "expected a finite number".into())

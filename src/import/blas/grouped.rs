@@ -25,7 +25,12 @@ impl Gemm {
         let groups = call.field("groups", sizes.len());
         let [a, b] = [A, B].map(|which| self.axes(which).map(|(name, _)| Term::Field(name)));
         call.input("a", "B", b.to_vec(), self.matrices[B].dtype);
-        call.input("b", "A", [&[groups.clone()], &a[..]].concat(), self.matrices[A].dtype);
+        call.input(
+            "b",
+            "A",
+            [std::slice::from_ref(&groups), &a[..]].concat(),
+            self.matrices[A].dtype,
+        );
         call.parameter("sizes", sizes);
         self.add_parameters(&mut call)?;
         if bias {

@@ -115,8 +115,10 @@ fn call(mut fields: Fields) -> Result<Call, String> {
         call.flush_instructions();
     }
     call.count = fields.size("call_count")?.unwrap_or(1);
-    call.problem.settings.rotate_mib = fields.size("rotating")?.filter(|mib| *mib > 0);
-    call.problem.settings.workspace = fields.size("workspace")?.filter(|bytes| *bytes > 0);
+    call.problem.settings.rotate_mib =
+        fields.take("rotating", fields::count)?.filter(|mib| *mib > 0);
+    call.problem.settings.workspace =
+        fields.take("workspace", fields::bytes)?.filter(|bytes| *bytes > 0);
     fields.skip(NO_PART_OF_THE_PROBLEM);
     fields.skip_starting("adaptive");
     fields.finish().map(|()| call)

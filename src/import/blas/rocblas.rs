@@ -2,7 +2,7 @@
 
 use super::{A, B, C, D, Gemm, IN_PLACE, LEADING, STRIDES, amd, transposed};
 use crate::import::call::Call;
-use crate::import::fields::{Aliases, Fields};
+use crate::import::fields::{Aliases, Fields, bytes};
 use crate::import::log::{self, Dialect};
 use crate::primitive::Compute;
 use crate::tensor::DType;
@@ -137,9 +137,9 @@ fn call(function: Function, mut fields: Fields, source: Source) -> Result<Call, 
     let mut call = gemm.call()?;
     call.note_all(&notes);
     call.count = fields.size("call_count")?.unwrap_or(1);
-    let rotated = fields.size("flush_memory_size")?.filter(|bytes| *bytes > 0);
+    let rotated = fields.take("flush_memory_size", bytes)?.filter(|bytes| *bytes > 0);
     call.problem.settings.rotate_mib = rotated.map(|bytes| bytes.div_ceil(1 << 20));
-    call.problem.settings.workspace = fields.size("workspace")?.filter(|bytes| *bytes > 0);
+    call.problem.settings.workspace = fields.take("workspace", bytes)?.filter(|bytes| *bytes > 0);
     fields.skip(NO_PART_OF_THE_PROBLEM);
     fields.finish().map(|()| call)
 }

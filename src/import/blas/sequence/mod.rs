@@ -7,7 +7,7 @@ use super::{A, B, Gemm, amd};
 use crate::import::Imported;
 use crate::import::call::{Call, Settings};
 use crate::import::check::check;
-use crate::import::fields::{number, size};
+use crate::import::fields::{bytes, count, number, size};
 use crate::import::write::{self, Spec};
 use crate::spec::{Diagnostic, Fault, NodeId, SpecText, Tree};
 use crate::tensor::DType;
@@ -170,7 +170,7 @@ fn apply_settings(
 ) -> Result<(), Fault> {
     settings.check_keys(&[SETTINGS, REPLACED_SETTINGS].concat())?;
     let switch = |key| settings.optional(key, boolean, write("true or false"));
-    let count = |key| settings.optional(key, size, write("a whole number"));
+    let count = |key| settings.optional(key, count, write("a whole number"));
     switch("PrintKernelInfo")?;
     if switch("UseGpuTimer")? == Some(false) {
         warnings.push("UseGpuTimer is false, but opseq always times on the device".into());
@@ -189,7 +189,8 @@ fn apply_settings(
         spec.measure.extend(samples.map(|samples| ("samples".into(), samples.into())));
     }
     let rotate_mib = count("Rotating")?.filter(|mib| *mib > 0);
-    spec.apply(&Settings { rotate_mib, workspace: count("MaxWorkspaceSize")? });
+    let workspace = settings.optional("MaxWorkspaceSize", bytes, write("a number of bytes"))?;
+    spec.apply(&Settings { rotate_mib, workspace });
     Ok(())
 }
 
