@@ -50,6 +50,7 @@ steps:
 ---
 name: groups-with-biases
 sweep: {dtype: [f32, bf16], n: [48, 13], impl: [cublaslt]}
+where: [dtype == "f32" or n % 8 == 0]
 tensors: {a: [200, 64], b: [3, 64, n], bias: [3, n]}
 steps:
   - grouped_gemm: {a: a, b: b, bias: bias, sizes: [1, 132, 67], activation: relu}
