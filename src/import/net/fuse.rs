@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 
 use super::{Constant, Layer, Net, Origin};
 
+/// Folding holds several numbers for each channel, even where the file holds none.
+const MOST_CHANNELS: usize = 1 << 22;
+
 /// y = factor·x + offset, for each channel. Absent where the weights are seeded, and so have no values.
 type Affine = Option<Vec<(f64, f64)>>;
 
@@ -57,6 +60,9 @@ impl Net {
         let axis = if product.op == "conv" { 1 } else { result.rank() - 1 };
         let other = next.reads().find(|name| **name != product.out[0]).map_or("", String::as_str);
         let channels = result.shape[axis];
+        if channels > MOST_CHANNELS {
+            return Ok(None);
+        }
         // Whether a tensor, broadcast to the result, varies along the channels alone.
         let is_per_channel = |name: &str| {
             let view = self.tensors[name].desc.broadcast_to(&result.shape);
