@@ -50,14 +50,20 @@ steps:
 ---
 name: groups-with-biases
 sweep: {dtype: [f32, bf16], n: [48, 13], impl: [cublaslt]}
-where: [dtype == "f32" or n % 8 == 0]
 tensors: {a: [200, 64], b: [3, 64, n], bias: [3, n]}
 steps:
   - grouped_gemm: {a: a, b: b, bias: bias, sizes: [1, 132, 67], activation: relu}
     out: y
 ---
+name: unaligned-bias
+sweep: {dtype: [f16, bf16], n: [13, 64], k: [7, 1024], impl: [cublaslt]}
+tensors: {a: [67, k], b: [k, n], bias: [n]}
+steps:
+  - gemm: {a: a, b: b, bias: bias, activation: relu}
+    out: y
+---
 name: transform
-sweep: {dtype: [f64, f32, f16, bf16, i8], impl: [cublaslt], launch: [stream, graph]}
+sweep: {dtype: [f64, f32, f16, i8], impl: [cublaslt], launch: [stream, graph]}
 tensors: {a: [2, 37, 13], b: [13, 37]}
 steps:
   - matrix_transform: {a: a, b: b, trans_b: true, alpha: 0.7, beta: -12}

@@ -175,7 +175,7 @@ pub fn choose(
         )
     })?;
     choices.truncate(found as usize);
-    choices.retain(|choice| choice.status == 0);
+    choices.retain(|choice| choice.status == 0 && !problem.rounds_early(algorithm_id(api, choice)));
     if choices.is_empty() { Err(Error::Unsupported(problem.refusal())) } else { Ok(choices) }
 }
 

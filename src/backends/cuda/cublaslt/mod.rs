@@ -106,12 +106,6 @@ impl CublasLt {
             let offset =
                 |of: &Operand| (of.buffer, group.start_of(of.buffer) * of.desc.dtype.size());
             let offsets: Vec<_> = [a, b, out].into_iter().chain(bias).map(offset).collect();
-            // Its results there have been seen to stray as if rounded before the bias was added.
-            let is_aligned = offsets.iter().all(|(_, bytes)| bytes.is_multiple_of(16));
-            if bias.is_some() && out.desc.dtype.size() == 2 && !is_aligned {
-                let reason = "16-bit groups with a bias must start at multiples of 16 bytes";
-                return Err(Error::Unsupported(reason.into()));
-            }
             let mut problems = problems(&unfused(&group.gemm))?;
             problems.iter_mut().for_each(|problem| problem.offsets.clone_from(&offsets));
             let (problem, choices) = self.offer(problems, request.workspace, 1)?;

@@ -1,6 +1,8 @@
 //! Fits a product to what cuBLASLt can state: its layouts, epilogues and scales.
 
-use cudarc::cublaslt::sys::cublasLtEpilogue_t::CUBLASLT_EPILOGUE_DEFAULT;
+use cudarc::cublaslt::sys::cublasLtEpilogue_t::{
+    CUBLASLT_EPILOGUE_DEFAULT, CUBLASLT_EPILOGUE_RELU,
+};
 
 use super::epilogue::{Epilogue, Vector};
 use crate::backends::cuda::blas_types::{Arithmetic, Scalar, data_type};
@@ -120,6 +122,14 @@ impl Problem {
             return Err(format!("it needs this product's pre-activation in {c}, not {dtype}"));
         }
         Ok(())
+    }
+
+    /// Algorithms 23 and 24, which serve unaligned 16-bit products, often give results that were
+    /// rounded before their epilogue. Where a bias cancels the sum, few digits are then left.
+    pub fn rounds_early(&self, algorithm: i32) -> bool {
+        let is_exact =
+            matches!(self.epilogue.kind, CUBLASLT_EPILOGUE_DEFAULT | CUBLASLT_EPILOGUE_RELU);
+        matches!(algorithm, 23 | 24) && self.d.dtype.size() == 2 && !is_exact
     }
 
     /// How many bytes into its buffer an operand starts.
