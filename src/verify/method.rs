@@ -26,15 +26,14 @@ impl Widening {
     /// The level of the smear comes from the output itself. A fault can raise it only by a small
     /// share of its own size, and so cannot hide behind it.
     pub fn of(method: Method, output: &HostTensor) -> Option<Self> {
-        let dtype = output.desc.dtype;
-        // Winograd's transformed tiles are stored in the tensors' type.
-        let (factor, roundoff) = match method {
+        let factor = match method {
             Method::Direct | Method::OwnMask => return None,
-            Method::Fft => (4.0, dtype.working().roundoff()),
-            Method::Winograd { tile: ..=4 } => (4.0, dtype.roundoff()),
-            Method::Winograd { tile: ..=6 } => (16.0, dtype.roundoff()),
-            Method::Winograd { .. } => (256.0, dtype.working().roundoff()),
+            Method::Fft | Method::Winograd { tile: ..=4 } => 4.0,
+            Method::Winograd { tile: ..=6 } => 16.0,
+            // Thirteen interpolation points cost f32 about four of its seven digits.
+            Method::Winograd { .. } => 2048.0,
         };
+        let roundoff = output.desc.dtype.working().roundoff();
         Some(Self { factor, smeared: factor * roundoff * root_mean_square(output) })
     }
 

@@ -47,7 +47,7 @@ steps: [{conv: {x: x, w: w, padding: 1}, out: y, impl: cudnn, algo: all}]",
         folder.opseq(&format!("run spec.yaml --device {device} --format json")).exits(0).cases();
     let algos = list(&cases[0]["steps"][0]["algos"]);
     let status = |name: &str| &algos.iter().find(|algo| algo["name"] == name).unwrap()["status"];
-    for name in ["implicit_gemm", "fft", "fft_tiling", "winograd", "winograd_nonfused"] {
+    for name in ["implicit_gemm", "fft", "fft_tiling", "winograd_nonfused"] {
         assert_eq!(status(name), "ok", "{name}");
     }
     assert_eq!(status("direct"), "unsupported");

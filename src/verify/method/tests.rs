@@ -29,8 +29,8 @@ fn a_transform_is_allowed_its_error_and_no_fault() {
         (Method::Fft, DType::F32, 5e-6),
         (Method::Winograd { tile: 4 }, DType::F32, 5e-6),
         (Method::Winograd { tile: 6 }, DType::F32, 2e-5),
-        (Method::Winograd { tile: 6 }, DType::F16, 4e-3),
-        (Method::Winograd { tile: 13 }, DType::F32, 2e-4),
+        (Method::Winograd { tile: 13 }, DType::F32, 1e-3),
+        (Method::Winograd { tile: 13 }, DType::F16, 1e-3),
     ] {
         assert!(admits(method, dtype, scattered(its_error)), "{method:?}");
         assert!(!admits(Method::Direct, dtype, scattered(its_error)), "{method:?}");

@@ -53,6 +53,10 @@ pub fn prepare(session: &Rc<Session>, conv: &Conv, name: &str, limit: usize) -> 
         return decline(format!("it has no algorithm {name} for this pass"));
     };
     let (conv, layout) = restated(conv)?;
+    let dtype = conv.out().desc.dtype;
+    if name == "algo_0" && dtype != dtype.working() {
+        return decline(format!("it would add partial sums in {dtype}"));
+    }
     let mut call = Call::new(session, limit);
     let (api, algo) = (call.api, number as u32);
     let (x, y) = (call.tensor(&conv.x)?, call.tensor(&conv.y)?);

@@ -25,6 +25,9 @@ pub fn describe(graph: &mut Graph, map: &Map) -> Result<()> {
         MapFunction::Div => graph.function(CUDNN_POINTWISE_DIV, working),
         MapFunction::Activation(function) => activation(graph, function, false, working),
         MapFunction::ActivationGradient { activation: function, from_output: false } => {
+            if function.kind == Kind::Tanh && map.out.desc.dtype == DType::F32 {
+                return decline("its gradient of tanh from x is too coarse for f32; give y");
+            }
             let ports = [
                 CUDNN_ATTR_OPERATION_POINTWISE_DYDESC,
                 CUDNN_ATTR_OPERATION_POINTWISE_XDESC,
@@ -58,6 +61,10 @@ pub fn activation(
     working: DType,
 ) -> Result<Descriptor> {
     let (forward, backward) = match kind {
+        // The engines take the larger of x and alpha·x.
+        Kind::LeakyRelu if !(0.0..=1.0).contains(&alpha) => {
+            return decline("its leaky_relu needs an alpha from 0 to 1");
+        }
         Kind::Relu | Kind::LeakyRelu | Kind::ClippedRelu => {
             (CUDNN_POINTWISE_RELU_FWD, CUDNN_POINTWISE_RELU_BWD)
         }
