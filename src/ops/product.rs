@@ -70,9 +70,11 @@ impl Rounding {
     /// The noise of a sum of `terms` products. `spread` is at least the root of the sum of their squares.
     pub fn noise(self, terms: usize, sum: f64, spread: f64) -> f64 {
         let (terms, size) = (terms as f64, sum.abs());
-        // Near 1 when the terms are alike. Their roundings then pull one way and do not cancel.
+        // Near 1 when the terms are alike. Their roundings then pull one way and do not cancel. Where
+        // only some are alike, as beside padding, this falls faster than their share: its root does not.
         let likeness = if spread > 0.0 { ((size / spread).powi(2) / terms).min(1.0) } else { 0.0 };
-        let mut noise = self.sum * (terms.sqrt() * (size + spread) + terms * size * likeness / 3.0);
+        let mut noise =
+            self.sum * (terms.sqrt() * (size + spread) + terms * size * likeness.sqrt() / 3.0);
         // Inputs may be truncated, which shrinks every product.
         noise += self.inputs * (spread + 2.0 * size);
         if self.on_matrix_units {
@@ -334,6 +336,21 @@ mod tests {
             let serial: f32 = a.values().iter().zip(b.values()).map(|(a, b)| (a * b) as f32).sum();
             let expected = multiply(&a, &b, 1.0)[0].unwrap();
             assert!((f64::from(serial) - expected.value).abs() < expected.noise, "{fill:?}");
+        }
+    }
+
+    #[test]
+    fn the_noise_covers_a_run_of_equal_terms_beside_zeros() {
+        let b = matrix(Fill::Constant(1.0), [8192, 1], 0);
+        for (run, term) in
+            [512, 2048].into_iter().flat_map(|run| (1..40).map(move |i| (run, 0.37 * i as f32)))
+        {
+            let terms: Vec<f64> =
+                (0..8192).map(|i| if i < run { term.into() } else { 0.0 }).collect();
+            let a = HostTensor::from_values(TensorDesc::packed(DType::F32, &[1, 8192]), &terms);
+            let serial: f32 = std::iter::repeat_n(term, run).sum();
+            let expected = multiply(&a, &b, 1.0)[0].unwrap();
+            assert!((f64::from(serial) - expected.value).abs() < expected.noise, "{run} of {term}");
         }
     }
 

@@ -1,5 +1,6 @@
 //! Decides what runs a step, and compiles or plans it.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::backends::{Device, Error, Library, Prepared, Program, Request, Result};
@@ -79,6 +80,8 @@ pub struct Chooser<'a> {
     workspace: usize,
     step: &'a Step,
     static_buffers: Vec<usize>,
+    /// A library has a choice of algorithms for this step, so a named one must be met.
+    has_algorithms: Cell<bool>,
 }
 
 /// Why no library took a primitive.
@@ -96,13 +99,23 @@ impl<'a> Chooser<'a> {
         let static_buffers = (0..step.inputs.len())
             .filter(|&port| case.buffers[step.inputs[port]].is_static)
             .collect();
-        Self { device, step, problem, primitive, workspace, static_buffers }
+        Self {
+            device,
+            step,
+            problem,
+            primitive,
+            workspace,
+            static_buffers,
+            has_algorithms: Cell::new(false),
+        }
     }
 
     pub fn choose(&self) -> Result<Choice> {
         let choice = self.implementation()?;
         match &self.step.algo {
-            Algo::Named { name, from_variable: false } if choice.workspace.is_none() => {
+            Algo::Named { name, from_variable }
+                if choice.workspace.is_none() && (!from_variable || self.has_algorithms.get()) =>
+            {
                 let reason = choice
                     .fallback
                     .unwrap_or(format!("{} has no algorithms", choice.implementation));
@@ -131,13 +144,14 @@ impl<'a> Chooser<'a> {
             return library.prepare(&request);
         };
         let names = library.algorithms(&request)?;
+        self.has_algorithms.set(self.has_algorithms.get() || !names.is_empty());
         let by_number = |number: usize| {
             library.numbered_algorithm(number).or_else(|| names.get(number).cloned())
         };
         let by_name = names.iter().find(|known| known.eq_ignore_ascii_case(name)).cloned();
         match by_name.or_else(|| by_number(name.parse().ok()?)) {
             Some(found) => library.prepare(&Request { algo: Some(&found), ..request }),
-            None if names.is_empty() && *from_variable => library.prepare(&request),
+            None if *from_variable && !self.has_algorithms.get() => library.prepare(&request),
             None if names.is_empty() => {
                 Err(Error::Unsupported("it offers no choice of algorithm here".into()))
             }

@@ -96,6 +96,9 @@ impl Heats<'_> {
                     ready.push_back(compilers.next().ok_or(Abandoned)?);
                     compiling -= 1;
                 }
+                if !overlaps {
+                    ready.make_contiguous().sort_by_key(|(entrant, _)| *entrant);
+                }
                 let Some((entrant, compiled)) = ready.pop_front() else { return Ok(()) };
                 let best = journal
                     .outcomes
