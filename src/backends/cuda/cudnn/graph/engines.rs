@@ -139,7 +139,7 @@ impl Configuration {
     }
 }
 
-/// `eng28_k2v3` is engine 28 with the value 3 for knob 2.
+/// `eng28_k2v3` is engine 28 with the value 3 for knob 2. Knobs at 0 are left out.
 fn name(engine: &Descriptor, configuration: &Descriptor) -> Result<String> {
     let choices = configuration.parts(
         CUDNN_ATTR_ENGINECFG_KNOB_CHOICES,
@@ -151,6 +151,7 @@ fn name(engine: &Descriptor, configuration: &Descriptor) -> Result<String> {
         Ok((knob, choice.get::<i64>(CUDNN_ATTR_KNOB_CHOICE_KNOB_VALUE)?))
     };
     let mut settings = choices.iter().map(setting).collect::<Result<Vec<_>>>()?;
+    settings.retain(|&(_, value)| value != 0);
     settings.sort_unstable();
     let knobs: String = settings.iter().map(|(knob, value)| format!("_k{knob}v{value}")).collect();
     Ok(format!("eng{}{knobs}", engine.get::<i64>(CUDNN_ATTR_ENGINE_GLOBAL_INDEX)?))
