@@ -63,7 +63,7 @@ steps:
     out: y
 ---
 name: transform
-sweep: {dtype: [f64, f32, f16, i8], impl: [cublaslt], launch: [stream, graph]}
+sweep: {dtype: [f64, f32, f16], impl: [cublaslt], launch: [stream, graph]}
 tensors: {a: [2, 37, 13], b: [13, 37]}
 steps:
   - matrix_transform: {a: a, b: b, trans_b: true, alpha: 0.7, beta: -12}

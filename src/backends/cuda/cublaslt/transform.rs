@@ -86,7 +86,8 @@ impl Transform {
 
 fn scale_type(map: &Map) -> Result<DType, String> {
     let (input, out) = (map.inputs[0].desc.dtype, map.out.desc.dtype);
-    let is_narrow = |dtype| matches!(dtype, DType::F32 | DType::F16 | DType::I8);
+    // It takes i8 too, but truncates where the op rounds.
+    let is_narrow = |dtype| matches!(dtype, DType::F32 | DType::F16);
     match (input, out) {
         _ if map.inputs.iter().any(|other| other.desc.dtype != input) => {
             Err("it needs a and b in one type".into())
