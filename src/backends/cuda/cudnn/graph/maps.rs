@@ -16,6 +16,13 @@ pub fn describe(graph: &mut Graph, map: &Map) -> Result<()> {
     if working != DType::F32 {
         return decline("its graph engines compute elementwise functions only in f32");
     }
+    if let MapFunction::Activation(activation) | MapFunction::ActivationGradient { activation, .. } =
+        map.function
+        && activation.kind == Kind::GeluTanh
+        && map.out.desc.dtype == DType::F32
+    {
+        return decline("its gelu_tanh is too coarse for f32");
+    }
     let nodes = operands.iter().map(|operand| graph.stored(operand)).collect::<Result<Vec<_>>>()?;
     let (inputs, out) = (&nodes[..map.inputs.len()], nodes[map.inputs.len()]);
     let function = match map.function {
