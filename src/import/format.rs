@@ -55,7 +55,10 @@ impl Format {
         if onnx::recognise(&source.head) || source.has_extension(&["onnx"]) {
             return Ok(Self::Onnx);
         }
-        let text = source.preview();
+        let mut text = source.preview();
+        // Millions of tiny lines would take over a second to search, and are past a spec's limit.
+        let end = text.match_indices('\n').nth(1_000_000).map(|(end, _)| end);
+        text.truncate(end.unwrap_or(text.len()));
         let has_key =
             |keys: &[&str]| text.lines().any(|line| keys.iter().any(|key| opens(line, key)));
         let refuse = |what: &str, remedy| {
