@@ -11,7 +11,8 @@ const INTRODUCTION: &str = "\
 
 A step names one op and gives its keys. A `tensor` is the name of one, or a number. An output has the
 first input's type unless its op says otherwise. `opseq ops NAME` adds the implementations that this
-machine has, and `opseq ops NAME --samples` prints specs that use the op.
+machine has, and `opseq ops NAME --samples` prints specs that use the op. [Coverage](coverage.md) maps
+the layers and benchmarks of other tools to ops.
 ";
 
 pub fn catalogue(out: &mut dyn Write, ops: &[Description]) -> io::Result<()> {

@@ -1,6 +1,6 @@
 name: div-sizes
 sweep:
-  dtype: [f32, f16]
+  dtype: [f32, f16, bf16]
   rows: [0, 1, 13]
 tensors: {a: [rows, 7], b: [rows, 1]}
 steps:

@@ -1,6 +1,6 @@
 name: max-sizes
 sweep:
-  dtype: [bf16, bool]
+  dtype: [f32, f16, bf16, bool]
   rows: [0, 1, 13]
 tensors: {a: [rows, 7], b: [7]}
 steps:

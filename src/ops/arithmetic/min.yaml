@@ -1,6 +1,6 @@
 name: min-sizes
 sweep:
-  dtype: [f32, i64]
+  dtype: [f32, f16, bf16, i64]
   rows: [0, 1, 13]
 tensors: {a: [rows, 7], b: [7]}
 steps:

@@ -1,6 +1,6 @@
 name: mul-sizes
 sweep:
-  dtype: [bf16, i16]
+  dtype: [f32, f16, bf16, i16]
   rows: [0, 1, 13]
 tensors: {a: [rows, 7], b: [7]}
 steps:
