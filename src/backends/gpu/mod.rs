@@ -2,6 +2,7 @@
 
 pub mod column_major;
 mod device;
+pub mod dnn;
 mod gate;
 mod handles;
 mod kernels;

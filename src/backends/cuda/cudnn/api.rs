@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 
 use cudarc::cudnn::sys::{
     cudnnActivationMode_t, cudnnBackendAttributeName_t, cudnnBackendAttributeType_t,
-    cudnnBackendDescriptorType_t, cudnnBatchNormMode_t, cudnnConvolutionMode_t, cudnnDataType_t,
-    cudnnLRNMode_t, cudnnMathType_t, cudnnNanPropagation_t, cudnnOpTensorOp_t, cudnnPoolingMode_t,
+    cudnnBackendDescriptorType_t, cudnnConvolutionMode_t, cudnnDataType_t, cudnnLRNMode_t,
+    cudnnMathType_t, cudnnNanPropagation_t, cudnnOpTensorOp_t, cudnnPoolingMode_t,
     cudnnSoftmaxAlgorithm_t, cudnnSoftmaxMode_t, cudnnTensorFormat_t,
 };
 
@@ -15,18 +15,15 @@ use crate::backends::cuda::driver::Driver;
 use crate::backends::cuda::toolkit::installations;
 use crate::backends::discovery::{Search, SharedLibrary, functions};
 use crate::backends::gpu::Handle;
+use crate::backends::gpu::dnn::{Factor, Status};
 use crate::backends::{Error, Result};
-
-/// `cudnnStatus_t` as a number, since a newer library may have more of them.
-pub type Status = u32;
-/// An alpha or beta on the host.
-type Factor = *const c_void;
 
 /// The libraries behind the front one, each after those that it needs.
 const PARTS: [&str; 6] =
     ["graph", "ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled"];
 
-// Device addresses are passed as `usize`, and a convolution's algorithm as its number.
+// Device addresses are passed as `usize`, and a convolution's algorithm and a batch norm's mode as
+// their numbers.
 functions! {
     pub struct Api {
         fn cudnnGetVersion() -> usize;
@@ -108,15 +105,15 @@ functions! {
         ) -> Status;
 
         fn cudnnBatchNormalizationForwardInference(
-            Handle, cudnnBatchNormMode_t, Factor, Factor, Handle, usize, Handle, usize, Handle,
+            Handle, u32, Factor, Factor, Handle, usize, Handle, usize, Handle,
             usize, usize, usize, usize, f64,
         ) -> Status;
         fn cudnnBatchNormalizationForwardTraining(
-            Handle, cudnnBatchNormMode_t, Factor, Factor, Handle, usize, Handle, usize, Handle,
+            Handle, u32, Factor, Factor, Handle, usize, Handle, usize, Handle,
             usize, usize, f64, usize, usize, f64, usize, usize,
         ) -> Status;
         fn cudnnBatchNormalizationBackward(
-            Handle, cudnnBatchNormMode_t, Factor, Factor, Factor, Factor, Handle, usize, Handle,
+            Handle, u32, Factor, Factor, Factor, Factor, Handle, usize, Handle,
             usize, Handle, usize, Handle, usize, usize, usize, f64, usize, usize,
         ) -> Status;
 

@@ -2,34 +2,12 @@
 
 use std::rc::Rc;
 
+use super::fixed;
 use super::graph::Engines;
 use super::session::Session;
-use super::views::{self, decline};
-use super::{fixed, or_else};
+use crate::backends::gpu::dnn::or_else;
 use crate::backends::{Prepared, Request, Result};
-use crate::primitive::{Compute, Conv, ConvPass};
-use crate::tensor::{DType, Layout};
-
-/// The same convolution between [`views::image`]s, with the bias as one too, and their layout.
-pub fn restated(conv: &Conv) -> Result<(Conv, Layout)> {
-    let images = [&conv.x, &conv.w, &conv.y].into_iter().chain(&conv.residual);
-    let layout = views::shared_layout(&Vec::from_iter(images))?;
-    if conv.compute == Compute::F64 && conv.x.desc.dtype != DType::F64 {
-        return decline("it sums in f64 only for tensors of f64");
-    }
-    let [x, w, y] = [&conv.x, &conv.w, &conv.y].map(|operand| views::image(operand, layout));
-    let bias = conv.bias.as_ref().map(|bias| views::per_channel(bias, x.desc.rank(), layout));
-    let restated = Conv {
-        window: views::window(&conv.window, &x, &y)?,
-        bias: bias.transpose()?,
-        residual: conv.residual.as_ref().map(|residual| views::image(residual, layout)),
-        x,
-        w,
-        y,
-        ..*conv
-    };
-    Ok((restated, layout))
-}
+use crate::primitive::{Conv, ConvPass};
 
 pub fn prepare(
     session: &Rc<Session>,

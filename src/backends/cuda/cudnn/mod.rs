@@ -6,7 +6,6 @@ mod conv;
 mod fixed;
 mod graph;
 mod session;
-mod views;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -15,6 +14,8 @@ use std::rc::Rc;
 use super::driver::Context;
 use crate::backends::discovery::library_info;
 use crate::backends::gpu::Workspace;
+use crate::backends::gpu::dnn::conv::bias_gradient;
+use crate::backends::gpu::dnn::{batch_norm, or_else};
 use crate::backends::{Error, Library, Prepared, Request, Result};
 use crate::primitive::{MapFunction, Primitive};
 use crate::record::LibraryInfo;
@@ -44,7 +45,7 @@ impl Cudnn {
     }
 
     fn session(&self) -> Result<&Rc<Session>> {
-        let start = || Session::new(self.context.clone(), self.workspace.clone()).map(Rc::new);
+        let start = || session::start(self.context.clone(), self.workspace.clone()).map(Rc::new);
         self.session.get_or_init(start).as_ref().map_err(Error::clone)
     }
 
@@ -86,13 +87,16 @@ impl Library for Cudnn {
         let session = self.session()?;
         let engines = || self.engines(request.primitive);
         let call = || fixed::Call::new(session, request.workspace);
+        let norm_calls = || fixed::batch_norm_calls(session.api);
         match request.primitive {
             Primitive::Conv(conv) => conv::prepare(session, conv, request, engines),
-            Primitive::ConvBackwardBias(sum) => fixed::conv::bias_gradient(call(), sum),
+            Primitive::ConvBackwardBias(sum) => {
+                bias_gradient(call(), session.api.cudnnConvolutionBackwardBias, sum)
+            }
             Primitive::Pool(pool) => fixed::pool::forward(call(), pool),
             Primitive::PoolBackward(pool) => fixed::pool::backward(call(), pool),
-            Primitive::BatchNorm(norm) => fixed::batch_norm::forward(call(), norm),
-            Primitive::BatchNormBackward(norm) => fixed::batch_norm::backward(call(), norm),
+            Primitive::BatchNorm(norm) => batch_norm::forward(call(), norm_calls(), norm),
+            Primitive::BatchNormBackward(norm) => batch_norm::backward(call(), norm_calls(), norm),
             Primitive::Lrn(lrn) => fixed::lrn::forward(call(), lrn),
             Primitive::Softmax(softmax) => fixed::softmax::forward(call(), softmax),
             Primitive::SoftmaxBackward(softmax) => fixed::softmax::backward(call(), softmax),
@@ -119,13 +123,5 @@ impl Library for Cudnn {
         names.extend(engines.unwrap_or_default());
         names.retain(|name| Some(name) != first.as_ref());
         Ok(first.into_iter().chain(names).collect())
-    }
-}
-
-/// Takes a second way if the first is declined. Its reason for declining is then the one given.
-fn or_else(first: Result<Prepared>, second: impl FnOnce() -> Result<Prepared>) -> Result<Prepared> {
-    match first {
-        Err(Error::Unsupported(_)) => second(),
-        first => first,
     }
 }

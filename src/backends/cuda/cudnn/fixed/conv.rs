@@ -6,14 +6,15 @@ use cudarc::cudnn::sys::cudnnConvolutionMode_t::CUDNN_CROSS_CORRELATION;
 use cudarc::cudnn::sys::cudnnMathType_t::*;
 use cudarc::cudnn::sys::cudnnTensorFormat_t::*;
 
+use super::Call;
 use super::epilogue::Epilogue;
-use super::{Call, Tensor, factors, ints};
 use crate::backends::cuda::cudnn::api::Api;
-use crate::backends::cuda::cudnn::conv::restated;
-use crate::backends::cuda::cudnn::session::{Object, Session};
-use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::cuda::cudnn::session::{Session, data_type};
+use crate::backends::gpu::dnn::conv::restated;
+use crate::backends::gpu::dnn::views::decline;
+use crate::backends::gpu::dnn::{Object, Tensor, ints, one_and_zero};
 use crate::backends::{Method, Prepared, Result};
-use crate::primitive::{Compute, Conv, ConvBackwardBias, ConvPass, Operand, WindowAxis};
+use crate::primitive::{Compute, Conv, ConvPass, Operand, WindowAxis};
 use crate::tensor::{DType, Layout};
 
 /// In the order of the library's numbers.
@@ -84,15 +85,15 @@ pub fn prepare(session: &Rc<Session>, conv: &Conv, name: &str, limit: usize) -> 
     })?;
     (call.workspace, call.method) = (bytes, method(name, &conv));
     let epilogue = Epilogue::new(&mut call, &conv, name)?;
-    let [one, zero] = factors(&conv.x, [1.0, 0.0]);
+    let [one, zero] = one_and_zero(&conv.x);
     // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
     let prepared = call.finish(move |at| unsafe {
         let (handle, window) = (at.handle, window.raw());
         if let Epilogue::Fused { bias, residual, activation } = &epilogue {
-            let (z, of_z) = residual.as_ref().map_or((&out, &zero), |residual| (residual, &one));
+            let (z, of_z) = residual.as_ref().map_or((&out, zero), |residual| (residual, one));
             return (api.cudnnConvolutionBiasActivationForward)(
                 handle,
-                one.pointer(),
+                one,
                 a.raw(),
                 at.of(&a),
                 b.raw(),
@@ -101,7 +102,7 @@ pub fn prepare(session: &Rc<Session>, conv: &Conv, name: &str, limit: usize) -> 
                 algo,
                 at.workspace,
                 bytes,
-                of_z.pointer(),
+                of_z,
                 z.raw(),
                 at.of(z),
                 bias.raw(),
@@ -113,7 +114,7 @@ pub fn prepare(session: &Rc<Session>, conv: &Conv, name: &str, limit: usize) -> 
         }
         match run(
             handle,
-            one.pointer(),
+            one,
             a.raw(),
             at.of(&a),
             b.raw(),
@@ -122,11 +123,11 @@ pub fn prepare(session: &Rc<Session>, conv: &Conv, name: &str, limit: usize) -> 
             algo,
             at.workspace,
             bytes,
-            zero.pointer(),
+            zero,
             out.raw(),
             at.of(&out),
         ) {
-            0 => epilogue.follow(api, at, &out, [&one, &zero]),
+            0 => epilogue.follow(api, at, &out, [one, zero]),
             failure => failure,
         }
     })?;
@@ -135,8 +136,7 @@ pub fn prepare(session: &Rc<Session>, conv: &Conv, name: &str, limit: usize) -> 
 
 fn filter(call: &mut Call, w: &Operand, layout: Layout) -> Result<Tensor> {
     call.makes_use_of(w)?;
-    let (api, dtype, shape) =
-        (call.api, views::data_type(w.desc.dtype)?, ints(w.desc.shape.clone())?);
+    let (api, dtype, shape) = (call.api, data_type(w.desc.dtype)?, ints(w.desc.shape.clone())?);
     let format = if layout == Layout::Nhwc { CUDNN_TENSOR_NHWC } else { CUDNN_TENSOR_NCHW };
     // SAFETY: the three functions are those of a filter, and the list has the length given.
     unsafe {
@@ -172,30 +172,10 @@ fn convolution(api: &Api, conv: &Conv) -> Result<Object> {
             strides.as_ptr(),
             dilations.as_ptr(),
             CUDNN_CROSS_CORRELATION,
-            views::data_type(dtype.working())?,
+            data_type(dtype.working())?,
         ))?;
         api.check((api.cudnnSetConvolutionGroupCount)(object.raw(), conv.groups as i32))?;
         api.check((api.cudnnSetConvolutionMathType)(object.raw(), math))?;
         Ok(object)
     }
-}
-
-pub fn bias_gradient(mut call: Call, sum: &ConvBackwardBias) -> Result<Prepared> {
-    views::check_alike(&[&sum.dy, &sum.out])?;
-    let layout = views::shared_layout(&[&sum.dy])?;
-    let dy = views::image(&sum.dy, layout);
-    let out = call.tensor(&views::per_channel(&sum.out, dy.desc.rank(), layout)?)?;
-    let (api, [one, zero], dy) = (call.api, factors(&dy, [1.0, 0.0]), call.tensor(&dy)?);
-    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
-    call.finish(move |at| unsafe {
-        (api.cudnnConvolutionBackwardBias)(
-            at.handle,
-            one.pointer(),
-            dy.raw(),
-            at.of(&dy),
-            zero.pointer(),
-            out.raw(),
-            at.of(&out),
-        )
-    })
 }

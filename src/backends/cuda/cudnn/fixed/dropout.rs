@@ -1,8 +1,8 @@
 //! Dropout with the library's own generator (FFI).
 
 use super::Call;
-use crate::backends::cuda::cudnn::session::Object;
-use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::gpu::dnn::Object;
+use crate::backends::gpu::dnn::views::{self, decline};
 use crate::backends::{Allocation, Method, Prepared, Result};
 use crate::primitive::{Dropout, Operand};
 use crate::tensor::Layout;

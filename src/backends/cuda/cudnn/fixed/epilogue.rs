@@ -1,11 +1,10 @@
 //! The bias, residual and activation that follow a named convolution algorithm (FFI).
 
-use super::{Call, Places, Tensor, maps};
+use super::{Call, maps};
 use crate::backends::Result;
-use crate::backends::cuda::blas_types::Scalar;
-use crate::backends::cuda::cudnn::api::{Api, Status};
-use crate::backends::cuda::cudnn::session::Object;
-use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::cuda::cudnn::api::Api;
+use crate::backends::gpu::dnn::conv::check_epilogue_apart;
+use crate::backends::gpu::dnn::{Factor, Object, Places, Status, Tensor, views};
 use crate::primitive::{ActivationKind as Kind, Conv, ConvPass};
 
 pub(super) enum Epilogue {
@@ -34,11 +33,7 @@ impl Epilogue {
                 activation: maps::activation(api, conv.activation)?,
             });
         }
-        let dtype = conv.out().desc.dtype;
-        let rounds_twice = addends().count() > 0 || !matches!(kind, Kind::Relu | Kind::Identity);
-        if rounds_twice && dtype != dtype.working() {
-            return decline(format!("it would round the sums to {dtype} before this epilogue"));
-        }
+        check_epilogue_apart(conv)?;
         let activation = (kind != Kind::Identity).then(|| maps::activation(api, conv.activation));
         Ok(Self::Apart {
             addends: addends().map(|addend| call.tensor(addend)).collect::<Result<_>>()?,
@@ -47,9 +42,9 @@ impl Epilogue {
     }
 
     /// Makes the calls that come after the convolution's.
-    pub fn follow(&self, api: &Api, at: &Places, out: &Tensor, factors: [&Scalar; 2]) -> Status {
+    pub fn follow(&self, api: &Api, at: &Places, out: &Tensor, [one, zero]: [Factor; 2]) -> Status {
         let Self::Apart { addends, activation } = self else { return 0 };
-        let ([one, zero], y, address) = (factors.map(Scalar::pointer), out.raw(), at.of(out));
+        let (y, address) = (out.raw(), at.of(out));
         // SAFETY: the descriptors are alive, and each buffer holds the tensor described.
         let sums = addends.iter().map(|addend| unsafe {
             (api.cudnnAddTensor)(at.handle, one, addend.raw(), at.of(addend), one, y, address)

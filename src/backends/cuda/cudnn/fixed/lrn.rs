@@ -2,9 +2,9 @@
 
 use cudarc::cudnn::sys::cudnnLRNMode_t::CUDNN_LRN_CROSS_CHANNEL_DIM1;
 
-use super::{Call, factors};
-use crate::backends::cuda::cudnn::session::Object;
-use crate::backends::cuda::cudnn::views::{self, decline};
+use super::Call;
+use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::{Object, one_and_zero};
 use crate::backends::{Prepared, Result};
 use crate::primitive::{Lrn, LrnRegion};
 
@@ -19,7 +19,7 @@ pub fn forward(mut call: Call, lrn: &Lrn) -> Result<Prepared> {
     let layout = views::shared_layout(&[&lrn.x, &lrn.out])?;
     let x = call.tensor(&views::image(&lrn.x, layout))?;
     let y = call.tensor(&views::image(&lrn.out, layout))?;
-    let (api, [one, zero]) = (call.api, factors(&lrn.x, [1.0, 0.0]));
+    let (api, [one, zero]) = (call.api, one_and_zero(&lrn.x));
     // SAFETY: the three functions are those of a normalisation.
     let norm = unsafe {
         let create = |out| (api.cudnnCreateLRNDescriptor)(out);
@@ -33,10 +33,10 @@ pub fn forward(mut call: Call, lrn: &Lrn) -> Result<Prepared> {
             at.handle,
             norm.raw(),
             CUDNN_LRN_CROSS_CHANNEL_DIM1,
-            one.pointer(),
+            one,
             x.raw(),
             at.of(&x),
-            zero.pointer(),
+            zero,
             y.raw(),
             at.of(&y),
         )

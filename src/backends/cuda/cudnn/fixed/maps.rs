@@ -4,30 +4,41 @@ use cudarc::cudnn::sys::cudnnActivationMode_t::*;
 use cudarc::cudnn::sys::cudnnNanPropagation_t::CUDNN_PROPAGATE_NAN;
 use cudarc::cudnn::sys::cudnnOpTensorOp_t::*;
 
-use super::{Call, factors};
+use super::Call;
+use crate::backends::cuda::blas_types::Scalar;
 use crate::backends::cuda::cudnn::api::Api;
-use crate::backends::cuda::cudnn::session::Object;
-use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::cuda::cudnn::session::data_type;
+use crate::backends::gpu::dnn::Object;
+use crate::backends::gpu::dnn::activation::{backward, forward};
+use crate::backends::gpu::dnn::views::{self, decline};
 use crate::backends::{Prepared, Result};
 use crate::primitive::{Activation, ActivationKind as Kind, Map, MapFunction, Operand};
 
 const NO_CALL: &str = "it has no call for this function";
 
 pub fn prepare(call: Call, map: &Map) -> Result<Prepared> {
-    let operands = views::elementwise(map, 4)?;
+    let (api, operands) = (call.api, views::elementwise(map, 4)?);
     views::check_alike(&Vec::from_iter(&operands))?;
     let is_whole = |operand: &Operand| operand.desc.elements() == map.out.desc.elements();
     match (map.function, &operands[..]) {
-        (MapFunction::Activation(function), [x, y]) if is_whole(x) => forward(call, function, x, y),
-        (MapFunction::ActivationGradient { activation, from_output }, [dy, at, dx]) => {
+        (MapFunction::Activation(function), [x, y]) if is_whole(x) => match function.kind {
+            Kind::Identity => decline(NO_CALL),
+            _ => forward(call, api.cudnnActivationForward, activation(api, function)?, [x, y]),
+        },
+        (MapFunction::ActivationGradient { activation: function, from_output }, [dy, at, dx]) => {
             // The call takes the input and the output, and these kinds are content with one of them.
-            let is_enough = match activation.kind {
+            let is_enough = match function.kind {
                 Kind::Sigmoid | Kind::Tanh | Kind::Elu => from_output,
                 Kind::ClippedRelu | Kind::Silu => !from_output,
                 kind => kind == Kind::Relu,
             };
             match is_enough && is_whole(dy) && is_whole(at) {
-                true => backward(call, activation, [dy, at, dx]),
+                true => backward(
+                    call,
+                    api.cudnnActivationBackward,
+                    activation(api, function)?,
+                    [dy, at, dx],
+                ),
                 false => decline(NO_CALL),
             }
         }
@@ -60,50 +71,6 @@ pub fn activation(api: &Api, function: Activation) -> Result<Object> {
     }
 }
 
-fn forward(mut call: Call, function: Activation, x: &Operand, y: &Operand) -> Result<Prepared> {
-    if function.kind == Kind::Identity {
-        return decline(NO_CALL);
-    }
-    let (api, [one, zero]) = (call.api, factors(x, [1.0, 0.0]));
-    let (function, x, y) = (activation(api, function)?, call.tensor(x)?, call.tensor(y)?);
-    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
-    call.finish(move |at| unsafe {
-        (api.cudnnActivationForward)(
-            at.handle,
-            function.raw(),
-            one.pointer(),
-            x.raw(),
-            at.of(&x),
-            zero.pointer(),
-            y.raw(),
-            at.of(&y),
-        )
-    })
-}
-
-fn backward(mut call: Call, function: Activation, [dy, x, dx]: [&Operand; 3]) -> Result<Prepared> {
-    let (api, [one, zero]) = (call.api, factors(x, [1.0, 0.0]));
-    let function = activation(api, function)?;
-    let (dy, x, dx) = (call.tensor(dy)?, call.tensor(x)?, call.tensor(dx)?);
-    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
-    call.finish(move |at| unsafe {
-        (api.cudnnActivationBackward)(
-            at.handle,
-            function.raw(),
-            one.pointer(),
-            x.raw(),
-            at.of(&x),
-            dy.raw(),
-            at.of(&dy),
-            x.raw(),
-            at.of(&x),
-            zero.pointer(),
-            dx.raw(),
-            at.of(&dx),
-        )
-    })
-}
-
 /// Only `b` may repeat. A function of one input ignores it.
 fn tensor_op(
     mut call: Call,
@@ -122,8 +89,9 @@ fn tensor_op(
         MapFunction::Not => (CUDNN_OP_TENSOR_NOT, 1.0, 0.0),
         _ => return decline(NO_CALL),
     };
-    let (api, [of_a, of_b, zero]) = (call.api, factors(y, [of_a, of_b, 0.0]));
-    let working = views::data_type(y.desc.dtype.working())?;
+    let api = call.api;
+    let [of_a, of_b, zero] = [of_a, of_b, 0.0].map(|value| Scalar::of(y.desc.dtype, value));
+    let working = data_type(y.desc.dtype.working())?;
     // SAFETY: the three functions are those of a tensor op.
     let op = unsafe {
         let create = |out| (api.cudnnCreateOpTensorDescriptor)(out);

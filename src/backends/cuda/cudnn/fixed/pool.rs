@@ -3,17 +3,18 @@
 use cudarc::cudnn::sys::cudnnNanPropagation_t::CUDNN_PROPAGATE_NAN;
 use cudarc::cudnn::sys::cudnnPoolingMode_t::*;
 
-use super::{Call, factors, ints};
+use super::Call;
 use crate::backends::cuda::cudnn::api::Api;
-use crate::backends::cuda::cudnn::session::Object;
-use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::gpu::dnn::pool::Window;
+use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::{Object, one_and_zero};
 use crate::backends::{Prepared, Result};
 use crate::primitive::{Operand, Pool, PoolBackward, PoolKind, WindowAxis};
 
 pub fn forward(mut call: Call, pool: &Pool) -> Result<Prepared> {
     let layout = views::shared_layout(&[&pool.x, &pool.out])?;
     let [x, y] = [&pool.x, &pool.out].map(|operand| views::image(operand, layout));
-    let (api, [one, zero]) = (call.api, factors(&x, [1.0, 0.0]));
+    let (api, [one, zero]) = (call.api, one_and_zero(&x));
     let pooling = pooling(api, pool.kind, &pool.window, &x, &y)?;
     let (x, y) = (call.tensor(&x)?, call.tensor(&y)?);
     // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
@@ -21,10 +22,10 @@ pub fn forward(mut call: Call, pool: &Pool) -> Result<Prepared> {
         (api.cudnnPoolingForward)(
             at.handle,
             pooling.raw(),
-            one.pointer(),
+            one,
             x.raw(),
             at.of(&x),
-            zero.pointer(),
+            zero,
             y.raw(),
             at.of(&y),
         )
@@ -43,7 +44,7 @@ pub fn backward(mut call: Call, pool: &PoolBackward) -> Result<Prepared> {
     let images = [&pool.x, y, &pool.dy, &pool.dx];
     let layout = views::shared_layout(&images)?;
     let [x, y, dy, dx] = images.map(|operand| views::image(operand, layout));
-    let (api, [one, zero]) = (call.api, factors(&x, [1.0, 0.0]));
+    let (api, [one, zero]) = (call.api, one_and_zero(&x));
     let pooling = pooling(api, pool.kind, &pool.window, &x, &y)?;
     let (x, y, dy, dx) = (call.tensor(&x)?, call.tensor(&y)?, call.tensor(&dy)?, call.tensor(&dx)?);
     // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
@@ -51,14 +52,14 @@ pub fn backward(mut call: Call, pool: &PoolBackward) -> Result<Prepared> {
         (api.cudnnPoolingBackward)(
             at.handle,
             pooling.raw(),
-            one.pointer(),
+            one,
             y.raw(),
             at.of(&y),
             dy.raw(),
             at.of(&dy),
             x.raw(),
             at.of(&x),
-            zero.pointer(),
+            zero,
             dx.raw(),
             at.of(&dx),
         )
@@ -72,25 +73,12 @@ fn pooling(
     x: &Operand,
     y: &Operand,
 ) -> Result<Object> {
-    let window = views::window(axes, x, y)?;
-    if window.iter().any(|axis| axis.dilation != 1 || axis.padding[0] != axis.padding[1]) {
-        return decline("it pools without dilation, and with the same padding at both ends");
-    }
-    let sizes = x.desc.shape.iter().zip(&y.desc.shape).rev();
-    let overhangs = |(axis, (&input, &output)): (&WindowAxis, (&usize, &usize))| {
-        axis.needed_after(input, output) > axis.padding[1]
-    };
+    let Window { sizes, strides, padding } = Window::new(kind, axes, x, y)?;
     let mode = match kind {
         PoolKind::Max => CUDNN_POOLING_MAX_DETERMINISTIC,
         PoolKind::Average => CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING,
-        PoolKind::AverageWithPadding if axes.iter().rev().zip(sizes).any(overhangs) => {
-            return decline("it would count the taps that hang over the padding");
-        }
         PoolKind::AverageWithPadding => CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING,
     };
-    let each = |value: fn(&WindowAxis) -> usize| ints(window.iter().map(value));
-    let (sizes, strides) = (each(|axis| axis.size)?, each(|axis| axis.stride)?);
-    let padding = each(|axis| axis.padding[0])?;
     // SAFETY: the three functions are those of a pooling, and the lists have the length given.
     unsafe {
         let create = |out| (api.cudnnCreatePoolingDescriptor)(out);

@@ -8,7 +8,8 @@ use cudarc::cudnn::sys::cudnnPointwiseMode_t;
 use super::descriptor::Descriptor;
 use crate::backends::Result;
 use crate::backends::cuda::cudnn::api::Api;
-use crate::backends::cuda::cudnn::views;
+use crate::backends::cuda::cudnn::session;
+use crate::backends::gpu::dnn::views;
 use crate::primitive::{Compute, Operand};
 use crate::tensor::{DType, TensorDesc};
 
@@ -156,6 +157,6 @@ fn data_type(dtype: DType) -> Result<cudnnDataType_t> {
         DType::I32 => Ok(CUDNN_DATA_INT32),
         DType::U8 => Ok(CUDNN_DATA_UINT8),
         DType::Bool => Ok(CUDNN_DATA_BOOLEAN),
-        _ => views::data_type(dtype),
+        _ => session::data_type(dtype),
     }
 }

@@ -8,8 +8,8 @@ use cudarc::cudnn::sys::cudnnPointwiseMode_t::CUDNN_POINTWISE_ADD;
 use super::builder::{Graph, Node};
 use super::maps;
 use crate::backends::Result;
-use crate::backends::cuda::cudnn::conv::restated;
-use crate::backends::cuda::cudnn::views;
+use crate::backends::cuda::cudnn::session::data_type;
+use crate::backends::gpu::dnn::conv::restated;
 use crate::primitive::{ActivationKind, Conv, ConvPass};
 use crate::tensor::DType;
 
@@ -82,7 +82,7 @@ fn convolve(graph: &mut Graph, conv: &Conv, sums: Node) -> Result<()> {
     let (axes, working) = (|| conv.window.iter(), conv.x.desc.dtype.working());
     let window = graph
         .descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)?
-        .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, views::data_type(working)?)?
+        .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, data_type(working)?)?
         .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_CROSS_CORRELATION)?
         .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, axes().len() as i64)?
         .set_sizes(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, axes().map(|axis| axis.padding[0]))?

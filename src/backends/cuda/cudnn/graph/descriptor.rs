@@ -10,8 +10,9 @@ use cudarc::cudnn::sys::{
 
 use crate::backends::Result;
 use crate::backends::cuda::cudnn::api::Api;
-use crate::backends::cuda::cudnn::session::{Object, Session};
+use crate::backends::cuda::cudnn::session::Session;
 use crate::backends::gpu::Handle;
+use crate::backends::gpu::dnn::Object;
 
 /// A type that has the size and meaning of one of the library's.
 pub trait Value: Copy {

@@ -7,7 +7,7 @@ use cudarc::cudnn::sys::cudnnPointwiseMode_t::*;
 use super::builder::Graph;
 use super::descriptor::Descriptor;
 use crate::backends::Result;
-use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::gpu::dnn::views::{self, decline};
 use crate::primitive::{Activation, ActivationKind as Kind, Map, MapFunction};
 use crate::tensor::{DType, TensorDesc};
 

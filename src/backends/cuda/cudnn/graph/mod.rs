@@ -12,8 +12,8 @@ mod plan;
 pub use engines::Engines;
 
 use super::api::Api;
-use super::views::decline;
 use crate::backends::Result;
+use crate::backends::gpu::dnn::views::decline;
 use crate::primitive::{Primitive, RowStatistics};
 use builder::Graph;
 

@@ -7,7 +7,7 @@ use cudarc::cudnn::sys::cudnnBackendNormMode_t::{CUDNN_LAYER_NORM, CUDNN_RMS_NOR
 
 use super::builder::Graph;
 use crate::backends::Result;
-use crate::backends::cuda::cudnn::views::{self, decline};
+use crate::backends::gpu::dnn::views::{self, decline};
 use crate::primitive::{Norm, RowStatistics};
 use crate::tensor::{DType, Layout};
 

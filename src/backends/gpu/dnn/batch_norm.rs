@@ -1,12 +1,39 @@
 //! Batch normalisation and its gradients (FFI).
 
-use cudarc::cudnn::sys::cudnnBatchNormMode_t::{self, *};
-
-use super::{ALIGNMENT, Call, Places, Tensor, factors};
-use crate::backends::cuda::cudnn::views::{self, decline};
+use super::views::{self, decline};
+use super::{ALIGNMENT, Call, Factor, Places, Status, Tensor, Vendor, one_and_zero};
+use crate::backends::gpu::Handle;
 use crate::backends::{Prepared, Result};
 use crate::primitive::{ActivationKind, BatchNorm, BatchNormBackward, BatchNormMode, Operand};
 use crate::tensor::Layout;
+
+/// A library's numbers for the two modes, and its three calls.
+#[rustfmt::skip]
+pub struct Calls {
+    pub spatial: u32,
+    pub per_activation: u32,
+    pub infer: unsafe extern "C" fn(
+        Handle, u32, Factor, Factor, Handle, usize, Handle, usize, Handle, usize, usize, usize,
+        usize, f64,
+    ) -> Status,
+    pub train: unsafe extern "C" fn(
+        Handle, u32, Factor, Factor, Handle, usize, Handle, usize, Handle, usize, usize, f64, usize,
+        usize, f64, usize, usize,
+    ) -> Status,
+    pub backward: unsafe extern "C" fn(
+        Handle, u32, Factor, Factor, Factor, Factor, Handle, usize, Handle, usize, Handle, usize,
+        Handle, usize, usize, usize, f64, usize, usize,
+    ) -> Status,
+}
+
+impl Calls {
+    fn mode(&self, mode: BatchNormMode) -> u32 {
+        match mode {
+            BatchNormMode::Spatial => self.spatial,
+            BatchNormMode::PerActivation => self.per_activation,
+        }
+    }
+}
 
 /// How the tensors of one normalisation are described.
 struct Form {
@@ -24,18 +51,11 @@ impl Form {
         Ok(Self { mode, layout, x: views::image(images[0], layout) })
     }
 
-    fn mode(&self) -> cudnnBatchNormMode_t {
-        match self.mode {
-            BatchNormMode::Spatial => CUDNN_BATCHNORM_SPATIAL,
-            BatchNormMode::PerActivation => CUDNN_BATCHNORM_PER_ACTIVATION,
-        }
-    }
-
-    fn image(&self, call: &mut Call, operand: &Operand) -> Result<Tensor> {
+    fn image(&self, call: &mut Call<impl Vendor>, operand: &Operand) -> Result<Tensor> {
         call.tensor(&views::image(operand, self.layout))
     }
 
-    fn parameter(&self, call: &mut Call, operand: &Operand) -> Result<Tensor> {
+    fn parameter(&self, call: &mut Call<impl Vendor>, operand: &Operand) -> Result<Tensor> {
         let (x, wanted) = (&self.x.desc, self.x.desc.dtype.working());
         if operand.desc.dtype != wanted {
             return decline(format!("it needs the parameters of {} in {wanted}", x.dtype));
@@ -53,7 +73,7 @@ struct Results {
 }
 
 impl Results {
-    fn new(call: &mut Call, named: [&Option<Operand>; 2], like: &Operand) -> Self {
+    fn new(call: &mut Call<impl Vendor>, named: [&Option<Operand>; 2], like: &Operand) -> Self {
         let buffers = named.map(|operand| operand.as_ref().map(|operand| operand.buffer));
         let bytes = like.desc.storage_bytes().next_multiple_of(ALIGNMENT);
         call.workspace = if buffers.contains(&None) { 2 * bytes } else { 0 };
@@ -65,7 +85,7 @@ impl Results {
     }
 }
 
-pub fn forward(mut call: Call, norm: &BatchNorm) -> Result<Prepared> {
+pub fn forward(mut call: Call<impl Vendor>, calls: Calls, norm: &BatchNorm) -> Result<Prepared> {
     let (Some(given_scale), Some(bias)) = (&norm.scale, &norm.bias) else {
         return decline("it needs both a scale and a bias");
     };
@@ -75,19 +95,19 @@ pub fn forward(mut call: Call, norm: &BatchNorm) -> Result<Prepared> {
     let form = Form::new(norm.mode, &[&norm.x, &norm.out])?;
     let (x, y) = (form.image(&mut call, &norm.x)?, form.image(&mut call, &norm.out)?);
     let (scale, bias) = (form.parameter(&mut call, given_scale)?, form.parameter(&mut call, bias)?);
-    let (api, mode, eps) = (call.api, form.mode(), norm.eps);
-    let [one, zero] = factors(&norm.x, [1.0, 0.0]);
+    let (mode, eps) = (calls.mode(norm.mode), norm.eps);
+    let [one, zero] = one_and_zero(&norm.x);
     match (&norm.training, &norm.running) {
         (Some(training), _) if training.running_mean.is_none() => {
             let saved =
                 Results::new(&mut call, [&training.mean, &training.inverse_deviation], given_scale);
             // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
             call.finish(move |at| unsafe {
-                (api.cudnnBatchNormalizationForwardTraining)(
+                (calls.train)(
                     at.handle,
                     mode,
-                    one.pointer(),
-                    zero.pointer(),
+                    one,
+                    zero,
                     x.raw(),
                     at.of(&x),
                     y.raw(),
@@ -109,11 +129,11 @@ pub fn forward(mut call: Call, norm: &BatchNorm) -> Result<Prepared> {
             let variance = form.parameter(&mut call, variance)?;
             // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
             call.finish(move |at| unsafe {
-                (api.cudnnBatchNormalizationForwardInference)(
+                (calls.infer)(
                     at.handle,
                     mode,
-                    one.pointer(),
-                    zero.pointer(),
+                    one,
+                    zero,
                     x.raw(),
                     at.of(&x),
                     y.raw(),
@@ -131,7 +151,11 @@ pub fn forward(mut call: Call, norm: &BatchNorm) -> Result<Prepared> {
     }
 }
 
-pub fn backward(mut call: Call, norm: &BatchNormBackward) -> Result<Prepared> {
+pub fn backward(
+    mut call: Call<impl Vendor>,
+    calls: Calls,
+    norm: &BatchNormBackward,
+) -> Result<Prepared> {
     let Some(given_scale) = &norm.scale else { return decline("it needs a scale") };
     let form = Form::new(norm.mode, &[&norm.x, &norm.dy, &norm.dx])?;
     let (x, dy) = (form.image(&mut call, &norm.x)?, form.image(&mut call, &norm.dy)?);
@@ -139,17 +163,17 @@ pub fn backward(mut call: Call, norm: &BatchNormBackward) -> Result<Prepared> {
     let saved = norm.saved.iter().flatten().map(|operand| form.parameter(&mut call, operand));
     let saved: Vec<Tensor> = saved.collect::<Result<_>>()?;
     let sums = Results::new(&mut call, [&norm.dscale, &norm.dbias], given_scale);
-    let (api, mode, eps) = (call.api, form.mode(), norm.eps);
-    let [one, zero] = factors(&norm.x, [1.0, 0.0]);
+    let (mode, eps) = (calls.mode(norm.mode), norm.eps);
+    let [one, zero] = one_and_zero(&norm.x);
     // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
     call.finish(move |at| unsafe {
-        (api.cudnnBatchNormalizationBackward)(
+        (calls.backward)(
             at.handle,
             mode,
-            one.pointer(),
-            zero.pointer(),
-            one.pointer(),
-            zero.pointer(),
+            one,
+            zero,
+            one,
+            zero,
             x.raw(),
             at.of(&x),
             dy.raw(),

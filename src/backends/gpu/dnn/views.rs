@@ -1,8 +1,6 @@
-//! Restates tensors in the forms that cuDNN takes. No element moves.
+//! Restates tensors in the forms that the libraries take. No element moves.
 
 use std::cmp::Reverse;
-
-use cudarc::cudnn::sys::cudnnDataType_t::{self, *};
 
 use crate::backends::{Error, Result};
 use crate::primitive::{Map, Operand, WindowAxis};
@@ -12,12 +10,10 @@ pub fn decline<T>(reason: impl Into<String>) -> Result<T> {
     Err(Error::Unsupported(reason.into()))
 }
 
-pub fn data_type(dtype: DType) -> Result<cudnnDataType_t> {
+/// cuDNN takes each of these types somewhere, and MIOpen some of them.
+pub fn check_floating(dtype: DType) -> Result<()> {
     match dtype {
-        DType::F64 => Ok(CUDNN_DATA_DOUBLE),
-        DType::F32 => Ok(CUDNN_DATA_FLOAT),
-        DType::F16 => Ok(CUDNN_DATA_HALF),
-        DType::Bf16 => Ok(CUDNN_DATA_BFLOAT16),
+        DType::F64 | DType::F32 | DType::F16 | DType::Bf16 => Ok(()),
         _ => decline(format!("it takes f16, bf16, f32 and f64 here, not {dtype}")),
     }
 }
@@ -25,7 +21,7 @@ pub fn data_type(dtype: DType) -> Result<cudnnDataType_t> {
 /// Declines tensors that are empty, or not all of one floating type.
 pub fn check_alike(operands: &[&Operand]) -> Result<()> {
     let dtype = operands[0].desc.dtype;
-    data_type(dtype)?;
+    check_floating(dtype)?;
     if operands.iter().any(|operand| operand.desc.elements() == 0) {
         return decline("it takes no empty tensors");
     }
@@ -45,7 +41,7 @@ pub fn shared_layout(images: &[&Operand]) -> Result<Layout> {
     }
 }
 
-/// With at least two spatial axes, and the strides by which cuDNN recognises the layout.
+/// With at least two spatial axes, and the strides by which a library recognises the layout.
 pub fn image(operand: &Operand, layout: Layout) -> Operand {
     let mut shape = operand.desc.shape.clone();
     while shape.len() < 4 {
@@ -92,6 +88,17 @@ pub fn memory_order(desc: &TensorDesc) -> Vec<usize> {
     let mut axes: Vec<usize> = (0..desc.rank()).collect();
     axes.sort_by_key(|&axis| Reverse(desc.strides[axis]));
     axes
+}
+
+/// An image whose channels are the `axis`, with the other axes in the order that `out` has.
+pub fn along(axis: usize, operand: &Operand, out: &Operand) -> Result<Operand> {
+    check_alike(&[out, operand])?;
+    let order = memory_order(&out.desc);
+    let outside = order.iter().take_while(|&&other| other != axis);
+    let outer: usize = outside.map(|&other| out.desc.shape[other]).product();
+    let size = out.desc.shape[axis];
+    let shape = [outer, size, out.desc.elements() / outer / size, 1];
+    reshaped(&operand.viewed_as(operand.desc.permuted(&order)), &shape, Layout::Nchw)
 }
 
 /// A map's inputs and then its output, packed on as few axes as possible but at least `rank`. An

@@ -1,0 +1,54 @@
+//! An activation and its gradient, given the library's descriptor of the function (FFI).
+
+use super::{Call, Factor, Object, Status, Vendor, one_and_zero};
+use crate::backends::gpu::Handle;
+use crate::backends::{Prepared, Result};
+use crate::primitive::Operand;
+
+type Forward =
+    unsafe extern "C" fn(Handle, Handle, Factor, Handle, usize, Factor, Handle, usize) -> Status;
+#[rustfmt::skip]
+type Backward = unsafe extern "C" fn(
+    Handle, Handle, Factor, Handle, usize, Handle, usize, Handle, usize, Factor, Handle, usize,
+) -> Status;
+
+pub fn forward(
+    mut call: Call<impl Vendor>,
+    run: Forward,
+    function: Object,
+    [x, y]: [&Operand; 2],
+) -> Result<Prepared> {
+    let ([one, zero], x, y) = (one_and_zero(x), call.tensor(x)?, call.tensor(y)?);
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+    call.finish(move |at| unsafe {
+        run(at.handle, function.raw(), one, x.raw(), at.of(&x), zero, y.raw(), at.of(&y))
+    })
+}
+
+/// The call takes the function's output and its input. `known` is passed as both.
+pub fn backward(
+    mut call: Call<impl Vendor>,
+    run: Backward,
+    function: Object,
+    [dy, known, dx]: [&Operand; 3],
+) -> Result<Prepared> {
+    let [one, zero] = one_and_zero(dy);
+    let (dy, known, dx) = (call.tensor(dy)?, call.tensor(known)?, call.tensor(dx)?);
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
+    call.finish(move |at| unsafe {
+        run(
+            at.handle,
+            function.raw(),
+            one,
+            known.raw(),
+            at.of(&known),
+            dy.raw(),
+            at.of(&dy),
+            known.raw(),
+            at.of(&known),
+            zero,
+            dx.raw(),
+            at.of(&dx),
+        )
+    })
+}

@@ -1,0 +1,100 @@
+//! Owns a library's handle and its other objects (FFI).
+
+use std::ptr::null_mut;
+use std::rc::Rc;
+
+use crate::backends::gpu::{Handle, Memory, Runtime, Workspace};
+use crate::backends::{Error, Result};
+use crate::tensor::TensorDesc;
+
+/// A library's status as a number, since a newer version may have more of them. Success is 0.
+pub type Status = u32;
+
+/// A library's table of functions.
+pub trait Vendor: 'static {
+    /// Whether a call may compile its kernels when it is first made.
+    const COMPILES_AT_FIRST_CALL: bool;
+
+    fn check(&self, status: Status) -> Result<()>;
+
+    fn describe(&self, tensor: &TensorDesc) -> Result<Object>;
+}
+
+type Destroy = unsafe extern "C" fn(Handle) -> Status;
+
+/// One of the library's objects.
+pub struct Object {
+    handle: Handle,
+    destroy: Destroy,
+}
+
+impl Object {
+    /// # Safety
+    /// `destroy` suits the handle that `create` stores.
+    pub unsafe fn new(
+        api: &impl Vendor,
+        create: impl FnOnce(*mut Handle) -> Status,
+        destroy: Destroy,
+    ) -> Result<Self> {
+        let mut handle = null_mut();
+        api.check(create(&mut handle)).map(|()| Self { handle, destroy })
+    }
+
+    /// A closure that calls this takes the whole object. Naming the field would copy only that.
+    pub fn raw(&self) -> Handle {
+        self.handle
+    }
+}
+
+impl Drop for Object {
+    fn drop(&mut self) {
+        // SAFETY: `new` pairs the two, and queued work keeps nothing of a descriptor.
+        unsafe { (self.destroy)(self.handle) };
+    }
+}
+
+pub struct Session<Api: Vendor> {
+    pub api: &'static Api,
+    handle: Object,
+    runtime: Rc<dyn Runtime>,
+    workspace: Rc<Workspace>,
+}
+
+impl<Api: Vendor> Session<Api> {
+    /// `handle` is the library's own, and works on the stream of `runtime`.
+    pub fn new(
+        api: &'static Api,
+        handle: Object,
+        runtime: Rc<dyn Runtime>,
+        workspace: Rc<Workspace>,
+    ) -> Self {
+        Self { api, handle, runtime, workspace }
+    }
+
+    pub fn raw(&self) -> Handle {
+        self.handle.raw()
+    }
+
+    pub fn allocate(&self, bytes: usize) -> Result<Memory> {
+        Memory::new(&self.runtime, bytes)
+    }
+
+    /// Declines if `bytes` pass the `limit`.
+    pub fn workspace(&self, bytes: usize, limit: usize) -> Result<Rc<Memory>> {
+        if bytes > limit {
+            let mebibytes = bytes.div_ceil(1 << 20);
+            return Err(Error::Unsupported(format!(
+                "it needs {mebibytes} MiB of workspace; raise measure.workspace"
+            )));
+        }
+        self.workspace.at_least(bytes)
+    }
+
+    /// The library's codes hide an earlier fault, so the driver is asked.
+    pub fn check_launch(&self, status: Status) -> Result<()> {
+        self.api.check(status).map_err(|error| match self.runtime.synchronize() {
+            Err(fault @ Error::Fault(_)) => fault,
+            _ => error,
+        })
+    }
+}
