@@ -7,6 +7,7 @@ mod device;
 mod discovery;
 mod error;
 mod gpu;
+mod hip;
 mod library;
 mod opencl;
 pub mod peaks;
@@ -26,15 +27,15 @@ use crate::record::{Backend, BackendInfo, DeviceId};
 
 /// What each back end finds on this machine, or why it finds nothing.
 pub fn survey() -> Vec<BackendInfo> {
-    vec![cpu::survey(), cuda::survey(), opencl::survey()]
+    vec![cpu::survey(), cuda::survey(), hip::survey(), opencl::survey()]
 }
 
 pub fn open(id: DeviceId) -> Result<Box<dyn Device>> {
     match id.backend {
         Backend::Cpu => cpu::open(),
         Backend::Cuda => Ok(Box::new(cuda::open(id.ordinal)?)),
+        Backend::Hip => Ok(Box::new(hip::open(id.ordinal)?)),
         Backend::Opencl => opencl::open(id.ordinal),
-        _ => Err(Error::Unavailable(format!("there is no back end for {id}"))),
     }
 }
 
@@ -46,7 +47,8 @@ pub fn present() -> Vec<DeviceId> {
 
 /// The devices that can be the default. Unlike [`present`], this loads no OpenCL driver.
 pub fn gpus() -> impl Iterator<Item = DeviceId> {
-    numbered(Backend::Cuda, cuda::count())
+    let counts = [(Backend::Cuda, cuda::count as fn() -> usize), (Backend::Hip, hip::count)];
+    counts.into_iter().flat_map(|(backend, count)| numbered(backend, count()))
 }
 
 fn numbered(backend: Backend, count: usize) -> impl Iterator<Item = DeviceId> {

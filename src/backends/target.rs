@@ -1,38 +1,58 @@
 //! Compiling for a GPU that need not be present.
 
 use super::gpu::Resources;
-use super::{Error, Result, cuda, signature};
+use super::{Error, Result, cuda, hip, signature};
 use crate::kernel::{Kernel, Limits};
 
-pub struct Target {
-    compiler: cuda::Compiler,
+pub struct Target(Compiler);
+
+enum Compiler {
+    Cuda(cuda::Compiler),
+    Hip(hip::Compiler),
 }
 
 impl Target {
-    /// `cuda:sm_90`, say.
+    /// `cuda:sm_90` or `hip:gfx942`, say.
     pub fn named(name: &str) -> Result<Self> {
-        match name.to_lowercase().split_once(':') {
+        let compiler = match name.to_lowercase().split_once(':') {
             Some(("cuda", architecture)) => {
-                Ok(Self { compiler: cuda::Compiler::for_target(architecture)? })
+                cuda::Compiler::for_target(architecture).map(Compiler::Cuda)
             }
+            Some(("hip", architecture)) => hip::Compiler::new(architecture).map(Compiler::Hip),
             _ => Err(Error::Unavailable(format!(
-                "unknown target `{name}`; write cuda: and an architecture, as in cuda:sm_90"
+                "unknown target `{name}`; write cuda: or hip: and an architecture, as in cuda:sm_90 \
+                 or hip:gfx942"
             ))),
-        }
+        };
+        compiler.map(Self)
     }
 
     pub fn description(&self) -> String {
-        self.compiler.description()
+        match &self.0 {
+            Compiler::Cuda(compiler) => compiler.description(),
+            Compiler::Hip(compiler) => compiler.description(),
+        }
     }
 
     /// Those of a large GPU, since an architecture does not fix the number of processors.
     pub fn limits(&self) -> Limits {
-        Limits { processors: 132, block_threads: 1024, shared_bytes: 48 << 10 }
+        match self.0 {
+            Compiler::Cuda(_) => {
+                Limits { processors: 132, block_threads: 1024, shared_bytes: 48 << 10 }
+            }
+            Compiler::Hip(_) => {
+                Limits { processors: 304, block_threads: 1024, shared_bytes: 64 << 10 }
+            }
+        }
     }
 
     /// Also checks the kernel's arguments against its signature.
     pub fn compile(&self, kernel: &Kernel) -> Result<Resources> {
-        let binary = self.compiler.compile(&kernel.code)?.note;
+        let compiled = match &self.0 {
+            Compiler::Cuda(compiler) => compiler.compile(&kernel.code),
+            Compiler::Hip(compiler) => compiler.compile(&kernel.code),
+        };
+        let binary = compiled?.note;
         signature::check(kernel, &binary.parameters).map(|()| binary.resources)
     }
 }

@@ -19,11 +19,12 @@ use crate::report::text;
 #[command(after_help = "\
 Examples:
   opseq compile examples/mlp.yaml --target cuda:sm_90
+  opseq compile examples/mlp.yaml --target hip:gfx942
   opseq compile sgemm.yaml --target cuda:sm_80 --set size=4096")]
 pub struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
-    /// The GPU to compile for, such as cuda:sm_90
+    /// The GPU to compile for, such as cuda:sm_90 or hip:gfx942
     #[arg(long, value_name = "BACKEND:ARCHITECTURE")]
     target: String,
 }

@@ -15,7 +15,7 @@ const LABEL_WIDTH: usize = 10;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Libraries are looked for in OPSEQ_LIBRARY_PATH, the loader's path, the vendor's
-installation (CUDA_HOME, say) and the active conda or Python environment.
+installation (CUDA_HOME, ROCM_PATH) and the active conda or Python environment.
 
 Examples:
   opseq devices
@@ -94,6 +94,9 @@ fn write_backend(out: &mut dyn Write, backend: &BackendInfo) -> io::Result<()> {
         }
         let own = device.libraries.iter().filter(|library| !backend.libraries.contains(library));
         own.into_iter().try_for_each(|library| write_library(out, library))?;
+    }
+    if let Some(caveat) = &backend.caveat {
+        write_wrapped(out, "  note", caveat)?;
     }
     // The driver's absence is the reason that there is no device, and has been said.
     let is_news =

@@ -30,6 +30,13 @@ pub enum Backend {
     Opencl,
 }
 
+impl Backend {
+    /// CUDA or HIP. An OpenCL device may be anything.
+    pub fn is_gpu(self) -> bool {
+        matches!(self, Self::Cuda | Self::Hip)
+    }
+}
+
 /// A device as `--device` names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -45,6 +52,9 @@ pub struct BackendInfo {
     pub devices: Vec<DeviceInfo>,
     /// Why it has no device, and what to do about it.
     pub problem: Option<String>,
+    /// What its users should know before they trust it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<String>,
     /// Listed even when there is no device.
     pub libraries: Vec<LibraryInfo>,
 }

@@ -20,7 +20,7 @@ use std::sync::Mutex;
 
 use crate::plan::Plan;
 use crate::protocol::{Job, RunOptions};
-use crate::record::{self, Backend, CaseRecord, DeviceId, Header, Results};
+use crate::record::{self, CaseRecord, DeviceId, Header, Results};
 use collector::Collector;
 use lane::Lane;
 use ledger::Ledger;
@@ -151,8 +151,7 @@ impl Work<'_> {
     /// GPUs work at the same time. Then the CPU works alone, and so does each OpenCL device, which
     /// may be the CPU or one of those GPUs under another name.
     fn spread_over(&self, lanes: Vec<Lane>) {
-        let is_gpu =
-            |(_, lane): &(usize, Lane)| matches!(lane.device.backend, Backend::Cuda | Backend::Hip);
+        let is_gpu = |(_, lane): &(usize, Lane)| lane.device.backend.is_gpu();
         let (gpus, others): (Vec<_>, Vec<_>) = lanes.into_iter().enumerate().partition(is_gpu);
         std::thread::scope(|scope| {
             for (position, lane) in gpus {

@@ -6,7 +6,7 @@ use super::link::Link;
 use crate::backends::{self, Result, Target};
 use crate::kernel::Kernel;
 use crate::protocol::{Reply, Request};
-use crate::record::{Backend, DeviceId, DeviceInfo, Resources};
+use crate::record::{DeviceId, DeviceInfo, Resources};
 
 type Compile = Box<dyn Fn(&Kernel) -> Result<Option<Resources>>>;
 
@@ -26,7 +26,7 @@ pub fn serve_compiler(id: DeviceId, architecture: &str) -> std::io::Result<ExitC
 }
 
 fn compiler(id: DeviceId, architecture: &str) -> Result<Compile> {
-    if matches!(id.backend, Backend::Cuda | Backend::Hip) {
+    if id.backend.is_gpu() {
         let target = Target::named(&format!("{}:{architecture}", id.backend))?;
         return Ok(Box::new(move |kernel| target.compile(kernel).map(Some)));
     }

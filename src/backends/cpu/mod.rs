@@ -32,7 +32,7 @@ const LARGE: usize = 16 << 20;
 pub fn survey() -> BackendInfo {
     let (devices, libraries) =
         (vec![machine::describe()], vec![c::compiler_info(), onednn::survey()]);
-    BackendInfo { backend: Backend::Cpu, devices, problem: None, libraries }
+    BackendInfo { backend: Backend::Cpu, devices, problem: None, caveat: None, libraries }
 }
 
 pub fn open() -> Result<Box<dyn Device>> {

@@ -45,6 +45,7 @@ pub fn survey() -> BackendInfo {
         ]
         .concat(),
         devices: cards.iter().flatten().map(Card::info).collect(),
+        caveat: None,
         problem: cards.err().map(|error| error.to_string()),
     }
 }

@@ -30,8 +30,19 @@ impl Search<'_> {
     /// The first copy of the library that loads and that `accept` takes. If there is none, the error
     /// says why the first copy was passed over.
     pub fn load<T>(&self, accept: impl Fn(SharedLibrary) -> Result<T, String>) -> Result<T> {
+        self.load_beside(None, accept)
+    }
+
+    /// As `load`, but only `OPSEQ_LIBRARY_PATH` comes before the folder of a library that is in use.
+    pub fn load_beside<T>(
+        &self,
+        companion: Option<&Path>,
+        accept: impl Fn(SharedLibrary) -> Result<T, String>,
+    ) -> Result<T> {
+        let mut environment = Environment::of_process();
+        environment.library_path.extend(companion.and_then(Path::parent).map(Path::to_owned));
         let mut first_refusal = None;
-        for file in self.candidates(&Environment::of_process()) {
+        for file in self.candidates(&environment) {
             let refusal = match SharedLibrary::open(&file) {
                 Ok(library) => {
                     let path = library.path().to_owned();

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::gate::Gate;
 use super::kernels::Functions;
-use super::support::Eviction;
+use super::support::{Eviction, instruction_eviction};
 use super::transfer::Transfer;
 use super::{Memory, Runtime, timers};
 use crate::backends::{
@@ -102,6 +102,12 @@ impl Device for Gpu {
     fn evict_data(&self) -> Result<Box<dyn Launch>> {
         let make = || Eviction::new(&self.runtime, &self.functions);
         Ok(Box::new(get_or_make(&self.eviction, make)?.clone()))
+    }
+
+    fn evict_instructions(&self) -> Result<Option<Box<dyn Launch>>> {
+        let device = self.runtime.properties();
+        let launch = || self.functions.program(&instruction_eviction(&device))?.bind(&[]);
+        device.can_evict_instructions.then(launch).transpose()
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -36,6 +36,9 @@ impl Functions {
     }
 
     pub fn program(&self, kernel: &Kernel) -> Result<KernelProgram> {
+        if kernel.cluster.is_some() && !self.runtime.properties().has_clusters {
+            return Err(Error::Unsupported("only CUDA devices have clusters".into()));
+        }
         let function = self.get(&kernel.code)?;
         signature::check(kernel, &function.binary.parameters)?;
         let geometry = if kernel.grid.contains(&0) { None } else { Some(function.fit(kernel)?) };
@@ -46,6 +49,8 @@ impl Functions {
 struct Module {
     runtime: Rc<dyn Runtime>,
     handle: Handle,
+    /// HIP goes on reading it.
+    _image: Vec<u8>,
 }
 
 impl Drop for Module {
@@ -66,8 +71,11 @@ pub struct Function {
 impl Function {
     fn load(runtime: &Rc<dyn Runtime>, code: &Code) -> Result<Self> {
         let compiled = runtime.compile(code)?;
-        let module =
-            Module { runtime: runtime.clone(), handle: runtime.load_module(&compiled.binary)? };
+        let module = Module {
+            runtime: runtime.clone(),
+            handle: runtime.load_module(&compiled.binary)?,
+            _image: compiled.binary,
+        };
         let handle = runtime.function(module.handle, &compiled.note.symbol)?;
         Ok(Self {
             module,
@@ -112,6 +120,12 @@ impl Function {
         }
         if exceeds(grid, device.grid) {
             return refuse(format!("the grid is {grid:?}; this device allows {:?}", device.grid));
+        }
+        if (0..3).any(|i| grid[i] * block[i] > device.axis_threads) {
+            return refuse(format!(
+                "the grid {grid:?} of blocks {block:?} has more than {} threads along one axis",
+                device.axis_threads
+            ));
         }
         if shared_bytes > device.most_shared_bytes {
             return refuse(format!(

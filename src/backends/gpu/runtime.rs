@@ -26,6 +26,11 @@ pub struct Properties {
     pub shared_bytes: usize,
     /// Shared memory that a block may ask for.
     pub most_shared_bytes: usize,
+    /// The threads of a whole grid along one axis.
+    pub axis_threads: usize,
+    pub has_clusters: bool,
+    /// Whether a kernel can empty the instruction cache.
+    pub can_evict_instructions: bool,
 }
 
 impl Properties {

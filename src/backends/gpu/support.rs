@@ -1,9 +1,9 @@
-//! The kernels that measurement itself needs, and the eviction of the data caches.
+//! The kernels that measurement itself needs, and the eviction of the caches.
 
 use std::rc::Rc;
 
 use super::kernels::Functions;
-use super::{Memory, Runtime};
+use super::{Memory, Properties, Runtime};
 use crate::backends::{Allocation, Launch, Program, Result};
 use crate::kernel::{Arg, Code, Kernel, Language, Source};
 
@@ -19,6 +19,18 @@ pub fn code(entry: &str) -> Code {
         first_line: 1,
     };
     Code { source, entry: entry.into(), defines: Vec::new(), options: Vec::new() }
+}
+
+/// Enough blocks to reach every compute unit, as many as hipblaslt-sequence launches.
+pub fn instruction_eviction(device: &Properties) -> Kernel {
+    Kernel {
+        code: code("opseq_evict_instructions"),
+        grid: [device.processors * 60, 1, 1],
+        block: [64, 1, 1],
+        cluster: None,
+        shared_bytes: 0,
+        args: Vec::new(),
+    }
 }
 
 #[derive(Clone)]

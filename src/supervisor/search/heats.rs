@@ -55,7 +55,7 @@ impl Heats<'_> {
             2 * cores
         };
         // Where the device may be the CPU, nothing compiles while it measures.
-        let overlaps = matches!(lane.device.backend, Backend::Cuda | Backend::Hip);
+        let overlaps = lane.device.backend.is_gpu();
         let architecture = lane.info.architecture.clone();
         let timeout: Duration =
             self.options.timeout.or(self.job.case.measure.timeout).unwrap_or(DEFAULT_TIMEOUT);

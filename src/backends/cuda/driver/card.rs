@@ -93,6 +93,9 @@ fn properties(attribute: impl Fn(CUdevice_attribute) -> usize) -> Properties {
         grid: grid.map(&attribute),
         shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
         most_shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+        axis_threads: usize::MAX,
+        has_clusters: true,
+        can_evict_instructions: false,
     }
 }
 

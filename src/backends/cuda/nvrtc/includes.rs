@@ -4,36 +4,15 @@ use std::path::{Path, PathBuf};
 
 use crate::backends::cuda::toolkit;
 use crate::backends::discovery::Environment;
+use crate::backends::gpu::headers;
 
-const INTEGERS: &str = include_str!("headers/stdint.h");
-const LIMITS: &str = include_str!("headers/limits.h");
-const MATH: &str = include_str!("headers/math.h");
 const HIP_BF16: &str = "#include <cuda_bf16.h>\ntypedef __nv_bfloat16 __hip_bfloat16;\n";
 
-/// Host headers that kernels commonly include. The empty ones declare only what NVRTC has built in.
-pub const STAND_INS: &[(&str, &str)] = &[
-    ("stdint.h", INTEGERS),
-    ("cstdint", INTEGERS),
-    ("float.h", LIMITS),
-    ("cfloat", LIMITS),
-    ("limits.h", LIMITS),
-    ("climits", LIMITS),
-    ("math.h", MATH),
-    ("cmath", MATH),
-    ("assert.h", ""),
-    ("cassert", ""),
-    ("stddef.h", ""),
-    ("cstddef", ""),
-    ("stdio.h", ""),
-    ("cstdio", ""),
-    ("stdlib.h", ""),
-    ("cstdlib", ""),
-    ("cuda_runtime.h", ""),
-    ("device_launch_parameters.h", ""),
-    ("hip/hip_runtime.h", ""),
-    ("hip/hip_fp16.h", "#include <cuda_fp16.h>\n"),
-    ("hip/hip_bf16.h", HIP_BF16),
-];
+/// Names and contents. Those of HIP lead to CUDA's own.
+pub fn stand_ins() -> Vec<(&'static str, &'static str)> {
+    let own = [("hip/hip_fp16.h", "#include <cuda_fp16.h>\n"), ("hip/hip_bf16.h", HIP_BF16)];
+    [headers::STAND_INS, &own].concat()
+}
 
 /// The toolkit's include folders: those installed with this NVRTC, or else any others.
 pub fn folders(nvrtc: &Path) -> Vec<PathBuf> {
@@ -60,19 +39,4 @@ fn under(root: &Path) -> Vec<PathBuf> {
 
 pub fn option(folder: &Path) -> String {
     format!("--include-path={}", folder.display())
-}
-
-/// A user's options, with include folders taken as relative to the source.
-pub fn resolved_options(options: &[String], beside: &Path) -> Vec<String> {
-    let mut options = options.iter();
-    let mut resolved = Vec::new();
-    while let Some(written) = options.next() {
-        let folder = ["-I", "--include-path"].iter().find_map(|flag| written.strip_prefix(flag));
-        let folder = match folder.map(|folder| folder.trim_start_matches(['=', ' '])) {
-            Some("") => options.next().map(String::as_str),
-            joined => joined,
-        };
-        resolved.push(folder.map_or_else(|| written.clone(), |at| option(&beside.join(at))));
-    }
-    resolved
 }

@@ -1,10 +1,8 @@
 //! Reads NVRTC's log.
 
-use crate::backends::gpu::Resources;
+use crate::backends::gpu::{Resources, rtc};
 use crate::kernel::Code;
 
-/// A template that goes wrong can fill thousands of lines.
-const SHOWN_LINES: usize = 40;
 /// The file that NVRTC names for an error in a name expression.
 const NAME_EXPRESSIONS: &str = "__nv_name_map";
 
@@ -25,17 +23,13 @@ pub fn resources(log: &str, symbol: &str) -> Resources {
 
 /// A failed compilation's log for the user, with places written `file:line` as editors read them.
 pub fn explain(log: &str, code: &Code) -> String {
-    let (entry, file) = (&code.entry, code.source.file.display());
     // Once the source has an error, those of the name expressions only follow from it.
     let (own, of_entry) = log.split_once(NAME_EXPRESSIONS).unwrap_or((log, ""));
     if !own.contains("error")
         && let Some((_, cause)) =
             of_entry.lines().next().and_then(|line| line.split_once("error: "))
     {
-        return format!(
-            "{file} has no kernel `{entry}`: {cause}; set `entry` to a __global__ function, with its \
-             template arguments"
-        );
+        return rtc::no_such_kernel(code, cause);
     }
     let own = if own.contains("error") { own } else { log };
     let lines =
@@ -44,11 +38,7 @@ pub fn explain(log: &str, code: &Code) -> String {
     // Warnings before the first error would hide it wherever only one line is shown.
     let first_error = lines.iter().position(|line| is_error(line)).unwrap_or(0);
     lines.drain(..first_error);
-    if lines.len() > SHOWN_LINES {
-        let left_out = lines.len() - SHOWN_LINES;
-        lines.truncate(SHOWN_LINES);
-        lines.push(format!("… and {left_out} more lines"));
-    }
+    let mut lines = rtc::shortened(lines);
     if log.contains("open source file \"cuda") || log.contains("open source file \"crt/") {
         lines.push(
             "CUDA's headers come with its toolkit (set CUDA_HOME), or by \

@@ -6,16 +6,17 @@ mod log;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::toolkit::Component;
 use crate::backends::cache::{Cache, Compiled, Toolchain};
 use crate::backends::discovery::library_info;
+use crate::backends::gpu::rtc::{self, Job};
 use crate::backends::gpu::{Binary, probe, translation_unit};
 use crate::backends::{Error, Result};
 use crate::kernel::Code;
 use crate::record::LibraryInfo;
-use api::{Job, Nvrtc};
+use api::Nvrtc;
 
 /// What nvcc gives a source file without being asked.
 const PREAMBLE: &str = "#include <math.h>";
@@ -79,7 +80,8 @@ impl Compiler {
         let include_folders = includes::folders(nvrtc.path());
         // Its version leaves out the patch level, which the file's size and age stand in for.
         let stamp = nvrtc.path().metadata().map(|file| (file.len(), file.modified().ok())).ok();
-        let identity = (nvrtc.version, nvrtc.path(), stamp, &include_folders, includes::STAND_INS);
+        let identity =
+            (nvrtc.version, nvrtc.path(), stamp, &include_folders, includes::stand_ins());
         Ok(Self {
             identity: format!("nvrtc {identity:?}"),
             architecture: format!("sm_{capability}{suffix}"),
@@ -106,13 +108,13 @@ impl Compiler {
         let job = Job {
             text,
             file: &code.source.file.to_string_lossy(),
-            headers: includes::STAND_INS,
+            headers: &includes::stand_ins(),
             options,
             expressions: [&code.entry, &probe::expression(&code.entry)],
         };
         let product =
             self.nvrtc.compile(&job).map_err(|log| Error::Compile(log::explain(&log, code)))?;
-        if product.cubin.is_empty() {
+        if product.image.is_empty() {
             let cause = format!("the options of {} make NVRTC give no machine code", code.entry);
             return Err(Error::Compile(format!(
                 "{cause}; remove -dlto or a compute_ architecture"
@@ -121,7 +123,7 @@ impl Compiler {
         let [symbol, signature] = product.lowered;
         let resources = log::resources(&product.log, &symbol);
         let note = Binary { symbol, parameters: probe::read(&signature), resources };
-        Ok(Compiled { binary: product.cubin, note })
+        Ok(Compiled { binary: product.image, note })
     }
 
     fn options(&self, code: &Code) -> Vec<String> {
@@ -139,9 +141,8 @@ impl Compiler {
         if self.nvrtc.version >= (12, 9) {
             options.push("--no-cache".into());
         }
-        let beside = code.source.file.parent().filter(|folder| *folder != Path::new(""));
-        let beside = beside.unwrap_or(Path::new("."));
-        options.extend(includes::resolved_options(&code.options, beside));
+        let beside = rtc::source_folder(code);
+        options.extend(rtc::resolved_options(code, includes::option));
         if code.source.language.is_some() {
             let folders = [beside].into_iter().chain(self.include_folders.iter().map(|at| &**at));
             options.extend(folders.map(includes::option));

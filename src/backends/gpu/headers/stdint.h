@@ -1,4 +1,4 @@
-// <stdint.h> for NVRTC. The types are those that libcu++ declares there, so both can be included.
+// <stdint.h>. The types are those that libcu++ and hipRTC declare, so that they do not clash.
 #ifndef OPSEQ_STDINT_H
 #define OPSEQ_STDINT_H
 typedef signed char int8_t;

@@ -1,4 +1,4 @@
-// The constants of <math.h>. NVRTC has its functions built in.
+// The constants of <math.h>. Its functions are built in.
 #ifndef INFINITY
 #define INFINITY (1.0f / 0.0f)
 #endif

@@ -1,4 +1,4 @@
-// <limits.h> and <float.h> for NVRTC.
+// <limits.h> and <float.h>.
 #ifndef INT_MAX
 #define CHAR_BIT 8
 #define INT_MIN (-INT_MAX - 1)

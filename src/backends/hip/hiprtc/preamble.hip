@@ -1,0 +1,3 @@
+// Put before every user kernel on HIP.
+
+#include <math.h>

@@ -1,0 +1,91 @@
+//! Where ROCm's libraries lie, and which of their versions go with the runtime in use.
+
+use std::path::{Path, PathBuf};
+
+use super::runtime::Hip;
+use crate::backends::Result;
+use crate::backends::discovery::{Environment, Search, SharedLibrary};
+
+/// One library of ROCm.
+pub struct Component {
+    pub title: &'static str,
+    /// The file name without `lib` and `.so`.
+    pub stem: &'static str,
+    /// The number after `.so` in ROCm 6 and in ROCm 7.
+    pub sonames: [u32; 2],
+    /// The name of AMD's package.
+    pub package: &'static str,
+}
+
+impl Component {
+    /// The first copy that `accept` takes. One of another generation than the runtime's would bring
+    /// a second runtime into the process, so its name is not looked for.
+    pub fn load<T>(&self, accept: impl Fn(SharedLibrary) -> Result<T, String>) -> Result<T> {
+        let runtime = Hip::get().ok();
+        self.search(runtime.and_then(Hip::major), runtime.map(Hip::path), accept)
+    }
+
+    /// `major` is that of ROCm, where it is settled; `companion` is a library of it that is in use.
+    pub fn search<T>(
+        &self,
+        major: Option<u32>,
+        companion: Option<&Path>,
+        accept: impl Fn(SharedLibrary) -> Result<T, String>,
+    ) -> Result<T> {
+        let search = Search {
+            title: self.title,
+            files: &self.files(major),
+            installations: &installations(),
+            wheel_folders: &["_rocm_sdk_core/lib".into(), "torch/lib".into()],
+            remedy: &format!(
+                "install the package {} of ROCm {}, and set ROCM_PATH if that is not in /opt/rocm",
+                self.package,
+                major.map_or("6 or 7".into(), |major| major.to_string())
+            ),
+        };
+        search.load_beside(companion, accept)
+    }
+
+    /// The last has no number, as in PyTorch's wheels.
+    fn files(&self, major: Option<u32>) -> Vec<String> {
+        let numbers = match (major, self.sonames) {
+            (Some(6), [older, _]) => vec![older],
+            (Some(_), [_, newer]) => vec![newer],
+            (None, [older, newer]) => vec![newer, older],
+        };
+        let plain = format!("lib{}.so", self.stem);
+        numbers.iter().map(|number| format!("{plain}.{number}")).chain([plain.clone()]).collect()
+    }
+}
+
+/// The folders that may hold ROCm, each with its own `lib` and `include`.
+pub fn installations() -> Vec<PathBuf> {
+    let entries = Path::new("/opt").read_dir().into_iter().flatten().flatten();
+    let mut versioned: Vec<_> = entries
+        .filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"rocm-"))
+        .map(|entry| entry.path())
+        .collect();
+    versioned.sort();
+    let named = ["ROCM_PATH", "HIP_PATH"].into_iter().flat_map(Environment::folders);
+    named.chain(["/opt/rocm".into()]).chain(versioned.into_iter().rev()).collect()
+}
+
+/// The numbers after `.so` in the name of the file that a library's links lead to: 6.3.42134, say.
+pub fn version_in_name(library: &Path) -> Option<String> {
+    let file = library.canonicalize().ok()?;
+    let (_, version) = file.file_name()?.to_str()?.split_once(".so.")?;
+    version.split('-').next().map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_runtimes_generation_is_looked_for() {
+        let library = Component { title: "X", stem: "x", sonames: [2, 3], package: "x" };
+        assert_eq!(library.files(Some(6)), ["libx.so.2", "libx.so"]);
+        assert_eq!(library.files(Some(7)), ["libx.so.3", "libx.so"]);
+        assert_eq!(library.files(None), ["libx.so.3", "libx.so.2", "libx.so"]);
+    }
+}
