@@ -1,10 +1,14 @@
-//! oneDNN's C interface, loaded at run time. The values are those of its 3.x headers.
+//! oneDNN's C interface (FFI). The values are those of its 3.x headers.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::path::PathBuf;
 use std::ptr::null_mut;
 
-use crate::backends::discovery::{Search, SharedLibrary, functions};
+use self::source::Library;
+#[cfg(feature = "onednn-static")]
+use super::linked::{self as source, functions};
+#[cfg(not(feature = "onednn-static"))]
+use super::loaded::{self as source, functions};
 use crate::backends::{Error, Result};
 
 pub type Handle = *mut c_void;
@@ -48,6 +52,12 @@ struct Version {
 functions! {
     struct Identity {
         fn dnnl_version() -> *const Version;
+    }
+}
+
+functions! {
+    struct OpenMp {
+        fn omp_set_num_threads(c_int) -> ();
     }
 }
 
@@ -128,14 +138,10 @@ pub struct Api {
 
 impl Api {
     pub fn load() -> Result<Self> {
-        let files =
-            ["libdnnl.so.3", "libdnnl.so.3.6", "libdnnl.so", "libdnnl.so.2"].map(String::from);
-        let remedy = "install oneDNN 3: `conda install -c conda-forge onednn` or `pip install onednn-cpu-gomp`";
-        Search { title: "oneDNN", files: &files, installations: &[], wheel_folders: &[], remedy }
-            .load(Self::of)
+        source::load(Self::of)
     }
 
-    fn of(library: SharedLibrary) -> Result<Self, String> {
+    fn of(library: Library) -> Result<Self, String> {
         const CPU: c_int = 1;
         const IN_ORDER: c_uint = 1;
         // SAFETY: it points to a constant, whose first fields every version has.
@@ -147,15 +153,15 @@ impl Api {
             ));
         }
         let (calls, mut engine, mut stream) = (Functions::of(&library)?, null_mut(), null_mut());
-        // SAFETY: both calls only write their first argument, and OpenMP defines the function so.
-        let (started, set_threads) = unsafe {
-            let started = (calls.dnnl_engine_create)(&mut engine, CPU, 0) == 0
-                && (calls.dnnl_stream_create)(&mut stream, engine, IN_ORDER) == 0;
-            (started, library.function("omp_set_num_threads").ok())
+        // SAFETY: both calls only write their first argument.
+        let started = unsafe {
+            (calls.dnnl_engine_create)(&mut engine, CPU, 0) == 0
+                && (calls.dnnl_stream_create)(&mut stream, engine, IN_ORDER) == 0
         };
         if !started {
             return Err("has no engine for the CPU".into());
         }
+        let set_threads = OpenMp::of(&library).ok().map(|open_mp| open_mp.omp_set_num_threads);
         Ok(Self { calls, engine, stream, version, path: library.path().into(), set_threads })
     }
 

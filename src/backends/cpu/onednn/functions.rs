@@ -47,11 +47,12 @@ pub enum Function {
     Activation(Activation),
     Unary(Unary),
     Binary(i32),
+    Conversion,
 }
 
 /// Its logarithm is left out, since that is off by up to 2e-6 in f32.
-pub fn function(function: MapFunction) -> Option<Function> {
-    Some(match function {
+pub fn function(map: &Map) -> Option<Function> {
+    Some(match map.function {
         MapFunction::Add => Function::Binary(ADD),
         MapFunction::Mul => Function::Binary(MULTIPLY),
         MapFunction::Max => Function::Binary(0x1fff2),
@@ -61,7 +62,10 @@ pub fn function(function: MapFunction) -> Option<Function> {
         MapFunction::Activation(kind) => Function::Activation(kind),
         MapFunction::Sqrt => Function::Unary(Unary(37, 0.0, 0.0)),
         MapFunction::Exp => Function::Unary(Unary(42, 0.0, 0.0)),
-
+        // It rounds to the nearest integer, where a cast rounds toward zero.
+        MapFunction::Cast if [&map.inputs[0], &map.out].iter().all(|x| x.desc.dtype.is_float()) => {
+            Function::Conversion
+        }
         _ => return None,
     })
 }
@@ -75,11 +79,13 @@ pub fn map(mut recipe: Recipe, map: &Map) -> Result<Calls> {
         recipe.input(role::SOURCE, &map.inputs[0])?;
         recipe.finish(Problem::Unary(unary, [&out, &out]))
     };
-    match function(map.function)
-        .ok_or_else(|| Error::Unsupported("it lacks this function".into()))?
-    {
+    match function(map).ok_or_else(|| Error::Unsupported("it lacks this function".into()))? {
         Function::Activation(kind) => apply(recipe, activation(kind)?.unwrap_or(linear(1.0, 0.0))),
         Function::Unary(unary) => apply(recipe, unary),
+        Function::Conversion => {
+            let from = recipe.input(role::SOURCE, &map.inputs[0])?;
+            recipe.finish(Problem::Reorder([&from, &out]))
+        }
         Function::Binary(kind) => {
             let [mut a, mut b] = [&map.inputs[0], &map.inputs[1]].map(unbroadcast);
             // Its fast code broadcasts only the second operand.

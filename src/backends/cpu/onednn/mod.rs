@@ -1,9 +1,13 @@
-//! oneDNN 3, the CPU's vendor library. It is loaded at run time.
+//! oneDNN 3, the CPU's vendor library. It is loaded at run time, or compiled in by `onednn-static`.
 
 mod api;
 mod choose;
 mod functions;
 mod images;
+#[cfg(feature = "onednn-static")]
+mod linked;
+#[cfg(not(feature = "onednn-static"))]
+mod loaded;
 mod objects;
 mod products;
 mod program;
@@ -79,7 +83,7 @@ impl Library for OneDnn {
     fn implements(&self, primitive: &Primitive) -> bool {
         use Primitive::{BatchNorm, Conv, Copy, Gemm, Lrn, Map, Norm, Pool, Softmax};
         match primitive {
-            Map(map) => functions::function(map.function).is_some(),
+            Map(map) => functions::function(map).is_some(),
             Gemm(_) | Conv(_) | Pool(_) | BatchNorm(_) | Lrn(_) | Softmax(_) | Norm(_)
             | Copy(_) => true,
             _ => false,
