@@ -72,6 +72,8 @@ pub struct RunOptions {
     pub no_verify: bool,
     /// Also time each step by itself.
     pub alone: bool,
+    /// Mark each launch of a step as an ITT task.
+    pub itt: bool,
     /// Overrides the specs' own.
     pub timeout: Option<Duration>,
     /// The folder to write the case's tensors to.

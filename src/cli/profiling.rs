@@ -1,6 +1,8 @@
-//! The flags of `run` that make oneDNN talk to people and profilers.
+//! The flags of `run` that speak to the CPU's profilers, and make oneDNN do so.
 
 use crate::process;
+
+const ITT_COLLECTOR: &str = "INTEL_LIBITTNOTIFY64";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Measuring")]
@@ -11,6 +13,9 @@ pub struct Profiling {
     /// Has oneDNN name the code that it generates, for this profiler
     #[arg(long, value_enum, value_name = "FORMAT")]
     jit_profile: Option<JitProfile>,
+    /// Marks each launch of a step as an ITT task, for VTune; the marks are part of the time
+    #[arg(long)]
+    pub itt: bool,
 }
 
 /// The numbers are oneDNN's.
@@ -26,6 +31,11 @@ enum JitProfile {
 impl Profiling {
     /// Workers inherit the variables that oneDNN reads. Call it before any thread is started.
     pub fn export(&self) {
+        if self.itt && std::env::var_os(ITT_COLLECTOR).is_none() {
+            eprintln!(
+                "warning: nothing collects --itt's tasks; run under VTune, which sets {ITT_COLLECTOR}"
+            );
+        }
         if self.onednn_verbose {
             process::export("ONEDNN_VERBOSE", "1");
         }

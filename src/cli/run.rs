@@ -179,6 +179,7 @@ impl Arguments {
             mode,
             no_verify: self.no_verify,
             alone: self.alone,
+            itt: self.profiling.itt,
             timeout: self.timeout,
             dump: self.dump.clone(),
             retune: self.retune,

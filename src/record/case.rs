@@ -68,6 +68,9 @@ pub struct StepRecord {
     /// The kernels that it launched, where the timer names them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kernels: Vec<String>,
+    /// The type of its first input.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dtype: Option<String>,
     /// For a product, convolution or attention, the type in which it may multiply: `bf16` or `tf32`, say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub arithmetic: Option<String>,

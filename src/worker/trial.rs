@@ -52,10 +52,13 @@ pub struct Bound {
     /// The copy behind an `inout` argument.
     pub preparation: Option<Box<dyn Launch>>,
     launches: Vec<Box<dyn Launch>>,
+    /// Its domain and name as an ITT task, under `--itt`.
+    task: Option<(ittapi::Domain, String)>,
 }
 
 impl Launch for Bound {
     fn enqueue(&self) -> Result<()> {
+        let _task = self.task.as_ref().map(|(domain, name)| ittapi::Task::begin(domain, &**name));
         self.launches.iter().try_for_each(|launch| launch.enqueue())
     }
 }
@@ -164,7 +167,13 @@ impl<'a> Trial<'a> {
             tensors.chain(self.scratch_of(index).map(Guarded::data)).collect();
         let copy =
             |input: usize| self.bench.device.copy(buffers[input], buffers[step.inputs.len()]);
+        let name = || format!("{} case {}: {}", self.case.spec, self.record.index, step.name);
         Ok(Bound {
+            task: self
+                .bench
+                .options
+                .itt
+                .then(|| (ittapi::Domain::new("opseq"), name().replace('\0', " "))),
             preparation: choice.inout.map(copy).transpose()?,
             launches: choice
                 .programs
@@ -211,6 +220,7 @@ fn choose_steps<'a>(
             return Ok(steps);
         }
         let choice = Chooser::new(bench.device, case, step, &problem).choose().map_err(at_step)?;
+        record.steps[index].dtype = problem.inputs.first().map(|input| input.dtype.to_string());
         record.steps[index].arithmetic = problem.arithmetic();
         choice.note_in(&mut record.steps[index]);
         steps.push(ReadyStep::new(step, problem, choice));

@@ -16,6 +16,7 @@ mod devices;
 mod expand;
 mod first_use;
 mod import;
+mod itt;
 mod limits;
 mod movement;
 mod onednn;
