@@ -1,10 +1,19 @@
-//! Every op's samples, on the CPU and on each promised device, under every implementation.
+//! Every op's samples, on the CPU and on each promised device, under `builtin` and each library.
+//!
+//! `conformance/libraries.yaml` says what each library must run. What did run is written to the
+//! Markdown file that `OPSEQ_TEST_REPORT` names.
+
+mod libraries;
+mod report;
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 
 use serde_json::Value;
 
-use crate::support::{Folder, left_out, promised_devices};
+use self::libraries::Library;
+use self::report::Findings;
+use crate::support::{Folder, Output, left_out, project_file, promised_devices};
 
 /// Most of the time goes to compilers, which use one core each.
 const MOST_PROCESSES: usize = 8;
@@ -28,52 +37,77 @@ fn every_ops_samples_pass_on_every_device() {
 
     let mut failures = Vec::new();
     for device in &devices {
-        let builtin = run_samples(&folder, &ops, device, "builtin");
-        failures.extend(
-            builtin.iter().filter(|case| !passes(case)).map(|case| describe(case, "builtin")),
-        );
-        let sampled = ops_where(&builtin, |_| true);
-        failures.extend(
-            ops.iter().filter(|op| !sampled.contains(*op)).map(|op| format!("{op} has no samples")),
-        );
-        let unchecked = ops_where(&builtin, |step| step["impl"] == "reference");
-        if !unchecked.is_empty() {
-            left_out(&format!("{device} can only run the references of {unchecked:?}"));
+        let findings = examine(&folder, &ops, device);
+        if let Some(file) = std::env::var_os("OPSEQ_TEST_REPORT") {
+            findings.write_into(file.as_ref(), &ops);
         }
-
-        let vendor = run_samples(&folder, &ops, device, "vendor");
-        let (declined, ran): (Vec<_>, Vec<_>) =
-            vendor.iter().partition(|case| case["status"] == "unsupported");
-        failures.extend(
-            ran.into_iter()
-                .filter(|case| !passes(case) && !crate::onednn::only_drops_nan(case))
-                .map(|case| describe(case, "vendor")),
-        );
-        if !declined.is_empty() {
-            left_out(&format!(
-                "no library of {device} takes {} of {} samples",
-                declined.len(),
-                vendor.len()
-            ));
-        }
+        failures.extend(findings.failures);
     }
     assert!(failures.is_empty(), "{} failures:\n{}", failures.len(), failures.join("\n"));
 }
 
-fn run_samples(folder: &Folder, ops: &[&str], device: &str, implementation: &str) -> Vec<Value> {
-    let processes = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_PROCESSES);
-    let run_share = |first: usize| {
-        let files: String =
-            ops[first..].iter().step_by(processes).map(|op| format!("{op}.yaml ")).collect();
-        let options =
-            format!("--check-only --format json --device {device} --set impl={implementation}");
-        folder.opseq(&format!("run {files} {options}")).cases()
-    };
-    std::thread::scope(|scope| {
-        let shares: Vec<_> =
-            (0..processes).map(|first| scope.spawn(move || run_share(first))).collect();
-        shares.into_iter().flat_map(|share| share.join().unwrap()).collect()
-    })
+fn examine(folder: &Folder, ops: &[&str], device: &str) -> Findings {
+    let samples: Vec<String> = ops.iter().map(|op| format!("{op}.yaml")).collect();
+    let builtin = Run::of(folder, &samples, device, "builtin", None);
+    let mut findings = Findings::new(&builtin);
+    let failed = builtin.cases.iter().filter(|case| !passes(case));
+    findings.failures.extend(failed.map(|case| describe(case, "builtin")));
+    let sampled = ops_where(&builtin.cases, |_| true);
+    let unsampled = ops.iter().filter(|op| !sampled.contains(*op));
+    findings.failures.extend(unsampled.map(|op| format!("{op} has no samples")));
+    let unchecked = ops_where(&builtin.cases, |step| step["impl"] == "reference");
+    if !unchecked.is_empty() {
+        left_out(&format!("{device} can only run the references of {unchecked:?}"));
+    }
+
+    let backend = device.split(':').next().unwrap();
+    for library in Library::all().into_iter().filter(|library| library.backend == backend) {
+        let library_path = match backend {
+            "cpu" => crate::onednn::library_path(),
+            _ => Some(None),
+        };
+        let Some(library_path) = library_path else { continue };
+        let problems = library.problems.iter().map(|file| project_file(file));
+        let files: Vec<String> = problems.chain(samples.iter().cloned()).collect();
+        let run = Run::of(folder, &files, device, &library.name, library_path);
+        library.judge(&run, &mut findings);
+    }
+    findings
+}
+
+/// The cases of some files under one implementation.
+struct Run {
+    device: Value,
+    cases: Vec<Value>,
+}
+
+impl Run {
+    fn of(
+        folder: &Folder,
+        files: &[String],
+        device: &str,
+        implementation: &str,
+        library_path: Option<OsString>,
+    ) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let processes = cores.min(MOST_PROCESSES);
+        let run_share = |first: usize| {
+            let mut command = folder.command(&format!(
+                "run --check-only --format json --device {device} --set impl={implementation}"
+            ));
+            command.envs(library_path.iter().map(|path| ("OPSEQ_LIBRARY_PATH", path)));
+            Output::of(command.args(files[first..].iter().step_by(processes))).json()
+        };
+        let shares: Vec<Value> = std::thread::scope(|scope| {
+            let threads: Vec<_> =
+                (0..processes).map(|first| scope.spawn(move || run_share(first))).collect();
+            threads.into_iter().map(|share| share.join().unwrap()).collect()
+        });
+        Self {
+            device: shares[0]["environment"]["devices"][0].clone(),
+            cases: shares.iter().flat_map(|share| list(&share["cases"])).cloned().collect(),
+        }
+    }
 }
 
 /// Only the CPU may run a step's reference, which nothing can check.
@@ -94,7 +128,11 @@ fn describe(case: &Value, implementation: &str) -> String {
 }
 
 fn steps(case: &Value) -> impl Iterator<Item = &Value> {
-    case["steps"].as_array().into_iter().flatten()
+    list(&case["steps"]).iter()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn text(value: &Value) -> &str {

@@ -1,87 +1,28 @@
 //! oneDNN as the CPU's `vendor`. `OPSEQ_TEST_ONEDNN` names the folder of the library.
 
-use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::Value;
 
-use crate::planted::{message, statuses};
+use crate::planted::statuses;
 use crate::support::{Folder, Output, assert_contains, left_out};
 
-const OPS: &str = "gemm fully_connected conv conv_transpose conv_backward_data conv_backward_filter pool \
-    batch_norm lrn softmax layer_norm activation add sub mul div min max exp sqrt permute";
-
-/// Forms in f32, which every processor has, that the ops' samples give only in other types.
-const FORMS: &str = "
-tensors:
-  a: [2, 19, 33]
-  w: {shape: [70, 33], static: true}
-  c: [2, 19, 70]
-  row: [70]
-  column: [19, 1]
-  image: [2, 16, 9, 9]
-  filters: {shape: [16, 8, 3, 3], static: true}
-  shift: [16]
-steps:
-  - {out: fused, gemm: {a: a, b: w, trans_b: true, c: c, beta: 1, bias: row, activation: gelu}}
-  - {out: scaled, gemm: {a: a, b: w, trans_b: true, c: c, alpha: 0.5, beta: -3, bias: row, scale_a: column}}
-  - {out: difference, sub: {a: fused, b: row}}
-  - {out: product, mul: {a: column, b: scaled}}
-  - {out: larger, max: {a: difference, b: product}}
-  - {out: packed, conv: {x: image, w: filters, groups: 2, padding: 1, bias: shift, activation: relu}}
-  - {out: joined, conv: {x: packed, w: filters, groups: 2, padding: 1, residual: image}}
-  - {out: wider, conv_transpose: {x: joined, w: filters, groups: 2, stride: 2, bias: shift}}
-";
-
-/// `None` if no library is promised.
-fn run(folder: &Folder, arguments: &str) -> Option<Output> {
-    let Some(library) = std::env::var_os("OPSEQ_TEST_ONEDNN") else {
+/// `None` if no library is promised, and no path if it is compiled in.
+pub fn library_path() -> Option<Option<OsString>> {
+    let path = std::env::var_os("OPSEQ_TEST_ONEDNN");
+    if path.is_none() && !cfg!(feature = "onednn-static") {
         left_out("OPSEQ_TEST_ONEDNN names no folder with oneDNN");
         return None;
-    };
+    }
+    Some(path)
+}
+
+fn run(folder: &Folder, arguments: &str) -> Option<Output> {
     let mut command =
         folder.command(&format!("run {arguments} --device cpu --set impl=onednn --format json"));
-    Some(Output::of(command.env("OPSEQ_LIBRARY_PATH", library)))
-}
-
-/// Its relu, min, max and exp do not pass NaN on, and opseq rightly says so.
-pub fn only_drops_nan(case: &Value) -> bool {
-    let mut failed = steps(case).filter(|step| step["status"] != "ok");
-    case["status"] == "wrong"
-        && failed.all(|step| step["impl"] == "onednn" && message(step).contains("expected NaN"))
-}
-
-fn steps(case: &Value) -> impl Iterator<Item = &Value> {
-    case["steps"].as_array().into_iter().flatten()
-}
-
-#[test]
-fn every_op_that_it_has_passes_samples_on_it() {
-    let folder = Folder::with_spec(FORMS);
-    let mut files = String::from("spec.yaml");
-    for op in OPS.split_whitespace() {
-        folder.write(&format!("{op}.yaml"), folder.opseq(&format!("ops {op} --samples")).stdout);
-        files += &format!(" {op}.yaml");
-    }
-    let Some(output) = run(&folder, &format!("{files} --check-only")) else { return };
-    let cases = output.cases();
-    for case in &cases {
-        let passes = ["ok", "unsupported"].iter().any(|status| case["status"] == *status);
-        assert!(
-            passes || only_drops_nan(case),
-            "{} {}: {}",
-            case["spec"],
-            case["params"],
-            message(case)
-        );
-    }
-    let ran = cases
-        .iter()
-        .flat_map(steps)
-        .filter(|step| step["impl"] == "onednn" && step["status"] == "ok");
-    let ran: BTreeSet<_> = ran.filter_map(|step| step["op"].as_str()).collect();
-    let missing: Vec<_> = OPS.split_whitespace().filter(|op| !ran.contains(op)).collect();
-    assert!(missing.is_empty(), "never ran {missing:?}; {}", message(&cases[0]));
+    Some(Output::of(command.envs(library_path()?.map(|path| ("OPSEQ_LIBRARY_PATH", path)))))
 }
 
 #[test]
@@ -110,6 +51,23 @@ fn its_log_goes_to_standard_error_and_shows_the_threads() {
     assert_eq!(statuses(&output.cases()), ["ok"]);
     assert_contains(&output.stderr, "exec,cpu,matmul");
     assert_contains(&output.stderr, "nthr:3");
+}
+
+#[test]
+fn its_generated_code_is_named_for_perf() {
+    let folder = Folder::with_spec("tensors: {a: [64, 64]}\nsteps: [{softmax: {x: a}, out: y}]");
+    let Some(path) = library_path() else { return };
+    let mut command = folder.command("run spec.yaml --device cpu --once --jit-profile jitdump");
+    command.envs(path.map(|path| ("OPSEQ_LIBRARY_PATH", path))).env("JITDUMPDIR", folder.path());
+    Output::of(&mut command).exits(0);
+    // The dump's name gives the worker's process id, which the map's name has too.
+    let only_entry = |at: PathBuf| at.read_dir().unwrap().next().unwrap().unwrap().path();
+    let dump = only_entry(only_entry(folder.path().join(".debug/jit")));
+    let process = dump.file_stem().unwrap().to_str().unwrap().trim_start_matches("jit-");
+    let map = format!("/tmp/perf-{process}.map");
+    let names = std::fs::read_to_string(&map).unwrap();
+    std::fs::remove_file(map).unwrap();
+    assert_contains(&names, "softmax");
 }
 
 #[test]
