@@ -22,8 +22,6 @@ use super::discovery::library_info;
 use super::gpu::{Gpu, Workspace};
 use super::{Library, Result};
 use crate::record::{Backend, BackendInfo, LibraryInfo};
-use cublas::Cublas;
-use cublaslt::CublasLt;
 use cudnn::Cudnn;
 use driver::{Card, Context, Driver};
 
@@ -54,8 +52,8 @@ pub fn open(ordinal: usize) -> Result<Gpu> {
     let context = Rc::new(Context::new(Card::new(ordinal)?)?);
     let workspace = Rc::new(Workspace::new(context.clone()));
     let libraries: Vec<Rc<dyn Library>> = vec![
-        Rc::new(CublasLt::new(context.clone(), workspace.clone())),
-        Rc::new(Cublas::new(context.clone(), workspace.clone())),
+        Rc::new(cublaslt::library(context.clone(), workspace.clone())),
+        Rc::new(cublas::library(context.clone(), workspace.clone())),
         Rc::new(Cudnn::new(context.clone(), workspace)),
     ];
     Gpu::new(context, libraries)

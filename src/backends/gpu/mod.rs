@@ -1,5 +1,6 @@
 //! All that CUDA and HIP share: the device, its launches and its timers, over a [`Runtime`].
 
+pub mod blas;
 pub mod column_major;
 mod device;
 pub mod dnn;

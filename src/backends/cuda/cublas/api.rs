@@ -1,25 +1,25 @@
-//! Loads cuBLAS and owns its handle (FFI).
+//! Loads cuBLAS and opens its handle (FFI).
 
 use std::ffi::{c_int, c_void};
-use std::ptr::null_mut;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use cudarc::cublas::sys::cublasGemmAlgo_t::CUBLAS_GEMM_DFALT;
 use cudarc::cublas::sys::cublasMath_t::CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
-use cudarc::cublaslt::sys::{cublasComputeType_t, cudaDataType_t};
 
-use crate::backends::cuda::blas_types::{Status, check};
+use crate::backends::cuda::blas_types::dialect;
 use crate::backends::cuda::driver::Context;
 use crate::backends::cuda::toolkit::Component;
 use crate::backends::discovery::{SharedLibrary, functions};
 use crate::backends::gpu::Handle;
+use crate::backends::gpu::blas::plain::{Calls, Session};
+use crate::backends::gpu::blas::{Address, Code, Dialect, Status};
 use crate::backends::{Error, Result};
 
-pub const TITLE: &str = "cuBLAS";
+pub const DIALECT: Dialect = dialect("cuBLAS");
 
 type Scalar = *const c_void;
 
-// Device addresses are passed as `usize`.
 functions! {
     pub struct Api {
         fn cublasGetProperty(u32, *mut c_int) -> Status;
@@ -27,19 +27,19 @@ functions! {
         fn cublasDestroy_v2(Handle) -> Status;
         fn cublasSetStream_v2(Handle, Handle) -> Status;
         fn cublasSetMathMode(Handle, u32) -> Status;
-        fn cublasSetWorkspace_v2(Handle, usize, usize) -> Status;
+        fn cublasSetWorkspace_v2(Handle, Address, usize) -> Status;
         fn cublasSgemv_v2(
-            Handle, u32, c_int, c_int, Scalar, usize, c_int, usize, c_int, Scalar, usize, c_int,
+            Handle, u32, c_int, c_int, Scalar, Address, c_int, Address, c_int, Scalar, Address, c_int,
         ) -> Status;
         fn cublasDgemv_v2(
-            Handle, u32, c_int, c_int, Scalar, usize, c_int, usize, c_int, Scalar, usize, c_int,
+            Handle, u32, c_int, c_int, Scalar, Address, c_int, Address, c_int, Scalar, Address, c_int,
         ) -> Status;
         fn cublasGemmStridedBatchedEx(
             Handle, u32, u32, c_int, c_int, c_int, Scalar,
-            usize, cudaDataType_t, c_int, i64,
-            usize, cudaDataType_t, c_int, i64, Scalar,
-            usize, cudaDataType_t, c_int, i64,
-            c_int, cublasComputeType_t, c_int,
+            Address, Code, c_int, i64,
+            Address, Code, c_int, i64, Scalar,
+            Address, Code, c_int, i64,
+            c_int, Code, Code,
         ) -> Status;
     }
 }
@@ -50,10 +50,10 @@ functions! {
     pub struct GroupedApi {
         fn cublasGemmGroupedBatchedEx(
             Handle, *const u32, *const u32, Numbers, Numbers, Numbers, Scalar,
-            usize, cudaDataType_t, Numbers,
-            usize, cudaDataType_t, Numbers, Scalar,
-            usize, cudaDataType_t, Numbers,
-            c_int, Numbers, cublasComputeType_t,
+            Address, Code, Numbers,
+            Address, Code, Numbers, Scalar,
+            Address, Code, Numbers,
+            c_int, Numbers, Code,
         ) -> Status;
     }
 }
@@ -67,7 +67,7 @@ pub struct Loaded {
 impl Loaded {
     pub fn get() -> Result<&'static Self> {
         static LOADED: LazyLock<Result<Loaded>> = LazyLock::new(|| {
-            let component = Component { title: TITLE, stem: "cublas", wheel: "cublas" };
+            let component = Component { title: DIALECT.title, stem: "cublas", wheel: "cublas" };
             component.load(|library| {
                 Ok(Loaded {
                     api: Api::of(&library)?,
@@ -96,31 +96,23 @@ impl Loaded {
 }
 
 /// A handle that queues on the context's stream.
-pub struct Session {
-    pub api: &'static Api,
-    pub handle: Handle,
-    pub context: Rc<Context>,
-}
-
-impl Session {
-    pub fn new(context: Rc<Context>) -> Result<Self> {
-        let (api, mut handle) = (&Loaded::get()?.api, null_mut());
-        // Otherwise a split k may keep its partial sums in 16 bits.
-        let mode = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION as u32;
-        // SAFETY: the first call writes one handle, which the others take with a live stream.
-        unsafe {
-            check(TITLE, (api.cublasCreate_v2)(&mut handle))?;
-            let session = Self { api, handle, context };
-            check(TITLE, (api.cublasSetStream_v2)(handle, session.context.stream))?;
-            check(TITLE, (api.cublasSetMathMode)(handle, mode))?;
-            Ok(session)
-        }
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        // SAFETY: the handle is alive, and the library waits for its own work.
-        unsafe { (self.api.cublasDestroy_v2)(self.handle) };
+pub fn session(context: Rc<Context>) -> Result<Session> {
+    let api = &Loaded::get()?.api;
+    let calls = Calls {
+        create: api.cublasCreate_v2,
+        destroy: api.cublasDestroy_v2,
+        set_stream: api.cublasSetStream_v2,
+        set_workspace: Some(api.cublasSetWorkspace_v2),
+        gemv_f32: api.cublasSgemv_v2,
+        gemv_f64: api.cublasDgemv_v2,
+        gemm: api.cublasGemmStridedBatchedEx,
+        default_algorithm: CUBLAS_GEMM_DFALT as Code,
+    };
+    // Otherwise a split k may keep its partial sums in 16 bits.
+    let mode = CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION as Code;
+    // SAFETY: the functions are those of one library, and the stream lives as long as its context.
+    unsafe {
+        let session = Session::new(&DIALECT, calls, context.stream, context)?;
+        DIALECT.check((api.cublasSetMathMode)(session.handle, mode)).map(|()| session)
     }
 }

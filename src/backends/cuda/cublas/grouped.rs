@@ -3,11 +3,12 @@
 use std::ffi::c_int;
 use std::rc::Rc;
 
-use super::api::{GroupedApi, Loaded, Session, TITLE};
-use super::problem::Problem;
-use crate::backends::cuda::blas_types::{Status, check_launch, operation, rehearse};
+use super::Nvidia;
+use super::api::{DIALECT, GroupedApi, Loaded};
+use crate::backends::gpu::Memory;
+use crate::backends::gpu::blas::plain::{Problem, Scratch, Session};
+use crate::backends::gpu::blas::{Address, Status};
 use crate::backends::gpu::column_major::Matrix;
-use crate::backends::gpu::{Memory, Runtime};
 use crate::backends::{Allocation, Error, Launch, Program, Region, Result};
 use crate::primitive::{Group, GroupedGemm};
 use crate::tensor::DType;
@@ -20,8 +21,7 @@ pub struct Grouped {
     /// For A, B and D in turn, each group's buffer and its offset in bytes.
     places: Vec<(usize, usize)>,
     arrays: Arrays,
-    workspace: Rc<Memory>,
-    workspace_bytes: usize,
+    scratch: Scratch,
 }
 
 /// The library takes each argument as an array with an entry for each group.
@@ -38,17 +38,12 @@ struct Arrays {
 
 impl Grouped {
     /// The output has elements.
-    pub fn new(
-        session: Rc<Session>,
-        grouped: &GroupedGemm,
-        workspace: Rc<Memory>,
-        workspace_bytes: usize,
-    ) -> Result<Self> {
+    pub fn new(session: Rc<Session>, grouped: &GroupedGemm, scratch: Scratch) -> Result<Self> {
         let api = Loaded::get()?.grouped()?;
         let (mut arrays, mut places) = (Arrays::default(), [const { Vec::new() }; 3]);
         let mut problems = Vec::new();
         for group in grouped.groups() {
-            let problem = Problem::new(&group.gemm).map_err(Error::Unsupported)?;
+            let problem = Problem::new::<Nvidia>(&group.gemm).map_err(Error::Unsupported)?;
             for (matrix, places) in [problem.a, problem.b, problem.d].into_iter().zip(&mut places) {
                 places.push(place(&group, matrix, problem.k()).map_err(Error::Unsupported)?);
             }
@@ -59,48 +54,42 @@ impl Grouped {
         if first.a.dtype == DType::I8 {
             return Err(Error::Unsupported("it has no grouped product of i8".into()));
         }
-        let plan = Self { session, api, first, places, arrays, workspace, workspace_bytes };
-        rehearse(TITLE, &*plan.session.context, || plan.call(plan.workspace.region().address()))?;
+        let plan = Self { session, api, first, places, arrays, scratch };
+        let anywhere = plan.scratch.memory.region().address();
+        DIALECT.rehearse(&*plan.session.runtime, || plan.call(anywhere))?;
         Ok(plan)
     }
 
     /// `table` is where the device holds the addresses of the places.
     fn call(&self, table: usize) -> Status {
         let Arrays { operations, sizes, leading, alpha, beta, batches } = &self.arrays;
-        let addresses = |matrix: usize| table + matrix * batches.len() * size_of::<usize>();
-        let (session, workspace) = (&self.session, self.workspace.region().address());
-        // SAFETY: every array has an entry for each group, and the workspace has at least this size.
-        unsafe {
-            match (session.api.cublasSetWorkspace_v2)(
-                session.handle,
-                workspace,
-                self.workspace_bytes,
-            ) {
-                0 => (self.api.cublasGemmGroupedBatchedEx)(
-                    session.handle,
-                    operations[0].as_ptr(),
-                    operations[1].as_ptr(),
-                    sizes[0].as_ptr(),
-                    sizes[1].as_ptr(),
-                    sizes[2].as_ptr(),
-                    alpha.as_ptr().cast(),
-                    addresses(0),
-                    self.first.input_type,
-                    leading[0].as_ptr(),
-                    addresses(1),
-                    self.first.input_type,
-                    leading[1].as_ptr(),
-                    beta.as_ptr().cast(),
-                    addresses(2),
-                    self.first.output_type,
-                    leading[2].as_ptr(),
-                    batches.len() as c_int,
-                    batches.as_ptr(),
-                    self.first.arithmetic.compute,
-                ),
-                failure => failure,
-            }
-        }
+        let addresses =
+            |matrix: usize| (table + matrix * batches.len() * size_of::<usize>()) as Address;
+        // SAFETY: every array has an entry for each group.
+        self.session.with(&self.scratch, || unsafe {
+            (self.api.cublasGemmGroupedBatchedEx)(
+                self.session.handle,
+                operations[0].as_ptr(),
+                operations[1].as_ptr(),
+                sizes[0].as_ptr(),
+                sizes[1].as_ptr(),
+                sizes[2].as_ptr(),
+                alpha.as_ptr().cast(),
+                addresses(0),
+                self.first.input_type,
+                leading[0].as_ptr(),
+                addresses(1),
+                self.first.input_type,
+                leading[1].as_ptr(),
+                beta.as_ptr().cast(),
+                addresses(2),
+                self.first.output_type,
+                leading[2].as_ptr(),
+                batches.len() as c_int,
+                batches.as_ptr(),
+                (DIALECT.compute_type)(self.first.arithmetic.compute),
+            )
+        })
     }
 }
 
@@ -118,7 +107,7 @@ impl Arrays {
     fn add(&mut self, problem: &Problem) {
         let Problem { a, b, d, .. } = problem;
         for (array, matrix) in self.operations.iter_mut().zip([a, b]) {
-            array.push(operation(matrix.is_transposed));
+            array.push(DIALECT.operation(matrix.is_transposed));
         }
         let numbers = [d.rows, d.columns, problem.k(), a.leading, b.leading, d.leading];
         for (array, number) in self.sizes.iter_mut().chain(&mut self.leading).zip(numbers) {
@@ -134,8 +123,7 @@ impl Program for Rc<Grouped> {
     fn bind(&self, buffers: &[Region]) -> Result<Box<dyn Launch>> {
         let address = |&(buffer, offset): &(usize, usize)| buffers[buffer].address() + offset;
         let addresses: Vec<usize> = self.places.iter().map(address).collect();
-        let runtime: Rc<dyn Runtime> = self.session.context.clone();
-        let table = Memory::holding(&runtime, bytemuck::cast_slice(&addresses))?;
+        let table = Memory::holding(&self.session.runtime, bytemuck::cast_slice(&addresses))?;
         Ok(Box::new(Bound { plan: self.clone(), table }))
     }
 }
@@ -147,10 +135,9 @@ struct Bound {
 
 impl Launch for Bound {
     fn enqueue(&self) -> Result<()> {
-        check_launch(
-            TITLE,
+        DIALECT.check_launch(
             self.plan.call(self.table.region().address()),
-            &*self.plan.session.context,
+            &*self.plan.session.runtime,
         )
     }
 }

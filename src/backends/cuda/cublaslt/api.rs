@@ -1,20 +1,19 @@
-//! Loads cuBLASLt and owns its handles (FFI).
+//! Loads cuBLASLt (FFI).
 
 use std::ffi::{c_int, c_void};
-use std::ptr::null_mut;
 use std::sync::LazyLock;
 
-use cudarc::cublaslt::sys::{
-    cublasComputeType_t, cublasLtMatmulAlgo_t, cublasLtMatmulAlgoConfigAttributes_t, cudaDataType_t,
-};
+use cudarc::cublaslt::sys::{cublasLtMatmulAlgo_t, cublasLtMatmulAlgoConfigAttributes_t};
 
-use crate::backends::cuda::blas_types::{self, Status};
+use crate::backends::cuda::blas_types::dialect;
 use crate::backends::cuda::toolkit::Component;
 use crate::backends::discovery::{SharedLibrary, functions};
 use crate::backends::gpu::Handle;
+use crate::backends::gpu::blas::lt::{Calls, Choice, Kind};
+use crate::backends::gpu::blas::{Address, Code, Dialect, Status};
 use crate::backends::{Error, Result};
 
-pub const TITLE: &str = "cuBLASLt";
+pub const DIALECT: Dialect = dialect("cuBLASLt");
 
 /// `cublasLtMatmulHeuristicResult_t`, with its status as a number.
 #[derive(Clone, Copy)]
@@ -30,23 +29,42 @@ const _: () = assert!(
     size_of::<Heuristic>() == size_of::<cudarc::cublaslt::sys::cublasLtMatmulHeuristicResult_t>()
 );
 
-impl Heuristic {
-    pub fn blank() -> Self {
-        let algo = cublasLtMatmulAlgo_t { data: [0; 8] };
-        Self { algo, workspace: 0, status: 0, _waves_and_reserved: [0; 5] }
+impl Choice for Heuristic {
+    type Algorithm = cublasLtMatmulAlgo_t;
+
+    const BLANK: Self = Self {
+        algo: cublasLtMatmulAlgo_t { data: [0; 8] },
+        workspace: 0,
+        status: 0,
+        _waves_and_reserved: [0; 5],
+    };
+
+    fn algorithm(&self) -> &cublasLtMatmulAlgo_t {
+        &self.algo
+    }
+
+    fn workspace(&self) -> usize {
+        self.workspace
+    }
+
+    fn is_usable(&self) -> bool {
+        self.status == 0
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        self.algo.data == other.algo.data
     }
 }
 
-// Device addresses are passed as `usize`.
 functions! {
     pub struct Api {
         fn cublasLtGetVersion() -> usize;
         fn cublasLtCreate(*mut Handle) -> Status;
         fn cublasLtDestroy(Handle) -> Status;
-        fn cublasLtMatrixLayoutCreate(*mut Handle, cudaDataType_t, u64, u64, i64) -> Status;
+        fn cublasLtMatrixLayoutCreate(*mut Handle, Code, u64, u64, i64) -> Status;
         fn cublasLtMatrixLayoutSetAttribute(Handle, u32, *const c_void, usize) -> Status;
         fn cublasLtMatrixLayoutDestroy(Handle) -> Status;
-        fn cublasLtMatmulDescCreate(*mut Handle, cublasComputeType_t, cudaDataType_t) -> Status;
+        fn cublasLtMatmulDescCreate(*mut Handle, Code, Code) -> Status;
         fn cublasLtMatmulDescSetAttribute(Handle, u32, *const c_void, usize) -> Status;
         fn cublasLtMatmulDescDestroy(Handle) -> Status;
         fn cublasLtMatmulPreferenceCreate(*mut Handle) -> Status;
@@ -59,16 +77,16 @@ functions! {
             *const cublasLtMatmulAlgo_t, cublasLtMatmulAlgoConfigAttributes_t, *mut c_void, usize,
             *mut usize,
         ) -> Status;
-        fn cublasLtMatrixTransformDescCreate(*mut Handle, cudaDataType_t) -> Status;
+        fn cublasLtMatrixTransformDescCreate(*mut Handle, Code) -> Status;
         fn cublasLtMatrixTransformDescSetAttribute(Handle, u32, *const c_void, usize) -> Status;
         fn cublasLtMatrixTransformDescDestroy(Handle) -> Status;
         fn cublasLtMatrixTransform(
-            Handle, Handle, *const c_void, usize, Handle, *const c_void, usize, Handle, usize, Handle,
-            Handle,
+            Handle, Handle, *const c_void, Address, Handle, *const c_void, Address, Handle, Address,
+            Handle, Handle,
         ) -> Status;
         fn cublasLtMatmul(
-            Handle, Handle, *const c_void, usize, Handle, usize, Handle, *const c_void, usize, Handle,
-            usize, Handle, *const cublasLtMatmulAlgo_t, usize, usize, Handle,
+            Handle, Handle, *const c_void, Address, Handle, Address, Handle, *const c_void, Address,
+            Handle, Address, Handle, *const cublasLtMatmulAlgo_t, Address, usize, Handle,
         ) -> Status;
     }
 }
@@ -81,7 +99,7 @@ pub struct Loaded {
 impl Loaded {
     pub fn get() -> Result<&'static Self> {
         static LOADED: LazyLock<Result<Loaded>> = LazyLock::new(|| {
-            let component = Component { title: TITLE, stem: "cublasLt", wheel: "cublas" };
+            let component = Component { title: DIALECT.title, stem: "cublasLt", wheel: "cublas" };
             component.load(|library| Ok(Loaded { api: Api::of(&library)?, library }))
         });
         LOADED.as_ref().map_err(Error::clone)
@@ -94,43 +112,34 @@ impl Loaded {
     }
 }
 
-pub fn check(status: Status) -> Result<()> {
-    blas_types::check(TITLE, status)
-}
-
-type Destroy = unsafe extern "C" fn(Handle) -> Status;
-type Set = unsafe extern "C" fn(Handle, u32, *const c_void, usize) -> Status;
-
-/// One of the library's objects.
-pub struct Object {
-    pub handle: Handle,
-    destroy: Destroy,
-}
-
-impl Object {
-    /// # Safety
-    /// `destroy` suits the handle that `create` stores.
-    pub unsafe fn new(
-        create: impl FnOnce(*mut Handle) -> Status,
-        destroy: Destroy,
-    ) -> Result<Self> {
-        let mut handle = null_mut();
-        check(create(&mut handle)).map(|()| Self { handle, destroy })
-    }
-
-    /// The library refuses a value whose size is not the attribute's.
-    ///
-    /// # Safety
-    /// `set` suits this kind of object.
-    pub unsafe fn set<T>(&self, set: Set, attribute: u32, value: T) -> Result<()> {
-        // SAFETY: it reads the bytes of the value, and no more.
-        check(unsafe { set(self.handle, attribute, (&raw const value).cast(), size_of::<T>()) })
-    }
-}
-
-impl Drop for Object {
-    fn drop(&mut self) {
-        // SAFETY: `new` pairs the two, and queued work keeps nothing of a descriptor.
-        unsafe { (self.destroy)(self.handle) };
+impl Api {
+    pub fn calls(&self) -> Calls<Heuristic> {
+        Calls {
+            create: self.cublasLtCreate,
+            destroy: self.cublasLtDestroy,
+            create_layout: self.cublasLtMatrixLayoutCreate,
+            layout: Kind {
+                set: self.cublasLtMatrixLayoutSetAttribute,
+                destroy: self.cublasLtMatrixLayoutDestroy,
+            },
+            create_operation: self.cublasLtMatmulDescCreate,
+            operation: Kind {
+                set: self.cublasLtMatmulDescSetAttribute,
+                destroy: self.cublasLtMatmulDescDestroy,
+            },
+            create_preference: self.cublasLtMatmulPreferenceCreate,
+            preference: Kind {
+                set: self.cublasLtMatmulPreferenceSetAttribute,
+                destroy: self.cublasLtMatmulPreferenceDestroy,
+            },
+            create_transform: self.cublasLtMatrixTransformDescCreate,
+            transform: Kind {
+                set: self.cublasLtMatrixTransformDescSetAttribute,
+                destroy: self.cublasLtMatrixTransformDescDestroy,
+            },
+            heuristic: self.cublasLtMatmulAlgoGetHeuristic,
+            run_matmul: self.cublasLtMatmul,
+            run_transform: self.cublasLtMatrixTransform,
+        }
     }
 }

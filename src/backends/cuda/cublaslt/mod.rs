@@ -2,183 +2,109 @@
 
 mod api;
 mod descriptors;
-mod epilogue;
-mod matmul;
-mod problem;
-mod transform;
+mod limits;
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::blas_types::Nothing;
+use cudarc::cublaslt::sys::cublasLtMatmulAlgoConfigAttributes_t::CUBLASLT_ALGO_CONFIG_ID;
+
 use super::driver::Context;
 use crate::backends::discovery::library_info;
 use crate::backends::gpu::Workspace;
-use crate::backends::{Allocation, Error, Library, Prepared, Request, Result};
-use crate::primitive::{FusedGemm, Gemm, GroupedGemm, Map, MapFunction, Operand, Primitive};
+use crate::backends::gpu::blas::lt::{Attributes, Descriptor, Lt, Problem, Session, Vendor};
+use crate::backends::gpu::blas::{Arithmetic, Dialect};
+use crate::backends::gpu::column_major::Matrix;
+use crate::backends::{Library, Result};
+use crate::primitive::{ActivationKind, Gemm};
 use crate::record::LibraryInfo;
-use api::{Api, Heuristic, Loaded, Object};
-use matmul::Plan;
-use problem::Problem;
-use transform::Transform;
-
-const NAME: &str = "cublaslt";
-/// How many of the heuristic's choices `algo` can take.
-const CANDIDATES: usize = 16;
+use crate::tensor::DType;
+use api::{Api, Heuristic, Loaded};
 
 pub fn info() -> LibraryInfo {
-    library_info(NAME, Loaded::get().map(|loaded| (loaded.library.path(), loaded.version())))
+    let found = Loaded::get().map(|loaded| (loaded.library.path(), loaded.version()));
+    library_info(Nvidia::NAME, found)
 }
 
-pub struct CublasLt {
-    context: Rc<Context>,
-    workspace: Rc<Workspace>,
-    session: OnceCell<Rc<Session>>,
-}
-
-pub struct Session {
-    api: &'static Api,
-    handle: Object,
-    context: Rc<Context>,
-}
-
-impl CublasLt {
-    pub fn new(context: Rc<Context>, workspace: Rc<Workspace>) -> Self {
-        Self { context, workspace, session: OnceCell::new() }
-    }
-
-    fn session(&self) -> Result<&Rc<Session>> {
-        if let Some(session) = self.session.get() {
-            return Ok(session);
-        }
+pub fn library(context: Rc<Context>, workspace: Rc<Workspace>) -> impl Library {
+    let open = move || {
         let api = &Loaded::get()?.api;
-        // SAFETY: the two functions are those of a library handle.
-        let handle = unsafe { Object::new(|out| (api.cublasLtCreate)(out), api.cublasLtDestroy)? };
-        let context = self.context.clone();
-        Ok(self.session.get_or_init(|| Rc::new(Session { api, handle, context })))
-    }
+        // SAFETY: the functions are cuBLASLt's, and the stream lives as long as its context.
+        unsafe { Session::new(Nvidia { api }, api.calls(), context.stream, context.clone()) }
+    };
+    Lt::new(open, workspace)
+}
 
-    /// The first statement of the product that the library takes, with up to `count` algorithms.
-    fn offer(
-        &self,
-        problems: Vec<Problem>,
-        workspace: usize,
-        count: usize,
-    ) -> Result<(Problem, Vec<Heuristic>)> {
-        let Session { api, handle, .. } = &**self.session()?;
-        for problem in &problems {
-            let choose = |count| descriptors::choose(api, handle, problem, workspace, count);
-            let mut choices = match choose(1) {
-                Err(Error::Unsupported(_)) => continue,
-                first => first?,
-            };
-            // Asked for several, the heuristic need not put the same one first.
-            if count > 1 {
-                let first = choices[0].algo.data;
-                choices.extend(choose(count)?.into_iter().filter(|other| other.algo.data != first));
-            }
-            return Ok((problem.clone(), choices));
+struct Nvidia {
+    api: &'static Api,
+}
+
+impl Nvidia {
+    fn algorithm_id(&self, choice: &Heuristic) -> i32 {
+        let (get, mut id) = (self.api.cublasLtMatmulAlgoConfigGetAttribute, 0i32);
+        let to = (&raw mut id).cast();
+        // SAFETY: it writes no more than the size given, and one size.
+        unsafe { get(&choice.algo, CUBLASLT_ALGO_CONFIG_ID, to, size_of::<i32>(), &mut 0) };
+        id
+    }
+}
+
+impl Vendor for Nvidia {
+    type Choice = Heuristic;
+
+    const NAME: &'static str = "cublaslt";
+    const DIALECT: &'static Dialect = &api::DIALECT;
+    const ATTRIBUTES: Attributes = descriptors::ATTRIBUTES;
+    const CANDIDATES: usize = 16;
+    const NUMBERS_ALGORITHMS: bool = false;
+    const REHEARSES: bool = true;
+
+    fn arithmetics(gemm: &Gemm) -> Result<Vec<Arithmetic>, String> {
+        let arithmetic = Arithmetic::of(gemm)?;
+        if arithmetic.sums == DType::F64 && gemm.activation.kind == ActivationKind::GeluTanh {
+            return Err("its gelu_tanh is good to only nine digits in f64".into());
         }
-        Err(Error::Unsupported(problems[0].refusal()))
+        Ok(vec![arithmetic])
     }
 
-    fn plan(&self, problem: Problem, choice: Heuristic) -> Result<Rc<Plan>> {
-        Plan::new(self.session()?, problem, choice, self.workspace.at_least(choice.workspace)?)
+    fn admit(&self, problem: &Problem) -> Result<(), String> {
+        limits::admit(problem)
     }
 
-    fn prepare_product(&self, fused: &FusedGemm, request: &Request) -> Result<Prepared> {
-        let count = if request.algo.is_some() { CANDIDATES } else { 1 };
-        let (problem, choices) = self.offer(problems(fused)?, request.workspace, count)?;
-        let names = descriptors::names(self.session()?.api, &choices);
-        let is_wanted = |(name, _): &(&String, _)| request.algo.is_none_or(|algo| algo == *name);
-        let (name, choice) = names.iter().zip(choices).find(is_wanted).ok_or_else(|| {
-            Error::Unsupported(format!("its algorithms for this product are {}", names.join(", ")))
-        })?;
-        let program = Box::new(vec![self.plan(problem, choice)?]);
-        Ok(Prepared { program, algo: Some(name.clone()), workspace: choice.workspace })
+    fn unread_c_type(problem: &Problem) -> DType {
+        limits::unread_c_type(problem)
     }
 
-    /// The library has no grouped product, so each group is a product of its own.
-    fn prepare_groups(&self, grouped: &GroupedGemm, request: &Request) -> Result<Prepared> {
-        let (mut plans, mut workspace) = (Vec::new(), 0);
-        for group in grouped.groups() {
-            let Gemm { a, b, bias, out, .. } = &group.gemm;
-            let offset =
-                |of: &Operand| (of.buffer, group.start_of(of.buffer) * of.desc.dtype.size());
-            let offsets: Vec<_> = [a, b, out].into_iter().chain(bias).map(offset).collect();
-            let mut problems = problems(&unfused(&group.gemm))?;
-            problems.iter_mut().for_each(|problem| problem.offsets.clone_from(&offsets));
-            let (problem, choices) = self.offer(problems, request.workspace, 1)?;
-            workspace = workspace.max(choices[0].workspace);
-            plans.push(self.plan(problem, choices[0])?);
-        }
-        Ok(Prepared { program: Box::new(plans), algo: Some("one a group".into()), workspace })
-    }
-}
-
-fn unfused(gemm: &Gemm) -> FusedGemm {
-    FusedGemm { gemm: gemm.clone(), scale_out: None, gradient_at: None, extras: Vec::new() }
-}
-
-fn product(primitive: &Primitive) -> Option<FusedGemm> {
-    match primitive {
-        Primitive::Gemm(gemm) => Some(unfused(gemm)),
-        Primitive::FusedGemm(fused) => Some(FusedGemm::clone(fused)),
-        _ => None,
-    }
-}
-
-fn problems(fused: &FusedGemm) -> Result<Vec<Problem>> {
-    if is_empty(&fused.gemm.out) {
-        return Err(Error::Unsupported("the product is empty".into()));
-    }
-    problem::problems(fused).map_err(Error::Unsupported)
-}
-
-fn is_empty(out: &Operand) -> bool {
-    out.desc.elements() == 0
-}
-
-impl Library for CublasLt {
-    fn name(&self) -> &'static str {
-        NAME
+    fn describe(&self, problem: &Problem, operation: &Descriptor) -> Result<()> {
+        descriptors::describe(problem, operation)
     }
 
-    fn implements(&self, primitive: &Primitive) -> bool {
-        matches!(
-            primitive,
-            Primitive::Gemm(_)
-                | Primitive::FusedGemm(_)
-                | Primitive::GroupedGemm(_)
-                | Primitive::Map(Map { function: MapFunction::WeightedSum { .. }, .. })
-        )
+    fn prefer(problem: &Problem, preference: &Descriptor) -> Result<()> {
+        descriptors::prefer(problem, preference)
     }
 
-    fn prepare(&self, request: &Request) -> Result<Prepared> {
-        let session = self.session()?;
-        match request.primitive {
-            Primitive::Gemm(gemm) if is_empty(&gemm.out) => Ok(Nothing::prepared()),
-            Primitive::Map(map) if is_empty(&map.out) => Ok(Nothing::prepared()),
-            Primitive::Gemm(gemm) => self.prepare_product(&unfused(gemm), request),
-            Primitive::FusedGemm(fused) => self.prepare_product(fused, request),
-            Primitive::GroupedGemm(grouped) => self.prepare_groups(grouped, request),
-            Primitive::Map(
-                map @ Map { function: MapFunction::WeightedSum { alpha, beta }, .. },
-            ) => {
-                let anywhere = self.workspace.at_least(1 << 20)?;
-                let transform = Transform::new(session, map, [*alpha, *beta], anywhere.region())?;
-                Ok(Prepared { program: Box::new(Rc::new(transform)), algo: None, workspace: 0 })
-            }
-            _ => Err(Error::Unsupported("it has only products and matrix transforms".into())),
-        }
+    fn trusts(&self, problem: &Problem, choice: &Heuristic) -> bool {
+        !limits::rounds_early(problem, self.algorithm_id(choice))
     }
 
-    fn algorithms(&self, request: &Request) -> Result<Vec<String>> {
-        let Some(fused) = product(request.primitive).filter(|fused| !is_empty(&fused.gemm.out))
-        else {
-            return Ok(Vec::new());
+    /// `id66`, and `id66-2` for the next choice with that id, which differs in its tile or its split.
+    fn names(&self, choices: &[Heuristic]) -> Vec<String> {
+        let ids: Vec<_> = choices.iter().map(|choice| self.algorithm_id(choice)).collect();
+        let name = |(position, id): (usize, &i32)| match ids[..position]
+            .iter()
+            .filter(|&at| at == id)
+            .count()
+        {
+            0 => format!("id{id}"),
+            earlier => format!("id{id}-{}", earlier + 1),
         };
-        let (_, choices) = self.offer(problems(&fused)?, request.workspace, CANDIDATES)?;
-        Ok(descriptors::names(self.session()?.api, &choices))
+        ids.iter().enumerate().map(name).collect()
+    }
+
+    fn hint(&self, problem: &Problem) -> &'static str {
+        limits::hint(problem)
+    }
+
+    fn transform_scale(&self, inputs: &[Matrix], out: Matrix) -> Result<DType, String> {
+        limits::transform_scale(inputs[0].dtype, out.dtype)
     }
 }

@@ -5,9 +5,9 @@ use cudarc::cudnn::sys::cudnnNanPropagation_t::CUDNN_PROPAGATE_NAN;
 use cudarc::cudnn::sys::cudnnOpTensorOp_t::*;
 
 use super::Call;
-use crate::backends::cuda::blas_types::Scalar;
 use crate::backends::cuda::cudnn::api::Api;
 use crate::backends::cuda::cudnn::session::data_type;
+use crate::backends::gpu::blas::Scalar;
 use crate::backends::gpu::dnn::Object;
 use crate::backends::gpu::dnn::activation::{backward, forward};
 use crate::backends::gpu::dnn::views::{self, decline};

@@ -1,8 +1,7 @@
-//! Fits a product to what cuBLAS can state. It has no epilogue, and adds to its output in place.
+//! Fits a product to what plain BLAS can state. It has no epilogue, and adds to its output in place.
 
-use cudarc::cublaslt::sys::cudaDataType_t;
-
-use crate::backends::cuda::blas_types::{Arithmetic, Scalar, data_type};
+use super::Vendor;
+use crate::backends::gpu::blas::{Arithmetic, Code, Scalar};
 use crate::backends::gpu::column_major::{self, Matrix, Product};
 use crate::primitive::{ActivationKind, Compute, Gemm};
 use crate::tensor::DType;
@@ -14,8 +13,8 @@ pub struct Problem {
     pub a: Matrix,
     pub b: Matrix,
     pub d: Matrix,
-    pub input_type: cudaDataType_t,
-    pub output_type: cudaDataType_t,
+    pub input_type: Code,
+    pub output_type: Code,
     pub alpha: Scalar,
     pub beta: Scalar,
     /// The buffer that is copied to D first, and its bytes.
@@ -33,21 +32,18 @@ pub struct MatrixVector {
 }
 
 impl Problem {
-    pub fn new(gemm: &Gemm) -> Result<Self, String> {
+    pub fn new<V: Vendor>(gemm: &Gemm) -> Result<Self, String> {
         let has_scale = gemm.scale_a.is_some() || gemm.scale_b.is_some();
         if gemm.bias.is_some() || has_scale || gemm.activation.kind != ActivationKind::Identity {
-            return Err("it has no bias, activation or scales; cublaslt has".into());
+            return Err(format!("it has no bias, activation or scales; {} has", V::SIBLING));
         }
         let arithmetic = Arithmetic::of(gemm)?;
         let product = column_major::products(gemm)?.remove(0);
         let Product { batch, a, b, d, .. } = product;
         if a.dtype.is_f8() {
-            return Err("it has no f8; cublaslt has".into());
+            return Err(format!("it has no f8; {} has", V::SIBLING));
         }
-        let strides = [a.leading, b.leading, a.batch_stride, b.batch_stride];
-        if a.dtype == DType::I8 && !strides.iter().all(|stride| stride.is_multiple_of(4)) {
-            return Err("its i8 products need strides that are multiples of 4".into());
-        }
+        let arithmetic = V::admit(&product, arithmetic)?;
         let out = &gemm.out.desc;
         let is_like_output = product.c.is_none_or(|c| {
             c.as_stored().is_some_and(|c| Matrix { buffer: d.buffer, ..c } == d)
@@ -64,8 +60,8 @@ impl Problem {
             a,
             b,
             d,
-            input_type: data_type(a.dtype)?,
-            output_type: data_type(d.dtype)?,
+            input_type: V::DIALECT.data_type(a.dtype)?,
+            output_type: V::DIALECT.data_type(d.dtype)?,
             alpha: arithmetic.scalar(gemm.alpha)?,
             beta: arithmetic.scalar(if gemm.c.is_some() { gemm.beta } else { 0.0 })?,
             c: gemm.c.as_ref().map(|c| (c.buffer, out.storage_bytes())),

@@ -1,38 +1,36 @@
-//! Launches cuBLASLt's products (FFI).
+//! Launches the library's products (FFI).
 
 use std::rc::Rc;
 
-use super::api::{Heuristic, Object, TITLE};
-use super::problem::Problem;
-use super::{Session, descriptors};
-use crate::backends::cuda::blas_types::check_launch;
+use super::{Choice, Descriptor, Problem, Session, Vendor};
 use crate::backends::gpu::Memory;
+use crate::backends::gpu::blas::Address;
 use crate::backends::gpu::column_major::Matrix;
 use crate::backends::{Allocation, Launch, Program, Region, Result};
 
-pub struct Plan {
-    session: Rc<Session>,
+pub struct Plan<V: Vendor> {
+    session: Rc<Session<V>>,
     problem: Problem,
     /// Of A, B, C and D.
-    layouts: [Object; 4],
-    choice: Heuristic,
+    layouts: [Descriptor; 4],
+    choice: V::Choice,
     workspace: Rc<Memory>,
 }
 
-impl Plan {
+impl<V: Vendor> Plan<V> {
     pub fn new(
-        session: &Rc<Session>,
+        session: &Rc<Session<V>>,
         problem: Problem,
-        choice: Heuristic,
+        choice: V::Choice,
         workspace: Rc<Memory>,
     ) -> Result<Rc<Self>> {
-        let layouts = descriptors::layouts(session.api, &problem)?;
+        let layouts = session.layouts(&problem)?;
         Ok(Rc::new(Self { session: session.clone(), problem, layouts, choice, workspace }))
     }
 }
 
 /// One product after another.
-impl Program for Vec<Rc<Plan>> {
+impl<V: Vendor> Program for Vec<Rc<Plan<V>>> {
     fn bind(&self, buffers: &[Region]) -> Result<Box<dyn Launch>> {
         Ok(Box::new(
             self.iter().map(|plan| Matmul::new(plan, buffers)).collect::<Result<Vec<_>>>()?,
@@ -40,30 +38,31 @@ impl Program for Vec<Rc<Plan>> {
     }
 }
 
-impl Launch for Vec<Matmul> {
+impl<V: Vendor> Launch for Vec<Matmul<V>> {
     fn enqueue(&self) -> Result<()> {
         self.iter().try_for_each(Matmul::enqueue)
     }
 }
 
-struct Matmul {
-    plan: Rc<Plan>,
-    operation: Object,
+struct Matmul<V: Vendor> {
+    plan: Rc<Plan<V>>,
+    operation: Descriptor,
     /// Of A, B, C and D.
-    addresses: [usize; 4],
+    addresses: [Address; 4],
 }
 
-impl Matmul {
-    fn new(plan: &Rc<Plan>, buffers: &[Region]) -> Result<Self> {
+impl<V: Vendor> Matmul<V> {
+    fn new(plan: &Rc<Plan<V>>, buffers: &[Region]) -> Result<Self> {
         let base = |buffer: usize| buffers[buffer].address();
         let address = |matrix: Matrix| base(matrix.buffer) + plan.problem.offset(matrix.buffer);
         let Problem { a, b, c, d, .. } = plan.problem;
         // An unread C may be D itself, but only if the two have one type.
-        let unread = if d.dtype.is_f8() { 0 } else { address(d) };
+        let unread = if V::unread_c_type(&plan.problem) == d.dtype { address(d) } else { 0 };
         Ok(Self {
             plan: plan.clone(),
-            operation: descriptors::matmul(plan.session.api, &plan.problem, base)?,
-            addresses: [address(a), address(b), c.map_or(unread, address), address(d)],
+            operation: plan.session.operation(&plan.problem, base)?,
+            addresses: [address(a), address(b), c.map_or(unread, address), address(d)]
+                .map(|at| at as Address),
         })
     }
 
@@ -71,8 +70,8 @@ impl Matmul {
         let Plan { session, problem, layouts, choice, workspace } = &*self.plan;
         // SAFETY: the descriptors are alive, and each buffer holds the matrix that its layout states.
         let status = unsafe {
-            (session.api.cublasLtMatmul)(
-                session.handle.handle,
+            (session.calls.run_matmul)(
+                session.handle,
                 self.operation.handle,
                 problem.alpha.pointer(),
                 self.addresses[0],
@@ -84,12 +83,12 @@ impl Matmul {
                 layouts[2].handle,
                 self.addresses[3],
                 layouts[3].handle,
-                &choice.algo,
-                workspace.region().address(),
-                choice.workspace,
-                session.context.stream,
+                choice.algorithm(),
+                workspace.region().address() as Address,
+                choice.workspace(),
+                session.stream,
             )
         };
-        check_launch(TITLE, status, &*session.context)
+        V::DIALECT.check_launch(status, &*session.runtime)
     }
 }

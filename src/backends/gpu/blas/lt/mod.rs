@@ -1,0 +1,166 @@
+//! cuBLASLt and hipBLASLt: products with their epilogues, and matrix transforms.
+
+mod calls;
+mod epilogue;
+mod matmul;
+mod problem;
+mod session;
+mod transform;
+mod vendor;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+pub use calls::{Attributes, Calls, Choice, Descriptor, Kind};
+pub use epilogue::{Epilogue, Form, NO_SUCH_EPILOGUE};
+pub use problem::Problem;
+pub use session::Session;
+pub use vendor::Vendor;
+
+use super::Nothing;
+use crate::backends::gpu::Workspace;
+use crate::backends::{Allocation, Error, Library, Prepared, Request, Result};
+use crate::primitive::{FusedGemm, Gemm, GroupedGemm, Map, MapFunction, Operand, Primitive};
+use matmul::Plan;
+use transform::Transform;
+
+/// Every buffer starts at a multiple of this.
+pub const ALIGNMENT: usize = 256;
+/// The most algorithms that a message lists.
+const MOST_NAMED: usize = 20;
+
+pub struct Lt<V: Vendor> {
+    open: Box<dyn Fn() -> Result<Session<V>>>,
+    workspace: Rc<Workspace>,
+    session: OnceCell<Rc<Session<V>>>,
+}
+
+impl<V: Vendor> Lt<V> {
+    /// `open` loads the library when it is first needed.
+    pub fn new(open: impl Fn() -> Result<Session<V>> + 'static, workspace: Rc<Workspace>) -> Self {
+        Self { open: Box::new(open), workspace, session: OnceCell::new() }
+    }
+
+    fn session(&self) -> Result<&Rc<Session<V>>> {
+        if let Some(session) = self.session.get() {
+            return Ok(session);
+        }
+        let session = Rc::new((self.open)()?);
+        Ok(self.session.get_or_init(|| session))
+    }
+
+    fn problems(&self, fused: &FusedGemm) -> Result<Vec<Problem>> {
+        if is_empty(&fused.gemm.out) {
+            return Err(Error::Unsupported("the product is empty".into()));
+        }
+        problem::problems(&self.session()?.vendor, fused).map_err(Error::Unsupported)
+    }
+
+    fn plan(&self, problem: Problem, choice: V::Choice) -> Result<Rc<Plan<V>>> {
+        Plan::new(self.session()?, problem, choice, self.workspace.at_least(choice.workspace())?)
+    }
+
+    fn prepare_product(&self, fused: &FusedGemm, request: &Request) -> Result<Prepared> {
+        let session = self.session()?;
+        let count = if request.algo.is_some() { V::CANDIDATES } else { 1 };
+        let (problem, choices) = session.offer(self.problems(fused)?, request.workspace, count)?;
+        let names = session.vendor.names(&choices);
+        let is_wanted = |(name, _): &(&String, _)| request.algo.is_none_or(|algo| algo == *name);
+        let (name, choice) = names.iter().zip(choices).find(is_wanted).ok_or_else(|| {
+            let mut listed = names[..names.len().min(MOST_NAMED)].join(", ");
+            if names.len() > MOST_NAMED {
+                listed += &format!(" and {} more", names.len() - MOST_NAMED);
+            }
+            Error::Unsupported(format!("its algorithms for this product are {listed}"))
+        })?;
+        let program = Box::new(vec![self.plan(problem, choice)?]);
+        Ok(Prepared { program, algo: Some(name.clone()), workspace: choice.workspace() })
+    }
+
+    /// The C interface has no grouped product, so each group is a product of its own.
+    fn prepare_groups(&self, grouped: &GroupedGemm, request: &Request) -> Result<Prepared> {
+        let (mut plans, mut workspace) = (Vec::new(), 0);
+        for group in grouped.groups() {
+            let Gemm { a, b, bias, out, .. } = &group.gemm;
+            let offset =
+                |of: &Operand| (of.buffer, group.start_of(of.buffer) * of.desc.dtype.size());
+            let offsets: Vec<_> = [a, b, out].into_iter().chain(bias).map(offset).collect();
+            let mut problems = self.problems(&unfused(&group.gemm))?;
+            problems.iter_mut().for_each(|problem| problem.offsets.clone_from(&offsets));
+            let (problem, choices) = self.session()?.offer(problems, request.workspace, 1)?;
+            workspace = workspace.max(choices[0].workspace());
+            plans.push(self.plan(problem, choices[0])?);
+        }
+        Ok(Prepared { program: Box::new(plans), algo: Some("one a group".into()), workspace })
+    }
+
+    fn prepare_transform(&self, map: &Map, factors: [f64; 2]) -> Result<Prepared> {
+        let transform = Transform::new(self.session()?, map, factors)?;
+        if V::REHEARSES {
+            transform.rehearse(self.workspace.at_least(1 << 20)?.region())?;
+        }
+        Ok(Prepared { program: Box::new(Rc::new(transform)), algo: None, workspace: 0 })
+    }
+}
+
+fn unfused(gemm: &Gemm) -> FusedGemm {
+    FusedGemm { gemm: gemm.clone(), scale_out: None, gradient_at: None, extras: Vec::new() }
+}
+
+fn product(primitive: &Primitive) -> Option<FusedGemm> {
+    match primitive {
+        Primitive::Gemm(gemm) => Some(unfused(gemm)),
+        Primitive::FusedGemm(fused) => Some(FusedGemm::clone(fused)),
+        _ => None,
+    }
+}
+
+fn is_empty(out: &Operand) -> bool {
+    out.desc.elements() == 0
+}
+
+impl<V: Vendor> Library for Lt<V> {
+    fn name(&self) -> &'static str {
+        V::NAME
+    }
+
+    fn implements(&self, primitive: &Primitive) -> bool {
+        match primitive {
+            Primitive::Gemm(_)
+            | Primitive::FusedGemm(_)
+            | Primitive::GroupedGemm(_)
+            | Primitive::Map(Map { function: MapFunction::WeightedSum { .. }, .. }) => true,
+            other => V::has_extension(other),
+        }
+    }
+
+    fn prepare(&self, request: &Request) -> Result<Prepared> {
+        let session = self.session()?;
+        match request.primitive {
+            Primitive::Gemm(gemm) if is_empty(&gemm.out) => Ok(Nothing::prepared()),
+            Primitive::Map(map) if is_empty(&map.out) => Ok(Nothing::prepared()),
+            Primitive::Gemm(gemm) => self.prepare_product(&unfused(gemm), request),
+            Primitive::FusedGemm(fused) => self.prepare_product(fused, request),
+            Primitive::GroupedGemm(grouped) => self.prepare_groups(grouped, request),
+            Primitive::Map(
+                map @ Map { function: MapFunction::WeightedSum { alpha, beta }, .. },
+            ) => self.prepare_transform(map, [*alpha, *beta]),
+            _ => V::prepare_extension(session, request, &self.workspace),
+        }
+    }
+
+    fn algorithms(&self, request: &Request) -> Result<Vec<String>> {
+        let Some(fused) = product(request.primitive).filter(|fused| !is_empty(&fused.gemm.out))
+        else {
+            return Ok(Vec::new());
+        };
+        let session = self.session()?;
+        let (_, choices) =
+            session.offer(self.problems(&fused)?, request.workspace, V::CANDIDATES)?;
+        Ok(session.vendor.names(&choices))
+    }
+
+    fn numbered_algorithm(&self, number: usize) -> Option<String> {
+        V::NUMBERS_ALGORITHMS.then(|| number.to_string())
+    }
+}
