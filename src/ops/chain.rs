@@ -27,7 +27,7 @@ pub fn kernels(chain: &Chain, limits: &Limits) -> Kernels {
 
 fn of_stage(stage: &Stage, limits: &Limits) -> Kernels {
     match stage {
-        Stage::Gemm(product) => gemm::kernel(product, limits).into(),
+        Stage::Gemm(product) => gemm::kernels(product, limits),
         Stage::Reduce(problem) => reduce::kernels(problem, limits),
         Stage::Map(map) => match map.function {
             MapFunction::Activation(function) => activation::kernel(function, map, limits),

@@ -179,7 +179,7 @@ impl Op for FullyConnected {
 
     fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
         match self.direct(&out[0]) {
-            Some(product) => gemm::kernel(&product, limits).into(),
+            Some(product) => gemm::kernels(&product, limits),
             None => chain::kernels(&self.repacking(&out[0]), limits),
         }
     }

@@ -8,11 +8,6 @@ typedef struct {
 #endif
 } Sizes;
 
-typedef struct {
-    i64 row, column;
-    Axes batch;
-} Strides;
-
 // One thread's way through a factor.
 typedef struct {
     i64 line_stride, term_stride, terms;
@@ -54,17 +49,11 @@ FUNCTION void fetch_left(u32* words, const Left* left, i64 term) { FETCH(A, word
 FUNCTION void fetch_right(u32* words, const Right* right, i64 term) { FETCH(B, words, right->line, right->walk, term) }
 
 #define TO_BATCH(pointer) pointer += offset_of(batch_shape, pointer##_strides.batch, batch)
-#define ELEMENT(T, pointer) LOAD(T, pointer, row * pointer##_strides.row + column * pointer##_strides.column)
 
 KERNEL void gemm(Axes batch_shape,
                  GLOBAL const STORED(A)* RESTRICT a, Strides a_strides,
                  GLOBAL const STORED(B)* RESTRICT b, Strides b_strides,
-                 GLOBAL STORED(OUT)* RESTRICT out, Strides out_strides,
-                 GLOBAL const STORED(C)* RESTRICT c, Strides c_strides,
-                 GLOBAL const STORED(BIAS)* RESTRICT bias, Strides bias_strides,
-                 GLOBAL const STORED(SCALE_A)* RESTRICT scale_a, Strides scale_a_strides,
-                 GLOBAL const STORED(SCALE_B)* RESTRICT scale_b, Strides scale_b_strides,
-                 work_t alpha, work_t beta, work_t activation_alpha, Sizes sizes) {
+                 EPILOGUE_ARGUMENTS, Sizes sizes) {
     SHARED Panels panels;
     u64 down = (u64)(sizes.m + TILE - 1) / TILE, across = (u64)(sizes.n + TILE - 1) / TILE;
     u64 strip = (u64)block_index() / across, batch = strip / down;
@@ -97,13 +86,8 @@ KERNEL void gemm(Axes batch_shape,
             UNROLL for (i32 j = 0; j < 4; j++) {
                 i64 column = first + j;
                 if (!OUT_IN_VECTORS && column >= n) continue;
-                work_t value = alpha * (work_t)sums[i][run + j];
-                if (HAS_SCALE_A) value *= ELEMENT(SCALE_A, scale_a);
-                if (HAS_SCALE_B) value *= ELEMENT(SCALE_B, scale_b);
-                if (HAS_C) value += beta * ELEMENT(C, c);
-                if (HAS_BIAS) value += ELEMENT(BIAS, bias);
-                results[j] = activate(value, activation_alpha);
-                if (!OUT_IN_VECTORS) STORE(OUT, out, row * out_strides.row + column * out_strides.column, results[j]);
+                FINISH(results[j], sums[i][run + j])
+                if (!OUT_IN_VECTORS) STORE(OUT, out, PLACE(out), results[j]);
             }
             if (OUT_IN_VECTORS) STORE_VECTOR(OUT, 4, out + row * out_strides.row + first, results);
         }

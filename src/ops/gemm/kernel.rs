@@ -1,15 +1,37 @@
-//! The portable kernel of a product.
+//! The portable kernels of a product.
 
+use super::slices;
 use super::tiles::{self, TILES};
 use crate::kernel::{Kernel, Kernels, Limits};
-use crate::ops::portable::{ACTIVATIONS, Builder, fits_vectors, source};
+use crate::ops::portable::{ACTIVATIONS, Builder, File, fits_vectors, source};
 use crate::primitive::{Gemm, GroupedGemm, Operand};
 use crate::tensor::{MAX_RANK, TensorDesc};
 
 /// As many as fit in the 1024 bytes of arguments that OpenCL promises.
 const GROUPS_A_LAUNCH: usize = 32;
 
-pub fn kernel(problem: &Gemm, limits: &Limits) -> Kernel {
+const EPILOGUE: File = source!("epilogue.h");
+
+pub fn kernels(problem: &Gemm, limits: &Limits) -> Kernels {
+    let Some(partial) = slices::partial_products(problem, limits) else {
+        return multiply(problem, limits).into();
+    };
+    let [m, n, _] = problem.sizes();
+    let files = [ACTIVATIONS, EPILOGUE, source!("slices.c")];
+    let builder = Builder::new("add_slices", &files, super::epilogue_dtype(problem));
+    let add_slices = with_epilogue(builder, problem)
+        .tensor("PARTIALS", &partial.out)
+        .size(partial.out.desc.shape[0])
+        .size(m)
+        .size(n)
+        .one_thread_each(m * n, limits);
+    Kernels {
+        kernels: vec![multiply(&partial, limits), add_slices],
+        scratch: vec![partial.out.desc.storage_bytes()],
+    }
+}
+
+fn multiply(problem: &Gemm, limits: &Limits) -> Kernel {
     let problem = &with_rows_in_memory(problem);
     let ([m, n, k], batches) = (problem.sizes(), problem.batch_shape().iter().product());
     let builder = builder(problem, None).fields([batches, m, n, k]);
@@ -40,9 +62,8 @@ pub fn grouped_kernels(grouped: &GroupedGemm, limits: &Limits) -> Kernels {
 fn builder(problem: &Gemm, unaligned: Option<usize>) -> Builder {
     let out = &problem.out.desc;
     let (rows, columns) = (out.rank() - 2, out.rank() - 1);
-    let files = [ACTIVATIONS, TILES, source!("gemm.c")];
+    let files = [ACTIVATIONS, TILES, EPILOGUE, source!("gemm.c")];
     let mut builder = Builder::new("gemm", &files, super::epilogue_dtype(problem))
-        .activation(problem.activation.kind)
         .flag("OUT_IN_VECTORS", fits_vectors(out, columns, 4) && unaligned != Some(columns))
         .shape(problem.batch_shape());
     for (name, factor, lines, terms) in
@@ -56,7 +77,15 @@ fn builder(problem: &Gemm, unaligned: Option<usize>) -> Builder {
             .tensor(name, factor)
             .fields(strides(Some(factor)));
     }
-    builder = builder.tensor("OUT", &problem.out).fields(strides(Some(&problem.out)));
+    with_epilogue(builder, problem)
+}
+
+/// Adds epilogue.h's `EPILOGUE_ARGUMENTS`.
+fn with_epilogue(builder: Builder, problem: &Gemm) -> Builder {
+    let mut builder = builder
+        .activation(problem.activation.kind)
+        .tensor("OUT", &problem.out)
+        .fields(strides(Some(&problem.out)));
     let Gemm { c, bias, scale_a, scale_b, .. } = problem;
     for (name, operand) in [("C", c), ("BIAS", bias), ("SCALE_A", scale_a), ("SCALE_B", scale_b)] {
         builder = builder.optional(name, operand.as_ref()).fields(strides(operand.as_ref()));
@@ -90,7 +119,7 @@ fn with_rows_in_memory(problem: &Gemm) -> Gemm {
     }
 }
 
-/// The fields of gemm.c's `Strides`.
+/// The fields of epilogue.h's `Strides`.
 fn strides(operand: Option<&Operand>) -> Vec<usize> {
     let mut fields = operand.map_or(vec![0; 2], |operand| operand.desc.strides.clone());
     fields.reverse();

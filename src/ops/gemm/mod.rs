@@ -4,10 +4,11 @@ mod extras;
 mod fused_reference;
 mod kernel;
 mod reference;
+mod slices;
 pub mod shapes;
 pub mod tiles;
 
-pub use kernel::{grouped_kernels, kernel};
+pub use kernel::{grouped_kernels, kernels};
 pub use reference::{grouped_reference, reference};
 
 use schemars::JsonSchema;
@@ -189,7 +190,7 @@ impl Op for Gemm {
     fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
         match self.fused(out) {
             Some(fused) => chain::kernels(&fused.unfused(), limits),
-            None => kernel(&self.lowered(&out[0]), limits).into(),
+            None => kernels(&self.lowered(&out[0]), limits),
         }
     }
 

@@ -20,6 +20,16 @@ steps:
   - gemm: {a: a, b: b}
     out: y
 ---
+name: gemm-slices
+description: Few sums of many terms, which are cut into slices.
+sweep: {dtype: [bf16, i8]}
+tensors: {a: [1, 3, 1040], b: [13, 1040]}
+steps:
+  - gemm: {a: a, b: b, trans_b: true, alpha: 2, activation: relu}
+    out: y
+  - gemm: {a: a, b: b, trans_b: true, c: y, beta: 1, bias: y}
+    out: z
+---
 name: gemm-transposes
 sweep:
   form:
