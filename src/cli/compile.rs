@@ -11,8 +11,7 @@ use super::inputs::Inputs;
 use super::{Outcome, Refusal, output};
 use crate::backends::{Error, Resources, Target};
 use crate::kernel::{Arg, Code, Kernel, Limits};
-use crate::ops;
-use crate::plan::{Case, Implementation, Plan, Step, Work};
+use crate::plan::{Case, Implementation, Plan, Problem, Step};
 use crate::report::text;
 
 #[derive(clap::Args)]
@@ -89,30 +88,20 @@ fn distinct_kernels(plan: &Plan, limits: &Limits) -> Result<Vec<Use>, Refusal> {
 
 /// Includes the portable kernels that would run if a library declined the step.
 fn kernels_of(step: &Step, case: &Case, limits: &Limits) -> Result<Vec<Kernel>, Refusal> {
-    let (name, keys) = match (&step.implementation, &step.work) {
-        (Implementation::Kernel(user), _) => return Ok(vec![user.kernel.clone()]),
-        (Implementation::Tuned(space), _) => {
-            return Ok(space
-                .candidates
-                .iter()
-                .map(|candidate| candidate.kernel.kernel.clone())
-                .collect());
+    match &step.implementation {
+        Implementation::Kernel(user) => Ok(vec![user.kernel.clone()]),
+        Implementation::Tuned(space) => {
+            Ok(space.candidates.iter().map(|candidate| candidate.kernel.kernel.clone()).collect())
         }
-        (Implementation::Declined(_) | Implementation::Library { from_variable: false, .. }, _)
-        | (_, Work::Custom { .. }) => return Ok(Vec::new()),
-        _ if step.outputs.iter().any(|&buffer| case.owner(buffer) != buffer) => {
-            return Ok(Vec::new());
+        Implementation::Declined(_) | Implementation::Library { from_variable: false, .. } => {
+            Ok(Vec::new())
         }
-        (_, Work::Op { name, keys }) => (name, keys),
-    };
-    let descs = |buffers: &[usize]| -> Vec<_> {
-        buffers.iter().map(|&buffer| case.buffers[buffer].desc.clone()).collect()
-    };
-    let out = ops::output_operands(step.inputs.len(), descs(&step.outputs));
-    if out.iter().all(|out| out.desc.elements() == 0) {
-        return Ok(Vec::new());
+        _ => {
+            let problem = Problem::of(step, &case.buffers)?;
+            let op = problem.op.as_ref().filter(|_| !problem.runs_nothing());
+            Ok(op.map(|op| op.kernels(&problem.out, limits).kernels).unwrap_or_default())
+        }
     }
-    Ok(ops::rebuild(name, keys, &descs(&step.inputs))?.kernels(&out, limits).kernels)
 }
 
 fn table(uses: &[Use], results: &[Compiled]) -> String {

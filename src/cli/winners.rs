@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::{Outcome, output};
-use crate::record::label;
+use crate::record::{assignments, label};
 use crate::report::text;
 use crate::supervisor::{Winner, stored_winners};
 
@@ -95,11 +95,10 @@ fn table<'a>(winners: impl Iterator<Item = &'a Winner>) -> String {
     table.load_style(presets::NOTHING);
     table.set_header(["impl", "device", "inputs", "µs", "winner"]);
     for winner in winners {
-        let values: Vec<_> =
-            winner.values.iter().map(|(name, value)| format!("{name}={}", label(value))).collect();
+        let values = assignments(&winner.values, " ");
         let time = winner.time_us.map(|time| format!("{time:.2}")).unwrap_or_default();
         table.add_row(
-            [&winner.name, &winner.device, &shapes(winner), &time, &values.join(" ")]
+            [&winner.name, &winner.device, &shapes(winner), &time, &values]
                 .map(|cell| text::line(cell)),
         );
     }

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::builder::{self, Purpose};
 use super::document::Document;
 use super::options::SPECIAL_VARIABLES;
-use super::{Case, problem};
-use crate::record::{Params, label};
+use super::{Case, identity};
+use crate::record::{Params, assignments, label};
 use crate::spec::{
     Axis, Context, Diagnostic, Fault, NodeId, Scope, Sweep, Variable, WrittenAxis, suggest,
 };
@@ -80,7 +80,7 @@ impl Expansion {
             .and_then(|()| builder::build(&self.document, &scope, Purpose::Use));
         let mut case = built.map_err(|fault| self.diagnose(fault, point, ""))?;
         case.params = self.params(point);
-        case.problem = problem::hash(&case);
+        case.problem = identity::hash(&case);
         Ok(case)
     }
 
@@ -152,11 +152,9 @@ impl Expansion {
     fn diagnose(&self, fault: Fault, point: usize, others: &str) -> Diagnostic {
         let diagnostic = self.document.tree.diagnose(fault);
         let params = self.params(point);
-        let values: Vec<_> =
-            params.iter().map(|(name, v)| format!("{name}={}", label(v))).collect();
-        match values.is_empty() {
+        match params.is_empty() {
             true => diagnostic,
-            false => diagnostic.note(format!("with {}{others}", values.join(", "))),
+            false => diagnostic.note(format!("with {}{others}", assignments(&params, ", "))),
         }
     }
 }

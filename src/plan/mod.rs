@@ -10,6 +10,7 @@ mod case;
 mod document;
 mod expansion;
 mod heading;
+mod identity;
 mod implementation;
 mod kernel;
 mod options;
@@ -31,6 +32,7 @@ pub use case::{
     VerifyOptions, Warmup, Work,
 };
 pub use overrides::Overrides;
+pub use problem::Problem;
 pub use search::{Algo, Candidate, SearchOptions, Space};
 
 use crate::record::{Params, SpecRecord};

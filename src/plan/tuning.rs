@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::document::Document;
 use super::kernel::Stop;
 use super::{Candidate, SearchOptions, Space, UserKernel};
-use crate::record::{Params, Removal, label};
+use crate::record::{Params, Removal, assignments, label};
 use crate::spec::{Context, Fault, MAX_CASES, Scope, Sweep, Variable, WrittenAxis};
 
 /// `concrete` makes the kernel for a scope that has one value of each tuning axis.
@@ -107,7 +107,5 @@ fn with_defines(mut kernel: UserKernel, values: Params) -> Candidate {
 }
 
 fn described(values: &Params) -> String {
-    let pairs: Vec<_> =
-        values.iter().map(|(name, value)| format!("{name}={}", label(value))).collect();
-    format!("with {}", pairs.join(", "))
+    format!("with {}", assignments(values, ", "))
 }

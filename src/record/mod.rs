@@ -96,11 +96,14 @@ pub fn label(value: &serde_json::Value) -> String {
     use serde_json::Value;
     match value {
         Value::String(text) => text.clone(),
-        Value::Object(record) => record.get("name").map(label).unwrap_or_else(|| {
-            let fields: Vec<_> =
-                record.iter().map(|(key, v)| format!("{key}={}", label(v))).collect();
-            fields.join(" ")
-        }),
+        Value::Object(record) => record.get("name").map_or_else(|| assignments(record, " "), label),
         other => other.to_string(),
     }
+}
+
+/// `BM=64 BN=128`
+pub fn assignments(values: &Params, separator: &str) -> String {
+    let pairs: Vec<_> =
+        values.iter().map(|(name, value)| format!("{name}={}", label(value))).collect();
+    pairs.join(separator)
 }

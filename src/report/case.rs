@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::record::{
+use crate::record::{self, 
     Accuracy, AlgoRecord, CaseRecord, Metric, Params, Status, StepRecord, Time, label,
 };
 
@@ -158,9 +158,7 @@ pub fn winner(step: &StepRecord) -> Option<String> {
 
 /// `BM=64 BN=128`
 pub fn assignments(values: &Params) -> String {
-    let pairs: Vec<_> =
-        values.iter().map(|(name, value)| format!("{name}={}", label(value))).collect();
-    pairs.join(" ")
+    record::assignments(values, " ")
 }
 
 /// A C++ kernel's name without its return type and parameters.

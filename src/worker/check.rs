@@ -5,12 +5,12 @@ use std::time::Instant;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::choose::{Problem, REFERENCE};
+use super::choose::REFERENCE;
 use super::tensors::initial_contents;
 use super::trial::{ReadyStep, Trial};
-use crate::backends::{Device, Method, Result};
+use crate::backends::{Device, Error, Method, Result};
 use crate::ops::{Data, Sink};
-use crate::plan::{Action, Reference, Work};
+use crate::plan::{Problem, Action, Reference, Work};
 use crate::primitive::Primitive;
 use crate::protocol::{self, Phase};
 use crate::record::{CacheMode, Status};
@@ -253,7 +253,7 @@ fn run_reference(reference: &Reference, inputs: &[&HostTensor], sink: &dyn Sink)
     let problems = reference
         .steps
         .iter()
-        .map(|step| Problem::of(step, &reference.buffers))
+        .map(|step| Problem::of(step, &reference.buffers).map_err(Error::Compile))
         .collect::<Result<Vec<_>>>()?;
     let links = reference.steps.iter().zip(&problems).filter_map(|(step, problem)| {
         let outputs =

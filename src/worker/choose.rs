@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use crate::backends::{Device, Error, Library, Prepared, Program, Request, Result};
 use crate::kernel::HostFunction;
-use crate::ops::{self, AnyOp};
-use crate::plan::{Algo, Buffer, Case, Implementation, Step, UserKernel, Work};
-use crate::primitive::{Operand, Primitive};
+use crate::ops::AnyOp;
+use crate::plan::{Algo, Case, Implementation, Problem, Step, UserKernel};
+use crate::primitive::Primitive;
 use crate::record::StepRecord;
 use crate::tensor::{HostTensor, TensorDesc};
 use crate::verify;
@@ -32,45 +32,6 @@ pub struct Choice {
     pub inout: Option<usize>,
     /// The step asked for a library through the variable `impl`, and none here has its op.
     pub passed_over: Option<String>,
-}
-
-/// A step with its op bound to its tensors.
-pub struct Problem {
-    /// `None` for a custom step.
-    pub op: Option<Arc<dyn AnyOp>>,
-    pub inputs: Vec<TensorDesc>,
-    pub out: Vec<Operand>,
-    /// The output is the input's memory, so nothing has to run.
-    is_view: bool,
-}
-
-impl Problem {
-    pub fn of(step: &Step, buffers: &[Buffer]) -> Result<Self> {
-        let descs =
-            |ids: &[usize]| ids.iter().map(|&id| buffers[id].desc.clone()).collect::<Vec<_>>();
-        let inputs = descs(&step.inputs);
-        let op = match &step.work {
-            Work::Op { name, keys } => {
-                Some(ops::rebuild(name, keys, &inputs).map_err(Error::Compile)?.into())
-            }
-            Work::Custom { .. } => None,
-        };
-        let is_view = step.outputs.iter().any(|&id| buffers[id].view_of.is_some());
-        Ok(Self {
-            op,
-            is_view,
-            out: ops::output_operands(inputs.len(), descs(&step.outputs)),
-            inputs,
-        })
-    }
-
-    pub fn arithmetic(&self) -> Option<String> {
-        Some(self.op.as_ref()?.primitive(&self.out)?.arithmetic()?.into())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.out.iter().all(|out| out.desc.elements() == 0)
-    }
 }
 
 pub struct Chooser<'a> {
@@ -177,7 +138,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn auto(&self) -> Result<Choice> {
-        if self.problem.is_empty() || self.problem.is_view {
+        if self.problem.runs_nothing() {
             return self.builtin();
         }
         let Refusals { mut declined, missing } = match self.ask(is_vendors)? {
@@ -250,7 +211,7 @@ impl<'a> Chooser<'a> {
         let op = op
             .as_ref()
             .ok_or_else(|| Error::Unsupported("a custom step needs its own kernel".into()))?;
-        if self.problem.is_empty() || self.problem.is_view {
+        if self.problem.runs_nothing() {
             return Ok(Choice::of(BUILTIN, Vec::new()));
         }
         if let Some(limits) = self.device.limits() {

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::choose::{Chooser, Problem};
+use super::choose::Chooser;
 use super::trial::Trial;
 use super::{Bench, timing};
 use crate::backends::{Result, fingerprint_of_headers};
-use crate::plan::{Implementation, Step};
+use crate::plan::{Problem, Implementation, Step};
 use crate::protocol::{Attempt, Job, Offer, Phase, Reply, Request};
 use crate::record::{Status, StepRecord};
 use crate::verify::{Poison, Recording};

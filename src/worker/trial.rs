@@ -5,10 +5,10 @@ use std::collections::hash_map::Entry;
 use std::time::Duration;
 
 use super::Bench;
-use super::choose::{Choice, Chooser, Problem};
+use super::choose::{Choice, Chooser};
 use super::tensors::Tensors;
 use crate::backends::{Error, Launch, Region, Result};
-use crate::plan::{Case, Implementation, Step, VerifyOptions};
+use crate::plan::{Problem, Case, Implementation, Step, VerifyOptions};
 use crate::protocol::{self, Activity, DEFAULT_TIMEOUT, Job, Mode, Phase, Reply};
 use crate::record::{Accuracy, CaseRecord};
 use crate::verify::{self, Guarded, Recording, Rule};
@@ -214,7 +214,7 @@ fn choose_steps<'a>(
     for (index, step) in case.steps().enumerate() {
         bench.announce(record.index, case, Some(index), Phase::Compiling, Duration::ZERO);
         let at_step = |error| (Some(index), error);
-        let problem = Problem::of(step, &case.buffers).map_err(at_step)?;
+        let problem = Problem::of(step, &case.buffers).map_err(Error::Compile).map_err(at_step)?;
         if leave_last_open && index + 1 == record.steps.len() {
             steps.push(ReadyStep::new(step, problem, Choice::default()));
             return Ok(steps);
