@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::record::{self, 
-    Accuracy, AlgoRecord, CaseRecord, Metric, Params, Status, StepRecord, Time, label,
+use crate::record::{
+    self, Accuracy, AlgoRecord, CaseRecord, Metric, Params, Status, StepRecord, Time, label,
 };
 
 /// Medians closer than this are the same: where buffers happen to lie moves a time as much.

@@ -10,7 +10,7 @@ use super::tensors::initial_contents;
 use super::trial::{ReadyStep, Trial};
 use crate::backends::{Device, Error, Method, Result};
 use crate::ops::{Data, Sink};
-use crate::plan::{Problem, Action, Reference, Work};
+use crate::plan::{Action, Problem, Reference, Work};
 use crate::primitive::Primitive;
 use crate::protocol::{self, Phase};
 use crate::record::{CacheMode, Status};

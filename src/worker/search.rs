@@ -6,7 +6,7 @@ use super::choose::Chooser;
 use super::trial::Trial;
 use super::{Bench, timing};
 use crate::backends::{Result, fingerprint_of_headers};
-use crate::plan::{Problem, Implementation, Step};
+use crate::plan::{Implementation, Problem, Step};
 use crate::protocol::{Attempt, Job, Offer, Phase, Reply, Request};
 use crate::record::{Status, StepRecord};
 use crate::verify::{Poison, Recording};

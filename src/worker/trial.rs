@@ -8,7 +8,7 @@ use super::Bench;
 use super::choose::{Choice, Chooser};
 use super::tensors::Tensors;
 use crate::backends::{Error, Launch, Region, Result};
-use crate::plan::{Problem, Case, Implementation, Step, VerifyOptions};
+use crate::plan::{Case, Implementation, Problem, Step, VerifyOptions};
 use crate::protocol::{self, Activity, DEFAULT_TIMEOUT, Job, Mode, Phase, Reply};
 use crate::record::{Accuracy, CaseRecord};
 use crate::verify::{self, Guarded, Recording, Rule};

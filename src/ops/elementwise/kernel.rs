@@ -36,7 +36,13 @@ pub fn kernel_from(
         [&out].into_iter().chain(inputs).map(|input| spread(input, out).desc).collect();
     let views = portable::in_memory_order(&views);
     let (vector, count) = (vector_width(&views, starts), out.desc.elements());
-    let items = if vector > 1 { 2 } else { 4 };
+    // A thread with two wide loads in flight gains nothing from more.
+    let streams = views[1..].iter().filter(|view| !repeats(view)).count();
+    let items = match (vector, streams) {
+        (1, _) => 4,
+        (_, 0 | 1) => 2,
+        _ => 1,
+    };
     for (index, (input, view)) in inputs.iter().zip(&views[1..]).enumerate() {
         builder = builder
             .define(&format!("IN{index}_WIDTH"), if repeats(view) { 1 } else { vector })

@@ -4,8 +4,8 @@ mod extras;
 mod fused_reference;
 mod kernel;
 mod reference;
-mod slices;
 pub mod shapes;
+mod slices;
 pub mod tiles;
 
 pub use kernel::{grouped_kernels, kernels};

@@ -43,7 +43,9 @@ pub fn partial_products(problem: &Gemm, limits: &Limits) -> Option<Gemm> {
 fn count(problem: &Gemm, limits: &Limits) -> Option<usize> {
     let [m, n, k] = problem.sizes();
     let tiles = m.div_ceil(64) * n.div_ceil(64);
-    if problem.batch_shape().iter().product::<usize>() != 1 || !(1..limits.processors).contains(&tiles) {
+    if problem.batch_shape().iter().product::<usize>() != 1
+        || !(1..limits.processors).contains(&tiles)
+    {
         return None;
     }
     let most = (BLOCKS_A_PROCESSOR * limits.processors / tiles).min(k / LEAST_TERMS);
