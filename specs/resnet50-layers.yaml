@@ -34,6 +34,7 @@ vars:
   dtype: f32
   layout: nchw
   channel_multiple: 1 # pads the channels and the filters, as tensor cores like; only the stem grows at 8
+  fused: false # true adds a bias and ReLU
 weight: layer.count
 
 tensors:
@@ -45,7 +46,12 @@ tensors:
       - layer.taps
       - layer.taps
     static: true
+  bias: {shape: ["round_up(layer.k, channel_multiple)"], static: true}
 
 steps:
-  - conv: {x: x, w: w, stride: layer.stride, padding: layer.taps // 2}
+  - if: not fused
+    conv: {x: x, w: w, stride: layer.stride, padding: layer.taps // 2}
+    out: y
+  - if: fused
+    conv: {x: x, w: w, stride: layer.stride, padding: layer.taps // 2, bias: bias, activation: relu}
     out: y

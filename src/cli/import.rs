@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::{Outcome, Refusal, output};
-use crate::import::{Format, Imported, Options, Source, WeightsFile};
+use crate::import::{Format, Imported, Options, Source, Suite, WeightsFile};
 use crate::plan::{Overrides, Plan};
 use crate::process::cache_folder;
 
@@ -13,9 +13,10 @@ use crate::process::cache_folder;
 Examples:
   opseq import sequence.yaml
   opseq import hipblaslt.log -o workload.yaml
-  opseq import resnet50.onnx --fuse -o resnet50.yaml")]
+  opseq import resnet50.onnx --fuse -o resnet50.yaml
+  opseq import @bert -o bert.yaml")]
 pub struct Arguments {
-    /// Another tool's file; `-` reads standard input
+    /// Another tool's file, or a suite as @NAME; `-` reads standard input
     input: PathBuf,
 
     /// Writes the spec to this file, and a model's weights beside it
@@ -71,8 +72,6 @@ impl Reading {
         overrides: &Overrides,
         spec_file: Option<&Path>,
     ) -> Result<(Format, Imported), Refusal> {
-        let source = Source::open(path)?;
-        let format = self.from.map_or_else(|| Format::of(&source), Ok)?;
         let beside = spec_file.map(|spec| WeightsFile::Beside(spec.with_extension("safetensors")));
         let options = Options {
             keep_order: self.keep_order,
@@ -84,10 +83,24 @@ impl Reading {
             input: overrides.input.clone(),
             weights: beside.or_else(|| Some(WeightsFile::Cached(cache_folder()?.join("weights")))),
         };
-        if (self.fuse || options.is_by_layer()) && !matches!(format, Format::Onnx | Format::Caffe) {
-            let path = source.path.display();
-            return Err(format!("--fuse, --layers, --only and --pad are for ONNX and Caffe models, and {path} is neither").into());
+        let check_flags = |format, path: &Path| {
+            if (self.fuse || options.is_by_layer())
+                && !matches!(format, Format::Onnx | Format::Caffe)
+            {
+                let path = path.display();
+                return Err(format!(
+                    "--fuse, --layers, --only and --pad are for ONNX and Caffe models, and {path} is neither"
+                ));
+            }
+            Ok(())
+        };
+        if let Some(suite) = Suite::named(path)? {
+            check_flags(Format::Spec, path)?;
+            return Ok((Format::Spec, suite.spec(cache_folder().as_deref())?.into()));
         }
+        let source = Source::open(path)?;
+        let format = self.from.map_or_else(|| Format::of(&source), Ok)?;
+        check_flags(format, &source.path)?;
         let imported = format.read(source, &options)?;
         imported.report.iter().for_each(output::note);
         Ok((format, imported))
@@ -101,7 +114,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let overrides = Overrides { set: arguments.set, input: arguments.supplied };
     let (format, imported) = arguments.reading.read(input, &overrides, output)?;
-    if format == Format::Spec {
+    if let Some(suite) = Suite::named(input)? {
+        check_copy(suite, &overrides, output)?;
+        output.and_then(Path::parent).map(|folder| suite.copy_files(folder)).transpose()?;
+    } else if format == Format::Spec {
         let path = imported.spec.path.display().to_string();
         return Err(match Plan::new(vec![imported.spec], &Overrides::default()) {
             Ok(_) => format!("{path} is a spec already: `opseq run` takes it as it is"),
@@ -121,6 +137,21 @@ pub fn run(arguments: Arguments) -> Outcome {
         None => output::print(|stdout| stdout.write_all(imported.spec.text.as_bytes()))?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn check_copy(suite: &Suite, overrides: &Overrides, output: Option<&Path>) -> Result<(), Refusal> {
+    if !overrides.set.is_empty() || !overrides.input.is_empty() {
+        return Err(
+            "a suite is copied as it is; give --set and --input to `run`, or edit the copy".into(),
+        );
+    }
+    if suite.has_files() && output.is_none() {
+        let name = suite.name;
+        return Err(
+            format!("@{name} has kernels, which go beside the copy; add `-o {name}.yaml`").into()
+        );
+    }
+    Ok(())
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {

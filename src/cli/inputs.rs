@@ -8,7 +8,7 @@ use crate::plan::{Overrides, Plan};
 
 #[derive(clap::Args)]
 pub struct Inputs {
-    /// Specs, or files that `import` reads; `-` is standard input
+    /// Specs, files that `import` reads, or suites as @NAME; `-` is standard input
     #[arg(value_name = "INPUT", required = true)]
     pub paths: Vec<PathBuf>,
 

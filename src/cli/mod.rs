@@ -18,6 +18,7 @@ mod rerun;
 mod run;
 mod schema;
 mod sources;
+mod suites;
 mod trace;
 mod validate;
 mod winners;
@@ -48,7 +49,9 @@ enum Command {
     Run(Box<run::Arguments>),
     /// Check every case of some specs; needs no device and runs no user code
     Validate(validate::Arguments),
-    /// Print another tool's file as a spec
+    /// List the ready-made specs, which `run @NAME` runs
+    Suites(suites::Arguments),
+    /// Print another tool's file, or a suite, as a spec
     Import(import::Arguments),
     /// List the cases with their FLOPs, bytes and memory; needs no device
     Expand(expand::Arguments),
@@ -102,6 +105,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Schema(arguments) => schema::run(arguments),
         Command::Import(arguments) => import::run(arguments),
         Command::Report(arguments) => report::run(arguments),
+        Command::Suites(arguments) => suites::run(arguments),
         Command::Init(arguments) => init::run(arguments),
         Command::Sources(arguments) => sources::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),

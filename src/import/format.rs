@@ -109,10 +109,7 @@ impl Format {
     pub fn read(self, source: Source, options: &Options) -> Result<Imported, Diagnostic> {
         let mut workload = Workload::new(options);
         match self {
-            Self::Spec => {
-                let spec = whole_text(&source, "a spec")?;
-                return Ok(Imported { spec, report: Vec::new(), warnings: Vec::new() });
-            }
+            Self::Spec => return Ok(whole_text(&source, "a spec")?.into()),
             Self::HipblasltSequence => return sequence::read(whole_text(&source, "a sequence")?),
             Self::Onnx => return onnx::read(source, options),
             Self::Caffe => return caffe::read(&whole_text(&source, "a prototxt file")?, options),

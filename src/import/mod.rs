@@ -19,6 +19,7 @@ mod onednn;
 mod onnx;
 mod remarks;
 mod source;
+mod suites;
 mod window;
 mod workload;
 mod write;
@@ -29,6 +30,7 @@ use crate::spec::SpecText;
 pub use format::Format;
 pub use net::WeightsFile;
 pub use source::Source;
+pub use suites::{SUITES, Suite};
 use write::{Spec, yaml};
 
 const NARROW_TYPES: &str = "types under 8 bits are not supported";
@@ -63,6 +65,12 @@ pub struct Imported {
     pub report: Vec<String>,
     /// Where the spec departs from the file. The spec holds these too, so a run shows them itself.
     pub warnings: Vec<String>,
+}
+
+impl From<SpecText> for Imported {
+    fn from(spec: SpecText) -> Self {
+        Self { spec, report: Vec::new(), warnings: Vec::new() }
+    }
 }
 
 impl Imported {

@@ -83,7 +83,9 @@ impl Source {
 }
 
 fn unreadable(path: &Path, error: io::Error) -> Diagnostic {
-    Diagnostic::new(format!("cannot read {}: {error}", path.display()), "")
+    let suite = super::SUITES.iter().find(|suite| path == Path::new(suite.name));
+    let remedy = suite.map(|suite| format!("the suite of that name is `@{}`", suite.name));
+    Diagnostic::new(format!("cannot read {}: {error}", path.display()), remedy.unwrap_or_default())
 }
 
 struct Transcoder {

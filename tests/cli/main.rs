@@ -35,6 +35,7 @@ mod run;
 mod saved;
 mod schema;
 mod shards;
+mod suites;
 mod support;
 mod survival;
 mod tensor_files;

@@ -67,3 +67,8 @@ fn a_run_writes_its_trace_and_refuses_a_bad_place_before_any_work() {
     }
     assert_contains(&folder.read("spec.yaml"), "softmax");
 }
+
+#[test]
+fn results_hold_a_suite_as_its_spec() {
+    assert_repeats(&Folder::new(), "@hipblaslt-extops --set m=3 --set n=5");
+}
