@@ -6,7 +6,7 @@ Usage: python benches/attention.py [--impl vendor] [--algo default] [--dtype bf1
 import argparse
 from functools import partial
 
-from harness import Json, describe_device, print_table, profiler_us, run_opseq
+from harness import Json, describe_device, equally_loaded_us, print_table, run_opseq
 
 SHAPE = [4, 32, 4096, 128]
 DTYPES = {"f16": "float16", "bf16": "bfloat16"}
@@ -34,16 +34,16 @@ def measure(options: argparse.Namespace) -> None:
     dtype = getattr(torch, DTYPES[options.dtype])
     q, k, v = (torch.empty(SHAPE, device="cuda", dtype=dtype).uniform_(-1, 1) for _ in "qkv")
     work = partial(torch.nn.functional.scaled_dot_product_attention, q, k, v, is_causal=True)
-    times = {"its own choice": profiler_us(work)}
+    times = {"its own choice": equally_loaded_us(work, case)}
     for backend in [SDPBackend.CUDNN_ATTENTION, SDPBackend.FLASH_ATTENTION]:
         with sdpa_kernel(backend):
-            times[backend.name.lower()] = profiler_us(work)
+            times[backend.name.lower()] = equally_loaded_us(work, case)
     title = (
         f"Causal attention {SHAPE} in {options.dtype} on {describe_device(results)}, by"
         f" {step['impl']} {step.get('library_version')}, {step['error']['checked']:.0%} checked;"
         f" PyTorch {torch.__version__} with cuDNN {torch.backends.cudnn.version()}"
     )
-    rows = [[name, f"{ours:.0f}", f"{us:.0f}", f"{us / ours:.2f}"] for name, us in times.items()]
+    rows = [[name, f"{ours:.0f}", f"{us:.0f}", f"{us / ours:.3f}"] for name, us in times.items()]
     print_table(title, ["PyTorch's back end", "opseq µs", "PyTorch µs", "speed ratio"], rows)
 
 

@@ -1,20 +1,22 @@
 """opseq's products beside PyTorch's on the GPU and NumPy's on the CPU, and its start-up time.
 
-Usage: python benches/gemm.py [gpu] [cpu] [start] [onednn]
+Usage: python benches/gemm.py [gpu] [narrow] [cpu] [start] [onednn]
 """
 
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 
 from harness import (
     OPSEQ,
     Json,
     describe_device,
+    equally_loaded_us,
+    loaded,
     print_table,
-    profiler_us,
     run_opseq,
     spec_file,
     verified_us,
@@ -22,12 +24,13 @@ from harness import (
 )
 
 ROUNDS = 3
+GPU_SIZE = 4096
 
 
-def product(size: int, dtype: str, compute: str) -> Json:
+def product(size: int, dtype: str, compute: str, **keys: object) -> Json:
     """Both sides get the same spread of data, since a card's power draw depends on it."""
     matrix = {"shape": [size, size], "dtype": dtype, "fill": {"uniform": [-1, 1]}}
-    step = {"gemm": {"a": "a", "b": "b", "compute": compute}, "out": "c"}
+    step = {"gemm": {"a": "a", "b": "b", "compute": compute, **keys}, "out": "c"}
     return {"tensors": {"a": matrix, "b": matrix}, "steps": [step]}
 
 
@@ -37,29 +40,48 @@ def row(label: str, size: int, pairs: list[tuple[float, float]]) -> list[str]:
     return [label, f"{ours:.1f}", f"{theirs:.1f}", f"{rate:.3g}", f"{theirs / ours:.3f}"]
 
 
+def on_gpu(forms: dict[str, tuple[Json, Callable[[], object]]]) -> None:
+    """Times each spec in turns with PyTorch's call of the same work."""
+    import torch
+
+    rows, results = [], {}
+    for label, (spec, work) in forms.items():
+        torch.backends.cuda.matmul.allow_tf32 = label == "tf32"
+        pairs = []
+        for _ in range(ROUNDS):
+            results = run_opseq(spec, "--device", "cuda:0", "--set", "impl=vendor")
+            case = results["cases"][0]
+            pairs.append((verified_us(case), equally_loaded_us(work, case)))
+        rows.append(row(label, GPU_SIZE, pairs))
+    title = f"{describe_device(results)}; PyTorch {torch.__version__} with {loaded('libcublasLt')}"
+    print_table(title, ["gemm 4096³", "opseq µs", "PyTorch µs", "opseq TFLOP/s", "speed"], rows)
+
+
 def gpu() -> None:
     import torch
 
-    size, rows, results = 4096, [], {}
-    for label, dtype, compute, torch_dtype in [
-        ("f32", "f32", "f32", torch.float32),
-        ("tf32", "f32", "tf32", torch.float32),
-        ("bf16", "bf16", "f32", torch.bfloat16),
-    ]:
-        torch.backends.cuda.matmul.allow_tf32 = compute == "tf32"
-        a, b = (torch.rand(2, size, size, device="cuda") * 2 - 1).to(torch_dtype)
-        work = partial(torch.matmul, a, b, out=torch.empty_like(a))
-        pairs = []
-        for _ in range(ROUNDS):
-            results = run_opseq(product(size, dtype, compute), "--device", "cuda:0")
-            case = results["cases"][0]
-            ours = verified_us(case)
-            # A card slows under load, so PyTorch is kept busy for as long as opseq was.
-            passes = int(case["measurement"]["load_ms"] * 1e3 / ours)
-            pairs.append((ours, profiler_us(work, passes // 4, passes - passes // 4)))
-        rows.append(row(label, size, pairs))
-    title = f"{describe_device(results)}; PyTorch {torch.__version__}"
-    print_table(title, ["gemm 4096³", "opseq µs", "PyTorch µs", "opseq TFLOP/s", "speed"], rows)
+    a, b = torch.empty(2, GPU_SIZE, GPU_SIZE, device="cuda").uniform_(-1, 1)
+    work = partial(torch.matmul, a, b, out=torch.empty_like(a))
+    on_gpu({compute: (product(GPU_SIZE, "f32", compute), work) for compute in ["f32", "tf32"]})
+
+
+def narrow() -> None:
+    import torch
+
+    values = torch.empty(2, GPU_SIZE, GPU_SIZE, device="cuda").uniform_(-1, 1)
+    a, b = values.to(torch.bfloat16)
+    plain = partial(torch.matmul, a, b, out=torch.empty_like(a))
+    forms: dict[str, tuple[Json, Callable[[], object]]] = {
+        "bf16": (product(GPU_SIZE, "bf16", "f32"), plain)
+    }
+    a, b = values.to(torch.float8_e4m3fn)
+    half = torch.tensor(0.5, device="cuda")
+    scaled = partial(torch._scaled_mm, a, b.t(), half, half, out_dtype=torch.bfloat16)
+    keys = {"trans_b": True, "scale_a": 0.5, "scale_b": 0.5, "out_dtype": "bf16"}
+    for label, compute in [("fp8", "f32"), ("fp8, fast accumulation", "f32_fast")]:
+        work = partial(scaled, use_fast_accum=compute == "f32_fast")
+        forms[label] = product(GPU_SIZE, "f8e4m3", compute, **keys), work
+    on_gpu(forms)
 
 
 def cpu() -> None:
@@ -111,6 +133,6 @@ def start() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"start": start, "cpu": cpu, "gpu": gpu, "onednn": onednn}
-    for name in sys.argv[1:] or ["start", "cpu", "gpu"]:
+    parts = {"start": start, "cpu": cpu, "gpu": gpu, "narrow": narrow, "onednn": onednn}
+    for name in sys.argv[1:] or ["start", "cpu", "gpu", "narrow"]:
         parts[name]()

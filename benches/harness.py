@@ -76,6 +76,18 @@ def profiler_us(work: Callable[[], object], warmup: int = 20, repeats: int = 50)
     return float(statistics.median(sum(times[i : i + each]) for i in range(0, len(times), each)))
 
 
+def equally_loaded_us(work: Callable[[], object], case: Json) -> float:
+    """A card slows under load, so PyTorch is kept busy for as long as opseq was with this case."""
+    passes = max(4, int(case["measurement"]["load_ms"] * 1e3 / case["time_us"]["median"]))
+    return profiler_us(work, passes // 4, passes - passes // 4)
+
+
+def loaded(library: str) -> str:
+    """The file of a library that this process has loaded."""
+    words = Path("/proc/self/maps").read_text().split()
+    return next((word for word in words if f"/{library}." in word), f"no {library}")
+
+
 def wall_us(work: Callable[[], object], seconds: float = 0.5) -> float:
     """The median wall-clock time of calls made for about this long, after as long a warm-up."""
     times: list[float] = []
