@@ -75,10 +75,10 @@ impl<'a> Comparison<'a> {
         Self { outputs: outputs.into_iter().map(output).collect(), share }
     }
 
-    /// Allows for the error of the method that computed the outputs.
-    pub fn allowing(mut self, method: Method) -> Self {
+    /// Allows for the error of the method that computed the outputs, as sums of so many terms.
+    pub fn allowing(mut self, method: Method, terms: f64) -> Self {
         for output in &mut self.outputs {
-            output.widening = Widening::of(method, output.tensor);
+            output.widening = Widening::of(method, terms, output.tensor);
         }
         self
     }

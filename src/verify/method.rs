@@ -13,6 +13,8 @@ use crate::tensor::{DType, HostTensor};
 const PIECE: usize = 1 << 13;
 /// How many standard deviations the number of kept elements may be off.
 const DEVIATIONS: f64 = 6.0;
+/// No method may be off by more than this share of a typical output, however long its sums are.
+const MOST_SMEARED: f64 = 1.0 / 64.0;
 
 /// A transform magnifies the rounding errors of the sums, and smears those of large elements over
 /// small ones.
@@ -25,16 +27,21 @@ pub struct Widening {
 impl Widening {
     /// The level of the smear comes from the output itself. A fault can raise it only by a small
     /// share of its own size, and so cannot hide behind it.
-    pub fn of(method: Method, output: &HostTensor) -> Option<Self> {
-        let factor = match method {
+    ///
+    /// Each output is a sum of `terms` products. Winograd's tiles magnify a rounding by up to 1.7, 31
+    /// and 55,000, as `winograd_tests` derives, but sum over channels alone and so round less often.
+    pub fn of(method: Method, terms: f64, output: &HostTensor) -> Option<Self> {
+        let (factor, roundings) = match method {
             Method::Direct | Method::OwnMask => return None,
-            Method::Fft | Method::Winograd { tile: ..=4 } => 4.0,
-            Method::Winograd { tile: ..=6 } => 16.0,
-            // Thirteen interpolation points cost f32 about four of its seven digits.
-            Method::Winograd { .. } => 2048.0,
+            Method::Fft => (4.0, 4.0),
+            Method::Winograd { tile: ..=4 } => (2.0, 2.0),
+            Method::Winograd { tile: ..=6 } => (16.0, 16.0),
+            // Only true f32 survives such a gain, so what the noise grants to tensor cores is not
+            // magnified. The transforms round as often for few channels as for many.
+            Method::Winograd { .. } => (1.0, 2048.0 * (32.0 + terms.sqrt())),
         };
-        let roundoff = output.desc.dtype.working().roundoff();
-        Some(Self { factor, smeared: factor * roundoff * root_mean_square(output) })
+        let share = (roundings * output.desc.dtype.working().roundoff()).min(MOST_SMEARED);
+        Some(Self { factor, smeared: share * root_mean_square(output) })
     }
 
     #[inline]
@@ -94,3 +101,5 @@ pub fn judge_own_mask(
 
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod winograd_tests;

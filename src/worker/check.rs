@@ -214,7 +214,9 @@ impl Trial<'_> {
             .iter()
             .map(|&id| (self.case.buffers[id].name.as_str(), self.tensors.host(id)));
         let method = choice.programs.first().map_or(Method::Direct, |program| program.method());
-        let comparison = Comparison::new(outputs, rule, self.checked_share).allowing(method);
+        let elements = problem.out.first().map_or(1, |out| out.desc.elements().max(1));
+        let terms = step.flops as f64 / 2.0 / elements as f64;
+        let comparison = Comparison::new(outputs, rule, self.checked_share).allowing(method, terms);
         let mut wrong_mask = None;
         match recording {
             _ if method == Method::OwnMask => {
