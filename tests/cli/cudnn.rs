@@ -1,38 +1,11 @@
 //! What cuDNN must serve, its algorithms, and when it is loaded.
 
-use std::collections::BTreeSet;
-
-use serde_json::Value;
-
-use crate::support::{Folder, Output, project_file, promised};
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
+use crate::served::{assert_serves_its_manuals_ops, list};
+use crate::support::{Folder, Output, promised};
 
 #[test]
 fn each_op_that_it_claims_runs_on_it() {
-    let folder = Folder::with_spec(include_str!("cudnn.yaml"));
-    folder.opseq("validate spec.yaml").exits(0);
-    let Some(device) = promised("cuda") else { return };
-    let run = |file: &str| {
-        let options = "--set impl=cudnn --check-only --format json";
-        folder.opseq(&format!("run {file} --device {device} {options}")).cases()
-    };
-    let cases = run("spec.yaml");
-    let faults: Vec<_> = (cases.iter().filter(|case| case["status"] != "ok"))
-        .map(|case| format!("{} {}: {}", case["spec"], case["params"], case["message"]))
-        .collect();
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
-    let steps = cases.iter().flat_map(|case| list(&case["steps"]));
-    let served = steps.filter(|step| step["impl"] == "cudnn" && step["status"] == "ok");
-    let served: BTreeSet<&str> = served.filter_map(|step| step["op"].as_str()).collect();
-
-    let manual = std::fs::read_to_string(project_file("docs/cudnn.md")).unwrap();
-    let section = manual.split("\n## ").find(|text| text.starts_with("What it serves")).unwrap();
-    let first_cells = section.lines().filter_map(|row| row.strip_prefix("| ")?.split('|').next());
-    let claimed = first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2));
-    assert_eq!(served, claimed.collect());
+    assert_serves_its_manuals_ops("cudnn", "cuda", include_str!("cudnn.yaml"));
 }
 
 #[test]

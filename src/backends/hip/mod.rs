@@ -2,6 +2,7 @@
 
 mod abi;
 mod hiprtc;
+mod miopen;
 mod rocm;
 mod roctx;
 mod runtime;
@@ -11,9 +12,10 @@ use std::rc::Rc;
 pub use hiprtc::Compiler;
 
 use super::discovery::library_info;
-use super::gpu::Gpu;
+use super::gpu::{Gpu, Workspace};
 use super::{Library, Result};
 use crate::record::{Backend, BackendInfo, LibraryInfo};
+use miopen::Miopen;
 use runtime::{Card, Context, Hip};
 
 const CAVEAT: &str = "this back end has not run on AMD hardware yet; docs/amd.md says how to test it \
@@ -32,7 +34,7 @@ pub fn survey() -> BackendInfo {
         backend: Backend::Hip,
         // Without ROCm, a line for each of its parts would say the same.
         libraries: match Hip::get() {
-            Ok(_) => [libraries(), vec![roctx::info()]].concat(),
+            Ok(_) => [libraries(), vec![miopen::info(), roctx::info()]].concat(),
             Err(_) => Vec::new(),
         },
         devices: cards.iter().flatten().map(Card::info).collect(),
@@ -43,7 +45,8 @@ pub fn survey() -> BackendInfo {
 
 pub fn open(ordinal: usize) -> Result<Gpu> {
     let context = Rc::new(Context::new(Card::new(ordinal)?)?);
-    let libraries: Vec<Rc<dyn Library>> = vec![];
+    let workspace = Rc::new(Workspace::new(context.clone()));
+    let libraries: Vec<Rc<dyn Library>> = vec![Rc::new(Miopen::new(context.clone(), workspace))];
     Gpu::new(context, libraries)
 }
 

@@ -51,3 +51,12 @@
         dropout_backward, add, sub, mul, div, min, max, sqrt, not]
     - {types: [f32, bf16], ops: [softmax, softmax_backward, layer_norm, rms_norm]}
     - {types: [bf16], ops: [attention]}
+
+- name: miopen
+  backend: hip
+  problems: [tests/cli/miopen.yaml]
+  promises:
+    - {types: [f32, f16, bf16], ops: [conv, conv_transpose, conv_backward_data, conv_backward_filter]}
+    - types: [f32, f16]
+      ops: [conv_backward_bias, pool, pool_backward, batch_norm, batch_norm_backward, lrn, activation,
+        activation_backward, softmax, softmax_backward]

@@ -15,15 +15,14 @@ use crate::backends::cuda::driver::Driver;
 use crate::backends::cuda::toolkit::installations;
 use crate::backends::discovery::{Search, SharedLibrary, functions};
 use crate::backends::gpu::Handle;
-use crate::backends::gpu::dnn::{Factor, Status};
+use crate::backends::gpu::dnn::{Address, Factor, Status};
 use crate::backends::{Error, Result};
 
 /// The libraries behind the front one, each after those that it needs.
 const PARTS: [&str; 6] =
     ["graph", "ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled"];
 
-// Device addresses are passed as `usize`, and a convolution's algorithm and a batch norm's mode as
-// their numbers.
+// A convolution's algorithm and a batch norm's mode are passed as their numbers.
 functions! {
     pub struct Api {
         fn cudnnGetVersion() -> usize;
@@ -51,7 +50,7 @@ functions! {
         fn cudnnSetTensorNdDescriptor(
             Handle, cudnnDataType_t, c_int, *const c_int, *const c_int,
         ) -> Status;
-        fn cudnnAddTensor(Handle, Factor, Handle, usize, Factor, Handle, usize) -> Status;
+        fn cudnnAddTensor(Handle, Factor, Handle, Address, Factor, Handle, Address) -> Status;
 
         fn cudnnCreateOpTensorDescriptor(*mut Handle) -> Status;
         fn cudnnDestroyOpTensorDescriptor(Handle) -> Status;
@@ -59,7 +58,8 @@ functions! {
             Handle, cudnnOpTensorOp_t, cudnnDataType_t, cudnnNanPropagation_t,
         ) -> Status;
         fn cudnnOpTensor(
-            Handle, Handle, Factor, Handle, usize, Factor, Handle, usize, Factor, Handle, usize,
+            Handle, Handle, Factor, Handle, Address, Factor, Handle, Address, Factor, Handle,
+            Address,
         ) -> Status;
 
         fn cudnnCreateActivationDescriptor(*mut Handle) -> Status;
@@ -69,20 +69,20 @@ functions! {
         ) -> Status;
         fn cudnnSetActivationDescriptorSwishBeta(Handle, f64) -> Status;
         fn cudnnActivationForward(
-            Handle, Handle, Factor, Handle, usize, Factor, Handle, usize,
+            Handle, Handle, Factor, Handle, Address, Factor, Handle, Address,
         ) -> Status;
         fn cudnnActivationBackward(
-            Handle, Handle, Factor, Handle, usize, Handle, usize, Handle, usize, Factor, Handle,
-            usize,
+            Handle, Handle, Factor, Handle, Address, Handle, Address, Handle, Address, Factor,
+            Handle, Address,
         ) -> Status;
 
         fn cudnnSoftmaxForward(
-            Handle, cudnnSoftmaxAlgorithm_t, cudnnSoftmaxMode_t, Factor, Handle, usize, Factor,
-            Handle, usize,
+            Handle, cudnnSoftmaxAlgorithm_t, cudnnSoftmaxMode_t, Factor, Handle, Address, Factor,
+            Handle, Address,
         ) -> Status;
         fn cudnnSoftmaxBackward(
-            Handle, cudnnSoftmaxAlgorithm_t, cudnnSoftmaxMode_t, Factor, Handle, usize, Handle,
-            usize, Factor, Handle, usize,
+            Handle, cudnnSoftmaxAlgorithm_t, cudnnSoftmaxMode_t, Factor, Handle, Address, Handle,
+            Address, Factor, Handle, Address,
         ) -> Status;
 
         fn cudnnCreatePoolingDescriptor(*mut Handle) -> Status;
@@ -91,30 +91,32 @@ functions! {
             Handle, cudnnPoolingMode_t, cudnnNanPropagation_t, c_int, *const c_int, *const c_int,
             *const c_int,
         ) -> Status;
-        fn cudnnPoolingForward(Handle, Handle, Factor, Handle, usize, Factor, Handle, usize) -> Status;
+        fn cudnnPoolingForward(
+            Handle, Handle, Factor, Handle, Address, Factor, Handle, Address,
+        ) -> Status;
         fn cudnnPoolingBackward(
-            Handle, Handle, Factor, Handle, usize, Handle, usize, Handle, usize, Factor, Handle,
-            usize,
+            Handle, Handle, Factor, Handle, Address, Handle, Address, Handle, Address, Factor,
+            Handle, Address,
         ) -> Status;
 
         fn cudnnCreateLRNDescriptor(*mut Handle) -> Status;
         fn cudnnDestroyLRNDescriptor(Handle) -> Status;
         fn cudnnSetLRNDescriptor(Handle, c_uint, f64, f64, f64) -> Status;
         fn cudnnLRNCrossChannelForward(
-            Handle, Handle, cudnnLRNMode_t, Factor, Handle, usize, Factor, Handle, usize,
+            Handle, Handle, cudnnLRNMode_t, Factor, Handle, Address, Factor, Handle, Address,
         ) -> Status;
 
         fn cudnnBatchNormalizationForwardInference(
-            Handle, u32, Factor, Factor, Handle, usize, Handle, usize, Handle,
-            usize, usize, usize, usize, f64,
+            Handle, u32, Factor, Factor, Handle, Address, Handle, Address, Handle,
+            Address, Address, Address, Address, f64,
         ) -> Status;
         fn cudnnBatchNormalizationForwardTraining(
-            Handle, u32, Factor, Factor, Handle, usize, Handle, usize, Handle,
-            usize, usize, f64, usize, usize, f64, usize, usize,
+            Handle, u32, Factor, Factor, Handle, Address, Handle, Address, Handle,
+            Address, Address, f64, Address, Address, f64, Address, Address,
         ) -> Status;
         fn cudnnBatchNormalizationBackward(
-            Handle, u32, Factor, Factor, Factor, Factor, Handle, usize, Handle,
-            usize, Handle, usize, Handle, usize, usize, usize, f64, usize, usize,
+            Handle, u32, Factor, Factor, Factor, Factor, Handle, Address, Handle, Address, Handle,
+            Address, Handle, Address, Address, Address, f64, Address, Address,
         ) -> Status;
 
         fn cudnnCreateDropoutDescriptor(*mut Handle) -> Status;
@@ -122,7 +124,9 @@ functions! {
         fn cudnnDropoutGetStatesSize(Handle, *mut usize) -> Status;
         fn cudnnDropoutGetReserveSpaceSize(Handle, *mut usize) -> Status;
         fn cudnnSetDropoutDescriptor(Handle, Handle, f32, usize, usize, u64) -> Status;
-        fn cudnnDropoutForward(Handle, Handle, Handle, usize, Handle, usize, usize, usize) -> Status;
+        fn cudnnDropoutForward(
+            Handle, Handle, Handle, Address, Handle, Address, Address, usize,
+        ) -> Status;
 
         fn cudnnCreateFilterDescriptor(*mut Handle) -> Status;
         fn cudnnDestroyFilterDescriptor(Handle) -> Status;
@@ -147,22 +151,24 @@ functions! {
             Handle, Handle, Handle, Handle, Handle, u32, *mut usize,
         ) -> Status;
         fn cudnnConvolutionForward(
-            Handle, Factor, Handle, usize, Handle, usize, Handle, u32, usize, usize, Factor, Handle,
-            usize,
+            Handle, Factor, Handle, Address, Handle, Address, Handle, u32, Address, usize, Factor,
+            Handle, Address,
         ) -> Status;
         fn cudnnConvolutionBackwardData(
-            Handle, Factor, Handle, usize, Handle, usize, Handle, u32, usize, usize, Factor, Handle,
-            usize,
+            Handle, Factor, Handle, Address, Handle, Address, Handle, u32, Address, usize, Factor,
+            Handle, Address,
         ) -> Status;
         fn cudnnConvolutionBackwardFilter(
-            Handle, Factor, Handle, usize, Handle, usize, Handle, u32, usize, usize, Factor, Handle,
-            usize,
+            Handle, Factor, Handle, Address, Handle, Address, Handle, u32, Address, usize, Factor,
+            Handle, Address,
         ) -> Status;
         fn cudnnConvolutionBiasActivationForward(
-            Handle, Factor, Handle, usize, Handle, usize, Handle, u32, usize, usize, Factor, Handle,
-            usize, Handle, usize, Handle, Handle, usize,
+            Handle, Factor, Handle, Address, Handle, Address, Handle, u32, Address, usize, Factor,
+            Handle, Address, Handle, Address, Handle, Handle, Address,
         ) -> Status;
-        fn cudnnConvolutionBackwardBias(Handle, Factor, Handle, usize, Factor, Handle, usize) -> Status;
+        fn cudnnConvolutionBackwardBias(
+            Handle, Factor, Handle, Address, Factor, Handle, Address,
+        ) -> Status;
     }
 }
 

@@ -1,15 +1,33 @@
 //! An activation and its gradient, given the library's descriptor of the function (FFI).
 
-use super::{Call, Factor, Object, Status, Vendor, one_and_zero};
+use super::{Address, Call, Factor, Object, Status, Vendor, one_and_zero};
 use crate::backends::gpu::Handle;
 use crate::backends::{Prepared, Result};
 use crate::primitive::Operand;
 
-type Forward =
-    unsafe extern "C" fn(Handle, Handle, Factor, Handle, usize, Factor, Handle, usize) -> Status;
-#[rustfmt::skip]
+type Forward = unsafe extern "C" fn(
+    Handle,
+    Handle,
+    Factor,
+    Handle,
+    Address,
+    Factor,
+    Handle,
+    Address,
+) -> Status;
 type Backward = unsafe extern "C" fn(
-    Handle, Handle, Factor, Handle, usize, Handle, usize, Handle, usize, Factor, Handle, usize,
+    Handle,
+    Handle,
+    Factor,
+    Handle,
+    Address,
+    Handle,
+    Address,
+    Handle,
+    Address,
+    Factor,
+    Handle,
+    Address,
 ) -> Status;
 
 pub fn forward(

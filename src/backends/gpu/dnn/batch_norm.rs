@@ -1,28 +1,73 @@
 //! Batch normalisation and its gradients (FFI).
 
+use std::ptr::null_mut;
+
 use super::views::{self, decline};
-use super::{ALIGNMENT, Call, Factor, Places, Status, Tensor, Vendor, one_and_zero};
+use super::{ALIGNMENT, Address, Call, Factor, Places, Status, Tensor, Vendor, one_and_zero};
 use crate::backends::gpu::Handle;
 use crate::backends::{Prepared, Result};
 use crate::primitive::{ActivationKind, BatchNorm, BatchNormBackward, BatchNormMode, Operand};
 use crate::tensor::Layout;
 
 /// A library's numbers for the two modes, and its three calls.
-#[rustfmt::skip]
 pub struct Calls {
     pub spatial: u32,
     pub per_activation: u32,
     pub infer: unsafe extern "C" fn(
-        Handle, u32, Factor, Factor, Handle, usize, Handle, usize, Handle, usize, usize, usize,
-        usize, f64,
+        Handle,
+        u32,
+        Factor,
+        Factor,
+        Handle,
+        Address,
+        Handle,
+        Address,
+        Handle,
+        Address,
+        Address,
+        Address,
+        Address,
+        f64,
     ) -> Status,
     pub train: unsafe extern "C" fn(
-        Handle, u32, Factor, Factor, Handle, usize, Handle, usize, Handle, usize, usize, f64, usize,
-        usize, f64, usize, usize,
+        Handle,
+        u32,
+        Factor,
+        Factor,
+        Handle,
+        Address,
+        Handle,
+        Address,
+        Handle,
+        Address,
+        Address,
+        f64,
+        Address,
+        Address,
+        f64,
+        Address,
+        Address,
     ) -> Status,
     pub backward: unsafe extern "C" fn(
-        Handle, u32, Factor, Factor, Factor, Factor, Handle, usize, Handle, usize, Handle, usize,
-        Handle, usize, usize, usize, f64, usize, usize,
+        Handle,
+        u32,
+        Factor,
+        Factor,
+        Factor,
+        Factor,
+        Handle,
+        Address,
+        Handle,
+        Address,
+        Handle,
+        Address,
+        Handle,
+        Address,
+        Address,
+        Address,
+        f64,
+        Address,
+        Address,
     ) -> Status,
 }
 
@@ -80,8 +125,9 @@ impl Results {
         Self { buffers, bytes }
     }
 
-    fn address(&self, index: usize, at: &Places) -> usize {
-        self.buffers[index].map_or(at.workspace + index * self.bytes, |buffer| at.buffers[buffer])
+    fn address(&self, index: usize, at: &Places) -> Address {
+        self.buffers[index]
+            .map_or(at.workspace.wrapping_byte_add(index * self.bytes), |buffer| at.buffers[buffer])
     }
 }
 
@@ -116,8 +162,8 @@ pub fn forward(mut call: Call<impl Vendor>, calls: Calls, norm: &BatchNorm) -> R
                     at.of(&scale),
                     at.of(&bias),
                     1.0,
-                    0,
-                    0,
+                    null_mut(),
+                    null_mut(),
                     eps,
                     saved.address(0, at),
                     saved.address(1, at),
@@ -185,8 +231,8 @@ pub fn backward(
             sums.address(0, at),
             sums.address(1, at),
             eps,
-            saved.first().map_or(0, |mean| at.of(mean)),
-            saved.last().map_or(0, |inverse_deviation| at.of(inverse_deviation)),
+            saved.first().map_or(null_mut(), |mean| at.of(mean)),
+            saved.last().map_or(null_mut(), |inverse_deviation| at.of(inverse_deviation)),
         )
     })
 }

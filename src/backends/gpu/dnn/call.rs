@@ -14,6 +14,8 @@ use crate::tensor::DType;
 const MOST_BUFFERS: usize = 16;
 pub const ALIGNMENT: usize = 256;
 
+/// A place in the device's memory.
+pub type Address = *mut c_void;
 /// An alpha or beta on the host.
 pub type Factor = *const c_void;
 
@@ -36,8 +38,8 @@ pub struct Tensor {
 /// Where a launch finds its memory.
 pub struct Places {
     pub handle: Handle,
-    pub buffers: Vec<usize>,
-    pub workspace: usize,
+    pub buffers: Vec<Address>,
+    pub workspace: Address,
 }
 
 struct Routine<Api: Vendor> {
@@ -63,16 +65,20 @@ impl<'a, Api: Vendor> Call<'a, Api> {
         ints([operand.desc.elements()]).map(drop)
     }
 
+    /// Declines if the workspace passes its limit.
+    pub fn reserved_workspace(&self) -> Result<Rc<Memory>> {
+        self.session.workspace(self.workspace, self.workspace_limit)
+    }
+
     /// Calls decline or compile only when they are made, so one is made now, on memory of no meaning.
     pub fn finish(self, run: impl Fn(&Places) -> Status + 'static) -> Result<Prepared> {
-        let Self { session, method, .. } = self;
-        let workspace = session.workspace(self.workspace, self.workspace_limit)?;
+        let (session, method, workspace) = (self.session, self.method, self.reserved_workspace()?);
         let routine = Routine { session: session.clone(), run: Box::new(run), workspace, method };
         match session.allocate(self.largest_tensor + MOST_BUFFERS * ALIGNMENT) {
             Ok(memory) => {
                 let start = memory.region().address();
                 let buffers = (0..MOST_BUFFERS).map(|buffer| start + buffer * ALIGNMENT);
-                session.check_launch((routine.run)(&routine.places(buffers.collect())))?;
+                session.check_launch((routine.run)(&routine.places(buffers)))?;
             }
             // The step's own buffers may fit all the same.
             Err(Error::OutOfMemory(_)) if !Api::COMPILES_AT_FIRST_CALL => {}
@@ -89,20 +95,25 @@ impl Tensor {
 }
 
 impl Places {
-    pub fn of(&self, tensor: &Tensor) -> usize {
+    pub fn of(&self, tensor: &Tensor) -> Address {
         self.buffers[tensor.buffer]
     }
 }
 
 impl<Api: Vendor> Routine<Api> {
-    fn places(&self, buffers: Vec<usize>) -> Places {
-        Places { handle: self.session.raw(), buffers, workspace: self.workspace.region().address() }
+    fn places(&self, buffers: impl Iterator<Item = usize>) -> Places {
+        let buffers = buffers.map(|address| address as Address).collect();
+        Places {
+            handle: self.session.raw(),
+            buffers,
+            workspace: self.workspace.region().address() as Address,
+        }
     }
 }
 
 impl<Api: Vendor> Program for Rc<Routine<Api>> {
     fn bind(&self, buffers: &[Region]) -> Result<Box<dyn Launch>> {
-        let places = self.places(buffers.iter().map(|buffer| buffer.address()).collect());
+        let places = self.places(buffers.iter().map(|buffer| buffer.address()));
         Ok(Box::new(BoundRoutine { routine: self.clone(), places }))
     }
 

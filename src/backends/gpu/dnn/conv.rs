@@ -1,7 +1,7 @@
 //! A convolution in the libraries' terms, and the gradient of its bias (FFI).
 
 use super::views::{self, decline};
-use super::{Call, Factor, Status, Vendor, one_and_zero};
+use super::{Address, Call, Factor, Status, Vendor, one_and_zero};
 use crate::backends::gpu::Handle;
 use crate::backends::{Prepared, Result};
 use crate::primitive::{ActivationKind, Compute, Conv, ConvBackwardBias};
@@ -41,7 +41,7 @@ pub fn check_epilogue_apart(conv: &Conv) -> Result<()> {
 
 pub fn bias_gradient(
     mut call: Call<impl Vendor>,
-    run: unsafe extern "C" fn(Handle, Factor, Handle, usize, Factor, Handle, usize) -> Status,
+    run: unsafe extern "C" fn(Handle, Factor, Handle, Address, Factor, Handle, Address) -> Status,
     sum: &ConvBackwardBias,
 ) -> Result<Prepared> {
     views::check_alike(&[&sum.dy, &sum.out])?;

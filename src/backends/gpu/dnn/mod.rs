@@ -8,7 +8,7 @@ pub mod pool;
 mod session;
 pub mod views;
 
-pub use call::{ALIGNMENT, Call, Factor, Places, Tensor, ints, one_and_zero};
+pub use call::{ALIGNMENT, Address, Call, Factor, Places, Tensor, ints, one_and_zero};
 pub use session::{Object, Session, Status, Vendor};
 
 use crate::backends::{Error, Prepared, Result};

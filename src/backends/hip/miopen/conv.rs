@@ -1,0 +1,86 @@
+//! Offers a convolution to a fusion plan and to the library's solutions (FFI).
+
+use std::rc::Rc;
+
+use super::api::*;
+use super::session::{Call, Session, data_type};
+use super::{channels_first, check_f16_or_f32, fusion, solutions};
+use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::{self, Object, Vendor, ints, or_else};
+use crate::backends::{Error, Prepared, Request, Result};
+use crate::primitive::{Conv, ConvBackwardBias, WindowAxis};
+use crate::tensor::Layout;
+
+pub fn prepare(session: &Rc<Session>, conv: &Conv, request: &Request) -> Result<Prepared> {
+    let (conv, layout) = restated(conv)?;
+    let call = || Call::new(session, request.workspace);
+    let fused = || fusion::prepare(call(), &conv, layout);
+    let by_solution = || {
+        let mut outcome = decline("it has no solution for this problem");
+        for solution in solutions::list(call(), &conv)? {
+            if request.algo.is_none_or(|name| name == solution.name()) {
+                outcome = or_else(outcome, || solution.prepare(call(), &conv, layout));
+            }
+        }
+        outcome
+    };
+    match request.algo {
+        Some(fusion::NAME) => fused(),
+        Some(_) => by_solution(),
+        None => or_else(fused(), by_solution),
+    }
+}
+
+pub fn algorithms(session: &Rc<Session>, conv: &Conv, request: &Request) -> Result<Vec<String>> {
+    let first = match prepare(session, conv, &Request { algo: None, ..*request }) {
+        Err(Error::Unsupported(_)) => None,
+        prepared => prepared?.algo,
+    };
+    let (conv, _) = restated(conv)?;
+    let solutions = solutions::list(Call::new(session, request.workspace), &conv)?;
+    let fused = fusion::suits(&conv).then(|| fusion::NAME.to_owned());
+    let names = solutions.iter().map(solutions::Solution::name).chain(fused);
+    let others: Vec<String> = names.filter(|name| Some(name) != first.as_ref()).collect();
+    Ok(first.into_iter().chain(others).collect())
+}
+
+fn restated(conv: &Conv) -> Result<(Conv, Layout)> {
+    data_type(conv.x.desc.dtype)?;
+    let (conv, layout) = dnn::conv::restated(conv)?;
+    views::check_alike(&Vec::from_iter([&conv.x].into_iter().chain(&conv.bias)))?;
+    if conv.window.iter().any(|axis| axis.padding[0] != axis.padding[1]) {
+        return decline("it needs the same padding at both ends");
+    }
+    Ok((conv, layout))
+}
+
+pub fn described(api: &Api, conv: &Conv) -> Result<Object> {
+    let each = |value: fn(&WindowAxis) -> usize| ints(conv.window.iter().map(value));
+    let (strides, dilations) = (each(|axis| axis.stride)?, each(|axis| axis.dilation)?);
+    let padding = each(|axis| axis.padding[0])?;
+    // SAFETY: the functions are those of a convolution, and the lists have the length given.
+    unsafe {
+        let create = |out| (api.miopenCreateConvolutionDescriptor)(out);
+        let object = Object::new(api, create, api.miopenDestroyConvolutionDescriptor)?;
+        api.check((api.miopenInitConvolutionNdDescriptor)(
+            object.raw(),
+            padding.len() as i32,
+            padding.as_ptr(),
+            strides.as_ptr(),
+            dilations.as_ptr(),
+            miopenConvolution,
+        ))?;
+        api.check((api.miopenSetConvolutionGroupCount)(object.raw(), conv.groups as i32))?;
+        // On gfx90a the gradients would otherwise cut f16 inputs to bf16.
+        let set = api.miopenSetConvolutionAttribute;
+        api.check(set(object.raw(), MIOPEN_CONVOLUTION_ATTRIB_FP16_ALT_IMPL, 0))?;
+        Ok(object)
+    }
+}
+
+pub fn bias_gradient(call: Call, sum: &ConvBackwardBias) -> Result<Prepared> {
+    check_f16_or_f32(&sum.dy)?;
+    let dy = channels_first(&sum.dy, views::shared_layout(&[&sum.dy])?);
+    let run = call.api.miopenConvolutionBackwardBias;
+    dnn::conv::bias_gradient(call, run, &ConvBackwardBias { dy, out: sum.out.clone() })
+}

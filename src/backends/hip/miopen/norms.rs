@@ -1,0 +1,79 @@
+//! Batch normalisation and local response normalisation (FFI).
+
+use std::ptr::null_mut;
+
+use super::api::*;
+use super::session::{Call, Loaded};
+use super::{channels_first, check_f16_or_f32};
+use crate::backends::gpu::dnn::batch_norm::{self, Calls};
+use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::{Object, Vendor, ints, one_and_zero};
+use crate::backends::{Prepared, Result};
+use crate::primitive::{BatchNorm, BatchNormBackward, BatchNormMode, Lrn, LrnRegion, Operand};
+use crate::tensor::{DType, Layout};
+
+/// The first version whose spatial batch norm takes bf16: that of ROCm 6.4.
+const WITH_BF16: [usize; 3] = [3, 4, 0];
+
+pub fn batch_norm(call: Call, norm: &BatchNorm) -> Result<Prepared> {
+    let calls = calls_for(call.api, norm.mode, &norm.x)?;
+    batch_norm::forward(call, calls, norm)
+}
+
+pub fn batch_norm_backward(call: Call, norm: &BatchNormBackward) -> Result<Prepared> {
+    let calls = calls_for(call.api, norm.mode, &norm.x)?;
+    batch_norm::backward(call, calls, norm)
+}
+
+fn calls_for(api: &Api, mode: BatchNormMode, x: &Operand) -> Result<Calls> {
+    let has_bf16 = mode == BatchNormMode::Spatial && Loaded::get()?.version >= WITH_BF16;
+    if !(has_bf16 && x.desc.dtype == DType::Bf16) {
+        check_f16_or_f32(x)?;
+    }
+    Ok(Calls {
+        spatial: miopenBNSpatial,
+        per_activation: miopenBNPerActivation,
+        infer: api.miopenBatchNormalizationForwardInference,
+        train: api.miopenBatchNormalizationForwardTraining,
+        backward: api.miopenBatchNormalizationBackward,
+    })
+}
+
+pub fn lrn(mut call: Call, lrn: &Lrn) -> Result<Prepared> {
+    let Lrn { region, size, alpha, beta, bias, .. } = *lrn;
+    check_f16_or_f32(&lrn.x)?;
+    let layout = views::shared_layout(&[&lrn.x, &lrn.out])?;
+    let mode = match region {
+        LrnRegion::AcrossChannels => miopenLRNCrossChannel,
+        _ if layout == Layout::Nchw && lrn.x.desc.rank() == 4 && size > 1 && size % 2 == 1 => {
+            miopenLRNWithinChannel
+        }
+        _ => return decline("within a channel it needs nchw of rank 4, and an odd size from 3"),
+    };
+    let x = call.tensor(&channels_first(&lrn.x, layout))?;
+    let y = call.tensor(&channels_first(&lrn.out, layout))?;
+    let (api, [one, zero], size) = (call.api, one_and_zero(&lrn.x), ints([size])?[0] as u32);
+    // SAFETY: the three functions are those of a normalisation.
+    let norm = unsafe {
+        let create = |out| (api.miopenCreateLRNDescriptor)(out);
+        let norm = Object::new(api, create, api.miopenDestroyLRNDescriptor)?;
+        api.check((api.miopenSetLRNDescriptor)(norm.raw(), mode, size, alpha, beta, bias))?;
+        norm
+    };
+    // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described. Only
+    // keeping values for a backward pass takes a workspace.
+    call.finish(move |at| unsafe {
+        (api.miopenLRNForward)(
+            at.handle,
+            norm.raw(),
+            one,
+            x.raw(),
+            at.of(&x),
+            zero,
+            y.raw(),
+            at.of(&y),
+            false,
+            null_mut(),
+        )
+    })
+}

@@ -1,0 +1,90 @@
+//! What MIOpen must serve, its solutions, and what it declines.
+
+use serde_json::Value;
+
+use crate::served::{assert_serves_its_manuals_ops, list};
+use crate::support::{Folder, assert_contains, promised};
+
+const TENSORS: &str =
+    "tensors: {x: [4, 32, 14, 14], dy: [4, 32, 14, 14], w: [32, 32, 3, 3], bias: [32]}";
+
+/// The one case of a step on MIOpen, or `None` without a device.
+fn run(step: &str, options: &str) -> Option<Value> {
+    let folder =
+        Folder::with_spec(&format!("{TENSORS}\nsteps: [{{{step}, out: y, impl: miopen}}]"));
+    folder.opseq("validate spec.yaml").exits(0);
+    let device = promised("hip")?;
+    let output = folder.opseq(&format!("run spec.yaml --device {device} --format json {options}"));
+    Some(output.cases().remove(0))
+}
+
+#[track_caller]
+fn served(case: &Value) -> &Value {
+    assert_eq!(case["status"], "ok", "{}", case["message"]);
+    assert_eq!(case["steps"][0]["impl"], "miopen");
+    &case["steps"][0]
+}
+
+#[test]
+fn each_op_that_it_claims_runs_on_it() {
+    assert_serves_its_manuals_ops("miopen", "hip", include_str!("miopen.yaml"));
+}
+
+#[test]
+fn each_solution_of_each_pass_is_listed_and_can_be_chosen() {
+    for pass in [
+        "conv: {x: x, w: w, padding: 1}",
+        "conv_backward_data: {dy: dy, w: w, x_shape: [4, 32, 14, 14], padding: 1}",
+        "conv_backward_filter: {x: x, dy: dy, w_shape: [32, 32, 3, 3], padding: 1}",
+    ] {
+        let Some(case) = run(&format!("{pass}, algo: all"), "") else { continue };
+        let algos = list(&served(&case)["algos"]);
+        let is_right = |algo: &&Value| algo["status"] == "ok";
+        assert!(algos.iter().filter(is_right).count() > 1, "{algos:#?}");
+        assert!(
+            algos.iter().all(|algo| is_right(&algo) || algo["status"] == "unsupported"),
+            "{algos:#?}"
+        );
+
+        let chosen = |algo: &str| {
+            let case = run(&format!("{pass}, algo: {algo}"), "--check-only").unwrap();
+            served(&case)["algo"].clone()
+        };
+        let marked = algos.iter().filter(|algo| algo["first_choice"] == true);
+        let marked = Vec::from_iter(marked.map(|algo| algo["name"].clone()));
+        assert_eq!(marked, [chosen("default")]);
+        assert_eq!(marked, [chosen("0")]);
+        let other = algos.iter().filter(is_right).find(|algo| algo["name"] != marked[0]).unwrap();
+        assert_eq!(chosen(other["name"].as_str().unwrap()), other["name"]);
+    }
+}
+
+#[test]
+fn the_best_solution_runs_in_a_graph() {
+    let step = "conv: {x: x, w: w, padding: 1}, algo: best";
+    let Some(case) = run(step, "--set launch=graph") else { return };
+    assert_contains(served(&case)["algo"].as_str().unwrap(), "_");
+}
+
+#[test]
+fn a_bias_and_a_relu_are_fused() {
+    for dtype in ["f32", "f16"] {
+        let step = "conv: {x: x, w: w, bias: bias, padding: 1, activation: relu}";
+        let Some(case) = run(step, &format!("--set dtype={dtype} --check-only")) else { return };
+        assert_eq!(served(&case)["algo"], "fused");
+    }
+}
+
+#[test]
+fn what_it_would_get_wrong_is_declined_with_the_reason() {
+    for (step, dtype, reason) in [
+        ("softmax: {x: x}", "bf16", "not bf16"),
+        ("conv: {x: x, w: w}", "f64", "not f64"),
+        ("conv: {x: x, w: w, residual: dy, padding: 1}", "f16", "round the sums to f16"),
+        ("activation_backward: {dy: dy, x: x, kind: sigmoid}", "f32", "give y"),
+    ] {
+        let Some(case) = run(step, &format!("--set dtype={dtype} --check-only")) else { continue };
+        assert_eq!(case["status"], "unsupported");
+        assert_contains(case["message"].as_str().unwrap(), reason);
+    }
+}
