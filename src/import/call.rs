@@ -63,6 +63,7 @@ pub struct Step {
     pub keys: Vec<(&'static str, Term)>,
     pub out: Vec<&'static str>,
     pub setup: bool,
+    pub algo: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -163,7 +164,13 @@ impl Call {
 
     /// Starts a step. The methods below add to the latest one.
     pub fn step(&mut self, op: &'static str, out: &[&'static str]) {
-        self.form().steps.push(Step { op, keys: Vec::new(), out: out.to_vec(), setup: false });
+        self.form().steps.push(Step {
+            op,
+            keys: Vec::new(),
+            out: out.to_vec(),
+            setup: false,
+            algo: None,
+        });
     }
 
     /// Starts the gradient of the step so far, which then runs untimed. It reads that step's `at`
@@ -184,6 +191,10 @@ impl Call {
 
     pub fn output(&mut self, name: &'static str) {
         self.form().steps.last_mut().expect("a step was started").out.push(name);
+    }
+
+    pub fn algo(&mut self, algo: String) {
+        self.form().steps.last_mut().expect("a step was started").algo = Some(algo);
     }
 
     pub fn key(&mut self, key: &'static str, term: Term) {
@@ -221,6 +232,8 @@ impl Call {
     /// Empties the instruction cache before the other steps.
     pub fn flush_instructions(&mut self) {
         let keys = vec![("cache", Term::Fixed("instruction".into()))];
-        self.form().steps.insert(0, Step { op: "flush", keys, out: Vec::new(), setup: false });
+        self.form()
+            .steps
+            .insert(0, Step { op: "flush", keys, out: Vec::new(), setup: false, algo: None });
     }
 }

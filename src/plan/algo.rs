@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::sequence::{Body, Draft};
 use super::{Action, Algo, Step};
-use crate::spec::{Context, Fault, NodeId};
+use crate::spec::{Context, Fault, KernelSpec, NodeId};
 
 pub struct Algos<'a> {
     context: &'a Context<'a>,
@@ -43,7 +43,12 @@ impl<'a> Algos<'a> {
                 self.products.extend(is_product.then(|| draft.op_name()));
                 Algo::All
             }
-            Some(name) => Algo::Named { name: name.into(), from_variable },
+            Some(name) => match name.split_once(':') {
+                Some((library, name)) if KernelSpec::RESERVED.contains(&library) => {
+                    Algo::Preferred { library: library.into(), name: name.into() }
+                }
+                _ => Algo::Named { name: name.into(), from_variable },
+            },
         })
     }
 

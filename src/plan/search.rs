@@ -14,6 +14,11 @@ pub enum Algo {
     Default,
     Best,
     All,
+    /// `hipblaslt:60`: an algorithm for when that library runs the step and has it.
+    Preferred {
+        library: String,
+        name: String,
+    },
     /// A name or a number. From the variable, it is ignored by a step that has no such choice.
     Named {
         name: String,

@@ -39,7 +39,7 @@ pub struct StepKeys {
     #[serde(default, rename = "impl")]
     pub implementation: Lazy<Option<String>>,
     /// The library's algorithm: `default`, `best` (search, verify, keep the fastest), `all` (a row
-    /// for each), a name or a number.
+    /// for each), a name or a number. `hipblaslt:60` holds only where that library has it.
     #[serde(default)]
     pub algo: Lazy<Option<Either<String, usize>>>,
     /// Run once, checked but not timed.

@@ -28,6 +28,7 @@ pub struct Choice {
     pub workspace: Option<usize>,
     /// Why a library that has this op does not run it.
     pub fallback: Option<String>,
+    pub warning: Option<String>,
     /// The input that must be copied to the first output before each launch.
     pub inout: Option<usize>,
     /// The step asked for a library through the variable `impl`, and none here has its op.
@@ -82,6 +83,14 @@ impl<'a> Chooser<'a> {
                     .unwrap_or(format!("{} has no algorithms", choice.implementation));
                 Err(Error::Unsupported(format!("`algo: {name}` cannot be met: {reason}")))
             }
+            Algo::Preferred { library, name }
+                if choice.implementation == *library && choice.algo.as_ref() != Some(name) =>
+            {
+                let step = &self.step.name;
+                let warning =
+                    format!("{library} has no algorithm {name} for {step}: its default ran");
+                Ok(Choice { warning: Some(warning), ..choice })
+            }
             _ => Ok(choice),
         }
     }
@@ -100,9 +109,13 @@ impl<'a> Chooser<'a> {
 
     fn prepare(&self, library: &dyn Library, primitive: &Primitive) -> Result<Prepared> {
         let request = self.request(primitive);
-        let (Algo::Named { name, from_variable }, true) = (&self.step.algo, is_vendors(library))
-        else {
-            return library.prepare(&request);
+        let (name, from_variable) = match &self.step.algo {
+            Algo::Named { name, from_variable } if is_vendors(library) => (name, from_variable),
+            Algo::Preferred { library: owner, name } if owner == library.name() => {
+                let has_it = library.algorithms(&request)?.contains(name);
+                return library.prepare(&Request { algo: has_it.then_some(name), ..request });
+            }
+            _ => return library.prepare(&request),
         };
         let names = library.algorithms(&request)?;
         self.has_algorithms.set(self.has_algorithms.get() || !names.is_empty());

@@ -223,6 +223,7 @@ fn choose_steps<'a>(
         record.steps[index].dtype = problem.inputs.first().map(|input| input.dtype.to_string());
         record.steps[index].arithmetic = problem.arithmetic();
         choice.note_in(&mut record.steps[index]);
+        record.warnings.extend(choice.warning.clone());
         steps.push(ReadyStep::new(step, problem, choice));
     }
     let by_variable = |ready: &&ReadyStep| {

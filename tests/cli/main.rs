@@ -15,6 +15,7 @@ mod cudnn;
 mod devices;
 mod expand;
 mod first_use;
+mod hipblas;
 mod import;
 mod itt;
 mod limits;

@@ -1,6 +1,9 @@
 //! AMD GPUs: HIP, hipRTC, hipBLASLt, hipBLAS, MIOpen and ROCTX of ROCm 6 or 7, each found at run time.
 
 mod abi;
+mod blas_types;
+mod hipblas;
+mod hipblaslt;
 mod hiprtc;
 mod miopen;
 mod rocm;
@@ -46,11 +49,20 @@ pub fn survey() -> BackendInfo {
 pub fn open(ordinal: usize) -> Result<Gpu> {
     let context = Rc::new(Context::new(Card::new(ordinal)?)?);
     let workspace = Rc::new(Workspace::new(context.clone()));
-    let libraries: Vec<Rc<dyn Library>> = vec![Rc::new(Miopen::new(context.clone(), workspace))];
+    let libraries: Vec<Rc<dyn Library>> = vec![
+        Rc::new(hipblaslt::library(context.clone(), workspace.clone())),
+        Rc::new(hipblas::library(context.clone(), workspace.clone())),
+        Rc::new(Miopen::new(context.clone(), workspace)),
+    ];
     Gpu::new(context, libraries)
 }
 
 /// The runtime and the libraries that bear on results.
 fn libraries() -> Vec<LibraryInfo> {
-    vec![library_info("hip", Hip::get().map(Hip::description)), hiprtc::info()]
+    vec![
+        library_info("hip", Hip::get().map(Hip::description)),
+        hiprtc::info(),
+        hipblaslt::info(),
+        hipblas::info(),
+    ]
 }

@@ -84,6 +84,9 @@ fn step_entry(step: &Step, keys: Map<String, Value>, rename: &dyn Fn(&str) -> St
         [only] => entry["out"] = rename(only).into(),
         _ => entry["out"] = step.out.iter().map(|name| rename(name)).collect(),
     }
+    if let Some(algo) = &step.algo {
+        entry["algo"] = algo.as_str().into();
+    }
     if step.setup {
         entry["setup"] = true.into();
     }

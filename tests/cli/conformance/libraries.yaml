@@ -41,6 +41,22 @@
     - {ops: [gemm], types: [f64, f32], algo: gemv}
     - {ops: [grouped_gemm], types: [f64, f32, f16, bf16]}
 
+- name: hipblaslt
+  backend: hip
+  problems: [tests/cli/conformance/products.yaml, tests/cli/hipblas/hipblaslt.yaml]
+  promises:
+    - {ops: [gemm], types: [f64, f32, tf32, f16, bf16, i8]}
+    - {ops: [grouped_gemm, matrix_transform], types: [f32, f16, bf16]}
+    - {ops: [softmax, layer_norm], types: [f32]}
+    - {ops: [amax], types: [f32, f16]}
+
+- name: hipblas
+  backend: hip
+  problems: [tests/cli/conformance/products.yaml]
+  promises:
+    - {ops: [gemm], types: [f64, f32, tf32, f16, bf16, i8]}
+    - {ops: [gemm], types: [f64, f32], algo: gemv}
+
 - name: cudnn
   backend: cuda
   problems: [tests/cli/cudnn.yaml]

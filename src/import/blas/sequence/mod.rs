@@ -118,13 +118,18 @@ fn layer(layer: &Section) -> Result<Call, Fault> {
         gemm.bias_type = dtype("BiasType")?;
     }
     let index = layer.optional("AlgoIndex", number, write("an index, or -1"))?;
-    if index.is_some_and(|index| index >= 0.0) {
-        let note = "AlgoIndex belongs to one build of an AMD library: the default algorithm runs";
+    let index = index.filter(|index| *index >= 0.0);
+    if index.is_some() {
+        let note =
+            "AlgoIndex belongs to one build of hipBLASLt: elsewhere the default algorithm runs";
         gemm.notes.push(note.into());
     }
 
     let refuse = |cause| Fault::new(layer.node, cause, "change this layer's types or sizes");
     let mut call = gemm.call().map_err(refuse)?;
+    if let Some(index) = index {
+        call.algo(format!("hipblaslt:{index}"));
+    }
     check(&call.problem).map_err(refuse)?;
     let name = layer.optional("Name", |name| Ok(name.to_owned()), write("a name"))?;
     call.name = name.filter(|name| !name.is_empty());

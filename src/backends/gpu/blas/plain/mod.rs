@@ -70,6 +70,9 @@ impl<V: Vendor> Blas<V> {
         if V::REHEARSES {
             let buffers = vec![anywhere; gemm.out.buffer + 1];
             V::DIALECT.rehearse(&*plan.session.runtime, || plan.multiply(&buffers))?;
+        } else {
+            // The first workspace that it is given makes it free its own, which waits for the device.
+            V::DIALECT.check(plan.session.with(&plan.scratch, || 0))?;
         }
         Ok(Prepared { program: Box::new(Rc::new(plan)), algo: Some(algo.into()), workspace })
     }

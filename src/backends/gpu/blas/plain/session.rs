@@ -24,6 +24,7 @@ type Gemm = unsafe extern "C" fn(
     c_int, Code, Code,
 ) -> Status;
 
+#[derive(Clone, Copy)]
 pub struct Calls {
     pub create: unsafe extern "C" fn(*mut Handle) -> Status,
     pub destroy: unsafe extern "C" fn(Handle) -> Status,

@@ -1,0 +1,142 @@
+//! What hipBLASLt and hipBLAS must serve. A step that a library declines is a failure here.
+
+use serde_json::Value;
+
+use crate::support::{Folder, assert_contains, left_out, project_file, promised};
+
+const PRODUCT: &str = "
+tensors: {a: [256, 256], b: [256, 256], bias: [256]}
+vars: {dtype: f16, impl: hipblaslt}
+steps:
+  - {gemm: {a: a, b: b, bias: bias}, out: y}
+measure: {max_time: 20ms}
+";
+
+fn run(folder: &Folder, device: &str, arguments: &str) -> Vec<Value> {
+    folder.opseq(&format!("run {arguments} --device {device} --format json")).cases()
+}
+
+fn steps(case: &Value) -> impl Iterator<Item = &Value> {
+    case["steps"].as_array().unwrap().iter().filter(|step| step["op"] != "flush")
+}
+
+fn assert_served(cases: &[Value], library: &str) {
+    let is_served =
+        |case: &Value| case["status"] == "ok" && steps(case).all(|step| step["impl"] == library);
+    let faults: Vec<_> = (cases.iter().filter(|case| !is_served(case)))
+        .map(|case| format!("{} {}: {}", case["spec"], case["params"], case["message"]))
+        .collect();
+    assert!(!cases.is_empty() && faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn has_fnuz(device: &str) -> bool {
+    let run = format!("run spec.yaml --device {device} --check-only --format json");
+    let environment = &Folder::with_spec(PRODUCT).opseq(&run).json()["environment"];
+    environment.to_string().contains("\"gfx94")
+}
+
+#[test]
+fn each_library_serves_what_the_manual_says() {
+    for (library, spec) in
+        [("hipblaslt", include_str!("hipblaslt.yaml")), ("hipblas", include_str!("hipblas.yaml"))]
+    {
+        let folder = Folder::with_spec(spec);
+        folder.opseq("validate spec.yaml").exits(0);
+        let Some(device) = promised("hip") else { continue };
+        let cases = run(&folder, &device, &format!("spec.yaml --set impl={library}"));
+        assert_served(&cases, library);
+        for step in cases.iter().flat_map(steps).filter(|step| step["op"] == "grouped_gemm") {
+            assert_eq!(step["algo"], "one a group");
+        }
+    }
+}
+
+#[test]
+fn the_gpus_own_8_bit_floats_are_served_and_the_others_are_declined_with_a_hint() {
+    let spec = include_str!("f8.yaml");
+    let mut folders =
+        [spec, &spec.replace("encoding: \"\"", "encoding: fnuz")].map(Folder::with_spec);
+    for folder in &folders {
+        folder.opseq("validate spec.yaml").exits(0);
+    }
+    let Some(device) = promised("hip") else { return };
+    if has_fnuz(&device) {
+        folders.reverse();
+    }
+    let [own, others] =
+        folders.map(|folder| run(&folder, &device, "spec.yaml --set impl=hipblaslt"));
+    assert_served(&own, "hipblaslt");
+    assert_eq!(others[0]["status"], "unsupported");
+    assert_contains(others[0]["message"].as_str().unwrap(), "fnuz");
+}
+
+#[test]
+fn a_solution_is_listed_searched_for_and_found_by_its_index() {
+    let Some(device) = promised("hip") else { return };
+    let folder = Folder::with_spec(PRODUCT);
+    let with = |algo: &str| run(&folder, &device, &format!("spec.yaml --set algo={algo}"));
+    let all = with("all");
+    assert_served(&all, "hipblaslt");
+    let rows = all[0]["steps"][0]["algos"].as_array().unwrap();
+    assert!(rows.len() > 1 && rows.iter().all(|row| row["status"] == "ok"), "{rows:?}");
+    let name = |row: &Value| row["name"].as_str().unwrap().to_owned();
+    let [first, other] = [true, false]
+        .map(|is_first| name(rows.iter().rfind(|row| row["first_choice"] == is_first).unwrap()));
+
+    let ran = |algo: &str| {
+        let cases = with(algo);
+        assert_served(&cases, "hipblaslt");
+        (
+            cases[0]["steps"][0]["algo"].as_str().unwrap().to_owned(),
+            cases[0]["warnings"].to_string(),
+        )
+    };
+    assert_eq!(ran("default").0, first);
+    assert_eq!(ran(&other).0, other);
+    let best = ran("best").0;
+    assert!(rows.iter().any(|row| name(row) == best), "{best}");
+    assert_eq!(with("2000000000")[0]["status"], "unsupported");
+    let (algo, warnings) = ran("hipblaslt:2000000000");
+    assert_eq!(algo, first);
+    assert_contains(&warnings, "hipblaslt has no algorithm 2000000000");
+
+    let layer = "LayerType: GEMM, Size: [256, 256, 256], Alpha: 1, Beta: 0, TransposeA: false, \
+        TransposeB: false, DataTypeA: f16_r, DataTypeB: f16_r, DataTypeC: f16_r, DataTypeD: f16_r, \
+        ComputeType: f32_r, Epilogue: HIPBLASLT_EPILOGUE_BIAS, BiasType: f16_r";
+    let settings = "GeneralSettings: {MaxWorkspaceSize: 268435456}";
+    folder.write(
+        "sequence.yaml",
+        format!("{settings}\nLayers:\n- {{{layer}, AlgoIndex: {other}}}\n"),
+    );
+    let cases = run(&folder, &device, "sequence.yaml");
+    assert_served(&cases, "hipblaslt");
+    assert_eq!(cases[0]["steps"][0]["algo"], other);
+}
+
+#[test]
+fn no_solution_takes_more_workspace_than_it_is_allowed() {
+    let Some(device) = promised("hip") else { return };
+    let folder = Folder::with_spec(&PRODUCT.replace("max_time", "workspace: 0B, max_time"));
+    let cases = run(&folder, &device, "spec.yaml --set algo=all");
+    assert_served(&cases, "hipblaslt");
+    let rows = cases[0]["steps"][0]["algos"].as_array().unwrap();
+    assert!(!rows.is_empty() && rows.iter().all(|row| row["workspace"] == 0), "{rows:?}");
+}
+
+#[test]
+fn hipblaslt_serves_the_samples_of_hipblaslt_sequence() {
+    let Some(device) = promised("hip") else { return };
+    let root = project_file("../shared/data");
+    let Ok(samples) = std::fs::read_dir(format!("{root}/hipblaslt-sequence")) else {
+        return left_out("../shared/data is absent");
+    };
+    let files = samples.map(|sample| sample.unwrap().path().join("sequence.yaml"));
+    let texts: Vec<_> = files.filter_map(|file| std::fs::read_to_string(file).ok()).collect();
+    assert_eq!(texts.len(), 3);
+    let f8 = if has_fnuz(&device) { " f8_fnuz_r" } else { " f8_r" };
+    for text in texts {
+        let folder = Folder::new();
+        folder.write("sequence.yaml", text.replace(" f8_r", f8));
+        assert_served(&run(&folder, &device, "sequence.yaml"), "hipblaslt");
+    }
+}

@@ -1,0 +1,9 @@
+// Generated from the bindings in src/backends/hip. Do not edit.
+#include "patterns.hpp"
+#include <hipblas/hipblas.h>
+#if hipblasVersionMajor >= 3
+FUNCTION(hipblasSetWorkspace, Unsigned<4>, Anything*, Anything*, Unsigned<8>);
+FUNCTION(hipblasGemmStridedBatchedEx, Unsigned<4>, Anything*, Unsigned<4>, Unsigned<4>, Signed<4>, Signed<4>, Signed<4>, Anything*, Anything*, Unsigned<4>, Signed<4>, Signed<8>, Anything*, Unsigned<4>, Signed<4>, Signed<8>, Anything*, Anything*, Unsigned<4>, Signed<4>, Signed<8>, Signed<4>, Unsigned<4>, Unsigned<4>);
+#else
+#pragma message "not for these headers"
+#endif
