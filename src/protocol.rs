@@ -12,8 +12,13 @@ use crate::kernel::Kernel;
 use crate::plan::{Algo, Case, Implementation};
 use crate::record::{CaseRecord, DeviceId, DeviceInfo, Resources, Status, StepRecord};
 
-/// The hidden command that makes the binary a worker.
+/// With this variable set, this first argument makes a program a worker. A host may have a command
+/// of that name itself, and a worker's children inherit the variable, so neither is enough alone.
 pub const WORKER_COMMAND: &str = "worker";
+pub const WORKER_VARIABLE: &str = "OPSEQ_WORKER";
+/// In place of a device, this has a worker print the greeting and exit. Every release keeps their form.
+pub const WORKER_QUESTION: &str = "--opseq-version";
+pub const WORKER_GREETING: &str = concat!("opseq worker ", env!("CARGO_PKG_VERSION"));
 /// For one compile or launch.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 

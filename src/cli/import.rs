@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::{Outcome, Refusal, output};
-use crate::import::{Format, Imported, Options, Source, Suite, WeightsFile};
+use crate::api::Loader;
+use crate::import::{Format, Options, Suite};
 use crate::plan::{Overrides, Plan};
-use crate::process::cache_folder;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -64,46 +64,16 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// Reads an input of any format, and says what of it was left out. A model's weights go
-    /// beside `spec_file`, or else into the cache.
-    pub fn read(
-        &self,
-        path: &Path,
-        overrides: &Overrides,
-        spec_file: Option<&Path>,
-    ) -> Result<(Format, Imported), Refusal> {
-        let beside = spec_file.map(|spec| WeightsFile::Beside(spec.with_extension("safetensors")));
+    pub fn loader(&self, overrides: Overrides) -> Loader {
         let options = Options {
             keep_order: self.keep_order,
             fuse: self.fuse,
             layers: self.layers,
             only: self.only.clone(),
             pad: self.pad,
-            set: overrides.set.clone(),
-            input: overrides.input.clone(),
-            weights: beside.or_else(|| Some(WeightsFile::Cached(cache_folder()?.join("weights")))),
+            ..Options::default()
         };
-        let check_flags = |format, path: &Path| {
-            if (self.fuse || options.is_by_layer())
-                && !matches!(format, Format::Onnx | Format::Caffe)
-            {
-                let path = path.display();
-                return Err(format!(
-                    "--fuse, --layers, --only and --pad are for ONNX and Caffe models, and {path} is neither"
-                ));
-            }
-            Ok(())
-        };
-        if let Some(suite) = Suite::named(path)? {
-            check_flags(Format::Spec, path)?;
-            return Ok((Format::Spec, suite.spec(cache_folder().as_deref())?.into()));
-        }
-        let source = Source::open(path)?;
-        let format = self.from.map_or_else(|| Format::of(&source), Ok)?;
-        check_flags(format, &source.path)?;
-        let imported = format.read(source, &options)?;
-        imported.report.iter().for_each(output::note);
-        Ok((format, imported))
+        Loader { inputs: Vec::new(), overrides, from: self.from, options }
     }
 }
 
@@ -113,9 +83,11 @@ pub fn run(arguments: Arguments) -> Outcome {
         return Err(format!("{} is the input; give -o another name", path.display()).into());
     }
     let overrides = Overrides { set: arguments.set, input: arguments.supplied };
-    let (format, imported) = arguments.reading.read(input, &overrides, output)?;
+    let loader = arguments.reading.loader(overrides).input(input);
+    let (format, imported) = loader.read(&loader.inputs[0], output)?;
+    imported.report.iter().for_each(output::note);
     if let Some(suite) = Suite::named(input)? {
-        check_copy(suite, &overrides, output)?;
+        check_copy(suite, &loader.overrides, output)?;
         output.and_then(Path::parent).map(|folder| suite.copy_files(folder)).transpose()?;
     } else if format == Format::Spec {
         let path = imported.spec.path.display().to_string();

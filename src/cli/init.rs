@@ -5,7 +5,8 @@ use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{Outcome, output, rerun};
+use super::{Outcome, output};
+use crate::api::rerun;
 use crate::spec;
 
 const SCHEMA: &str = "opseq.schema.json";

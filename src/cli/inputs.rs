@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::Refusal;
 use super::import::Reading;
+use super::{Refusal, output};
+use crate::api::Loader;
 use crate::plan::{Overrides, Plan};
 
 #[derive(clap::Args)]
@@ -27,10 +28,7 @@ pub struct Inputs {
 impl Inputs {
     pub fn plan(&self) -> Result<Plan, Refusal> {
         let overrides = Overrides { set: self.set.clone(), input: self.input.clone() };
-        let read = |path: &PathBuf| {
-            self.reading.read(path, &overrides, None).map(|(_, imported)| imported.spec)
-        };
-        let texts = self.paths.iter().map(read).collect::<Result<_, _>>()?;
-        Ok(Plan::new(texts, &overrides)?)
+        let loader = self.paths.iter().fold(self.reading.loader(overrides), Loader::input);
+        Ok(loader.load_noting(|note| output::note(note))?.cases)
     }
 }

@@ -14,7 +14,6 @@ mod peaks;
 mod profiling;
 mod progress;
 mod report;
-mod rerun;
 mod run;
 mod schema;
 mod sources;
@@ -73,8 +72,6 @@ enum Command {
     Winners(winners::Arguments),
     /// Print a shell's completion script
     Completions(completions::Arguments),
-    #[command(name = crate::protocol::WORKER_COMMAND, hide = true)]
-    Worker { device: crate::record::DeviceId, compile_for: Option<String> },
 }
 
 /// Bad input or usage: the text follows `error: ` on standard error, and the exit status is 2.
@@ -94,10 +91,6 @@ fn dispatch(command: Command) -> Outcome {
         Command::Run(arguments) => run::run(*arguments),
         Command::Compile(arguments) => compile::run(arguments),
         Command::Devices(arguments) => devices::run(arguments),
-        Command::Worker { device, compile_for: None } => Ok(crate::worker::serve(device)?),
-        Command::Worker { device, compile_for: Some(architecture) } => {
-            Ok(crate::worker::serve_compiler(device, &architecture)?)
-        }
         Command::Winners(arguments) => winners::run(arguments),
         Command::Ops(arguments) => ops::run(arguments),
         Command::Validate(arguments) => validate::run(arguments),
@@ -113,7 +106,9 @@ fn dispatch(command: Command) -> Outcome {
     }
 }
 
+/// The command line. It is public only for the binary's sake.
 pub fn main() -> ExitCode {
+    crate::serve_if_worker();
     dispatch(Cli::parse().command).unwrap_or_else(|Refusal(text)| {
         output::note(format_args!("error: {text}"));
         ExitCode::from(2)

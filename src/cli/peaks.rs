@@ -1,14 +1,10 @@
 //! Measures a device's copy bandwidth and product rates, as checked cases like any others.
 
-use std::path::Path;
-
 use super::Refusal;
 use super::progress::Progress;
-use crate::plan::{Overrides, Plan};
-use crate::protocol::RunOptions;
-use crate::record::{self, CaseRecord, DeviceInfo, Environment, Header, Peaks, Status};
-use crate::spec;
-use crate::supervisor::{Run, Stop};
+use crate::api::{Attendance, Loader, Runner};
+use crate::record::{CaseRecord, DeviceInfo, Peaks, Status};
+use crate::supervisor::Stop;
 
 /// The type and `compute` of each product.
 const PRODUCTS: [(&str, &str); 7] = [
@@ -73,30 +69,11 @@ fn run(device: &DeviceInfo, specs: Vec<String>, stop: &Stop) -> Result<Vec<CaseR
     if stop.is_requested() {
         return Ok(Vec::new());
     }
-    let text = spec::decode(Path::new("peaks"), specs.join("---\n").as_bytes())?;
-    let plan = Plan::new(vec![text], &Overrides::default())?;
+    let plan = Loader::new().text("peaks.yaml", specs.join("---\n")).load()?;
     let progress = Progress::new(true, true);
-    let run = Run {
-        plan: &plan,
-        devices: &[device.id.parse()?],
-        header: Header {
-            version: record::VERSION,
-            environment: Environment::default(),
-            specs: plan.specs().iter().map(|planned| planned.record.clone()).collect(),
-            planned: None,
-            sources: Vec::new(),
-        },
-        options: RunOptions::default(),
-        only_case: None,
-        shard: None,
-        rounds: 1,
-        out: None,
-        keep_samples: false,
-        rerun: String::new(),
-        stop,
-        observer: &progress,
-    };
-    let finished = run.execute();
+    let attendance =
+        Attendance { command: Vec::new(), keep_samples: false, stop, observer: &progress };
+    let finished = Runner::new().device(&device.id).execute(&plan.cases, attendance);
     progress.clear();
     let cases = finished?.results.cases;
     for case in cases.iter().filter(|case| case.status.is_failure()) {

@@ -4,18 +4,17 @@ use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use super::inputs::Inputs;
 use super::profiling::Profiling;
 use super::progress::Progress;
-use super::{Outcome, Refusal, output, rerun, trace};
-use crate::plan::Plan;
+use super::{Outcome, output, trace};
+use crate::api::{Attendance, Runner};
+use crate::process;
 use crate::protocol::{Mode, RunOptions};
-use crate::record::{self, DeviceId, Environment, Header, SpecRecord};
 use crate::report::{self, Format, Style};
-use crate::supervisor::{Finished, IfExisting, Run, Shard, Stop};
-use crate::{backends, process};
+use crate::supervisor::{Finished, IfExisting, Shard, Stop};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -93,37 +92,20 @@ pub struct Arguments {
 pub fn run(args: Arguments) -> Outcome {
     args.profiling.export();
     let plan = args.inputs.plan()?;
-    let devices = devices(&args.device)?;
-    args.check_selection(plan.len() * devices.len())?;
     if let Some(path) = &args.trace {
         trace::check(path, args.inputs.paths.iter().chain(&args.out))?;
     }
-    let header = Header {
-        version: record::VERSION,
-        environment: environment(),
-        specs: args.specs(&plan, &devices)?,
-        planned: None,
-        sources: plan.sources(),
-    };
     let is_table = matches!(args.format, Format::Table | Format::Markdown);
     let progress = Progress::new(is_table, std::io::stdout().is_terminal());
     let stop = Stop::on_signals()?;
     process::survive_file_size_limit();
-    let run = Run {
-        plan: &plan,
-        devices: &devices,
-        rerun: rerun::command(&header.environment.command),
-        header,
-        options: args.options()?,
-        only_case: args.case,
-        shard: args.shard,
-        rounds: args.rounds.map_or(1, NonZeroUsize::get),
-        out: args.out.clone().map(|path| (path, args.if_existing())),
+    let attendance = Attendance {
+        command: std::env::args_os().map(|word| word.to_string_lossy().into()).collect(),
         keep_samples: !is_table,
         stop: &stop,
         observer: &progress,
     };
-    let finished = run.execute();
+    let finished = args.runner().execute(&plan, attendance);
     progress.clear();
     let Finished { results, error } = finished?;
     let style = Style::for_stdout(args.steps || args.alone);
@@ -149,33 +131,27 @@ pub fn run(args: Arguments) -> Outcome {
 }
 
 impl Arguments {
-    fn check_selection(&self, cases: usize) -> Result<(), Refusal> {
-        match self.case {
-            Some(case) if case >= cases => Err(format!("there is no case {case}: this run's are 0 to {}", cases - 1).into()),
-            None if self.dump.is_some() && cases > 1 => {
-                Err(format!("`--dump` takes one case and this run has {cases}; choose one with `--case N` or `--set`").into())
-            }
-            _ => Ok(()),
+    fn runner(&self) -> Runner {
+        Runner {
+            devices: self.device.clone(),
+            options: self.options(),
+            only_case: self.case,
+            shard: self.shard,
+            rounds: self.rounds,
+            out: self.out.clone().map(|path| (path, self.if_existing())),
+            compare: self.compare.clone(),
+            baseline: self.baseline.clone(),
+            worker_program: None,
         }
     }
 
-    fn options(&self) -> Result<RunOptions, Refusal> {
-        if let Some(folder) = &self.dump {
-            std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map_err(
-                |error| {
-                    format!(
-                        "cannot write to {}: {error}; choose another `--dump`",
-                        folder.display()
-                    )
-                },
-            )?;
-        }
+    fn options(&self) -> RunOptions {
         let mode = match (self.check_only, self.once) {
             (true, _) => Mode::CheckOnly,
             (_, true) => Mode::Once,
             _ => Mode::Time,
         };
-        Ok(RunOptions {
+        RunOptions {
             mode,
             no_verify: self.no_verify,
             alone: self.alone,
@@ -183,7 +159,7 @@ impl Arguments {
             timeout: self.timeout,
             dump: self.dump.clone(),
             retune: self.retune,
-        })
+        }
     }
 
     fn if_existing(&self) -> IfExisting {
@@ -192,59 +168,5 @@ impl Arguments {
             (_, true) => IfExisting::Overwrite,
             _ => IfExisting::Refuse,
         }
-    }
-
-    /// Each spec with the layout of its table. Of several, one that lacks the flags' axis keeps its own.
-    fn specs(&self, plan: &Plan, devices: &[DeviceId]) -> Result<Vec<SpecRecord>, Refusal> {
-        let (mut specs, mut objections) = (Vec::new(), Vec::new());
-        for planned in plan.specs() {
-            let labelled = planned
-                .axes
-                .iter()
-                .map(|(name, values)| (name.clone(), values.iter().map(record::label).collect()));
-            let axes: Vec<_> = labelled
-                .chain([("device".into(), devices.iter().map(ToString::to_string).collect())])
-                .collect();
-            let lay_out = |compare, baseline| {
-                let mut spec = planned.record.clone();
-                report::choose_layout(&mut spec, &axes, &planned.set_axes, compare, baseline)
-                    .map(|()| spec)
-            };
-            specs.push(lay_out(self.compare.as_deref(), self.baseline.as_deref()).or_else(
-                |objection| {
-                    objections.push(objection);
-                    lay_out(None, None)
-                },
-            )?);
-        }
-        if objections.len() == specs.len() {
-            Err(objections.swap_remove(0).into())
-        } else {
-            Ok(specs)
-        }
-    }
-}
-
-fn devices(names: &[String]) -> Result<Vec<DeviceId>, Refusal> {
-    if names.is_empty() {
-        return Ok(vec![backends::gpus().next().unwrap_or(DeviceId::CPU)]);
-    }
-    let mut devices = indexmap::IndexSet::new();
-    for name in names {
-        match name.trim() {
-            "all" => devices.extend(backends::present()),
-            name => drop(devices.insert(name.parse()?)),
-        }
-    }
-    Ok(devices.into_iter().collect())
-}
-
-fn environment() -> Environment {
-    Environment {
-        opseq: env!("CARGO_PKG_VERSION").into(),
-        command: std::env::args_os().map(|word| word.to_string_lossy().into()).collect(),
-        started: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()),
-        os: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
-        devices: Vec::new(),
     }
 }

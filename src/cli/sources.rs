@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::{Outcome, Refusal, output, report, rerun, run};
+use super::{Outcome, Refusal, output, report, run};
+use crate::api::rerun;
 use crate::record::{Header, SourceFile};
 
 #[derive(Args)]

@@ -38,7 +38,7 @@ const COMPLEX_TYPES: &str = "complex types are not supported";
 const ITERATIONS: &str =
     "iteration counts are not carried over: opseq warms up and samples until the time is steady";
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Makes one sequence of the calls, in place of one weighted case for each distinct call.
     pub keep_order: bool,

@@ -15,6 +15,9 @@ const PIPED_WIDTH: usize = 100;
 const LEAST_WIDTH: usize = 60;
 
 impl Style {
+    /// For text that may go anywhere.
+    pub const PLAIN: Self = Self { steps: false, colour: false, width: PIPED_WIDTH };
+
     /// The style that suits standard output.
     pub fn for_stdout(steps: bool) -> Self {
         let terminal = std::io::stdout().is_terminal();

@@ -1,14 +1,14 @@
 //! One worker process, seen from outside.
 
 use std::io::BufReader;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use super::Stop;
+use super::{Program, Stop};
 use crate::process;
-use crate::protocol::{self, Reply, Request, WORKER_COMMAND};
+use crate::protocol::{self, Reply, Request};
 use crate::record::{DeviceId, DeviceInfo};
 
 const START_LIMIT: Duration = Duration::from_secs(120);
@@ -34,11 +34,12 @@ pub enum Silence {
 impl Worker {
     /// With an architecture, the worker only compiles for it and leaves a GPU alone.
     pub fn start(
+        program: &Program,
         device: DeviceId,
         compile_for: Option<&str>,
         stop: &Stop,
     ) -> Result<(Self, DeviceInfo), String> {
-        let mut worker = Self::spawn(device, compile_for)
+        let mut worker = Self::spawn(program, device, compile_for)
             .map_err(|error| format!("cannot start a worker process: {error}"))?;
         let reason = match worker.receive(Some(START_LIMIT), stop) {
             Ok(Reply::Opened(Ok(info))) => return Ok((worker, info)),
@@ -50,17 +51,17 @@ impl Worker {
         Err(format!("cannot use {device}: {reason}"))
     }
 
-    fn spawn(device: DeviceId, compile_for: Option<&str>) -> std::io::Result<Self> {
-        // On Linux this name outlasts a rebuild that replaces the binary during a long sweep.
-        let on_disk = std::env::current_exe()?;
-        let program = if on_disk.exists() { on_disk } else { "/proc/self/exe".into() };
-        let mut child = Command::new(program)
-            .args([WORKER_COMMAND, &device.to_string()])
+    fn spawn(
+        program: &Program,
+        device: DeviceId,
+        compile_for: Option<&str>,
+    ) -> std::io::Result<Self> {
+        let mut child = program
+            .command()?
+            .arg(device.to_string())
             .args(compile_for)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            // A group of its own keeps Ctrl-C from it, and lets its compilers be killed with it.
-            .process_group(0)
             .spawn()?;
         let requests = child.stdin.take().expect("piped above");
         let mut pipe = BufReader::new(child.stdout.take().expect("piped above"));

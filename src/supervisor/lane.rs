@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use super::Stop;
 use super::child::{Silence, Worker};
+use super::{Program, Stop};
 use crate::protocol::{self, Activity, Job, Phase, Reply, Request, RunOptions};
 use crate::record::{CaseRecord, DeviceId, DeviceInfo, Status};
 
 pub struct Lane<'a> {
     pub device: DeviceId,
     pub info: DeviceInfo,
+    pub program: &'a Program,
     pub stop: &'a Stop,
     worker: Option<Worker>,
     /// The worker has run something before.
@@ -26,9 +27,9 @@ pub struct Loss {
 }
 
 impl<'a> Lane<'a> {
-    pub fn open(device: DeviceId, stop: &'a Stop) -> Result<Self, String> {
-        let (worker, info) = Worker::start(device, None, stop)?;
-        Ok(Self { device, info, stop, worker: Some(worker), reused: false, last: None })
+    pub fn open(program: &'a Program, device: DeviceId, stop: &'a Stop) -> Result<Self, String> {
+        let (worker, info) = Worker::start(program, device, None, stop)?;
+        Ok(Self { device, info, program, stop, worker: Some(worker), reused: false, last: None })
     }
 
     /// The next request gets a fresh process.
@@ -43,7 +44,7 @@ impl<'a> Lane<'a> {
     pub fn send(&mut self, request: &Request) -> Result<(), Loss> {
         let worker = match &mut self.worker {
             Some(worker) => worker,
-            vacant => match Worker::start(self.device, None, self.stop) {
+            vacant => match Worker::start(self.program, self.device, None, self.stop) {
                 Ok((worker, _)) => vacant.insert(worker),
                 Err(cause) => return Err(Loss { status: Status::Crashed, cause, last: None }),
             },

@@ -4,6 +4,7 @@ mod child;
 mod collector;
 mod lane;
 mod ledger;
+mod program;
 mod resume;
 mod rounds;
 mod schedule;
@@ -11,6 +12,7 @@ mod search;
 mod shard;
 mod stop;
 
+pub use program::Program;
 pub use search::{Winner, stored_winners};
 pub use shard::Shard;
 pub use stop::Stop;
@@ -42,12 +44,13 @@ pub struct Run<'a> {
     pub keep_samples: bool,
     /// The command to which `--case N` is added.
     pub rerun: String,
+    pub program: &'a Program,
     pub stop: &'a Stop,
     pub observer: &'a dyn Observer,
 }
 
 /// What to do when the results file already holds something.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum IfExisting {
     Refuse,
     Resume,
@@ -76,7 +79,7 @@ impl Run<'_> {
         let mut header = Header { planned: Some(self.planned()), ..self.header.clone() };
         let mut lanes = Vec::new();
         for &device in self.devices {
-            let lane = Lane::open(device, self.stop)?;
+            let lane = Lane::open(self.program, device, self.stop)?;
             header.environment.devices.push(lane.info.clone());
             lanes.push(lane);
         }

@@ -7,7 +7,7 @@ use crate::support::project_file;
 const FOUNDATIONS: &str = "tensor kernel primitive";
 
 /// What each module may import beyond the foundations. `cli` may import anything.
-const DIRECTIONS: [(&str, &str); 13] = [
+const DIRECTIONS: [(&str, &str); 14] = [
     ("process", ""),
     ("record", ""),
     ("ops", ""),
@@ -21,6 +21,7 @@ const DIRECTIONS: [(&str, &str); 13] = [
     ("worker", "ops backends plan verify measure protocol record process"),
     ("supervisor", "plan protocol record measure process"),
     ("report", "record"),
+    ("api", "import plan backends protocol worker supervisor record report process"),
 ];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
@@ -47,6 +48,9 @@ fn imported_modules(text: &str) -> Vec<String> {
         Some(list) => list.split(';').next().unwrap().split(',').map(word).collect(),
         None => vec![word(path)],
     };
+    // Comments link to public items by their paths.
+    let code: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+    let text = code.join("\n");
     text.split("crate::").skip(1).flat_map(heads).filter(|name| !name.is_empty()).collect()
 }
 

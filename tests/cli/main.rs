@@ -18,6 +18,7 @@ mod first_use;
 mod hipblas;
 mod import;
 mod itt;
+mod library;
 mod limits;
 mod miopen;
 mod movement;

@@ -12,6 +12,7 @@ use crate::tensor::DType;
 
 const KEPT_UNUSED: Duration = Duration::from_secs(7 * 24 * 3600);
 
+#[derive(Clone, Debug)]
 pub enum WeightsFile {
     /// This file, which lies in the spec's folder.
     Beside(PathBuf),

@@ -8,8 +8,8 @@ use std::time::Duration;
 use crate::kernel::Kernel;
 use crate::protocol::{Reply, Request};
 use crate::record::{DeviceId, Resources, Status};
-use crate::supervisor::Stop;
 use crate::supervisor::child::{Silence, Worker};
+use crate::supervisor::{Program, Stop};
 
 pub type Compiled = Result<Option<Resources>, (Status, String)>;
 
@@ -21,6 +21,7 @@ pub struct Compilers {
 
 #[derive(Clone, Copy)]
 pub struct Toolchain<'a> {
+    pub program: &'a Program,
     pub device: DeviceId,
     pub architecture: &'a str,
     pub timeout: Duration,
@@ -59,10 +60,12 @@ impl Toolchain<'_> {
         let mut worker = match slot.take() {
             Some(worker) => worker,
             // The device's own worker then compiles, and says what is wrong if it cannot either.
-            None => match Worker::start(self.device, Some(self.architecture), self.stop) {
-                Ok((worker, _)) => worker,
-                Err(_) => return Ok(None),
-            },
+            None => {
+                match Worker::start(self.program, self.device, Some(self.architecture), self.stop) {
+                    Ok((worker, _)) => worker,
+                    Err(_) => return Ok(None),
+                }
+            }
         };
         worker.send(&Request::Compile(kernel));
         match worker.receive(Some(self.timeout), self.stop) {

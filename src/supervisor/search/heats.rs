@@ -60,6 +60,7 @@ impl Heats<'_> {
         let timeout: Duration =
             self.options.timeout.or(self.job.case.measure.timeout).unwrap_or(DEFAULT_TIMEOUT);
         let toolchain = Toolchain {
+            program: lane.program,
             device: lane.device,
             architecture: &architecture,
             timeout,

@@ -1,0 +1,217 @@
+//! From a plan to results.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::{Error, Plan, Results, hook, rerun};
+use crate::protocol::{Mode, RunOptions};
+use crate::record::{self, CaseRecord, DeviceId, Environment, Header, SpecRecord};
+use crate::supervisor::{Finished, IfExisting, Observer, Run, Shard, Stop};
+use crate::{backends, plan, report};
+
+/// Checks and times the cases of a [`Plan`] in worker processes.
+///
+/// The program must have called [`serve_if_worker`](crate::serve_if_worker), unless
+/// [`worker_program`](Self::worker_program) names another.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Runner {
+    pub(crate) devices: Vec<String>,
+    pub(crate) options: RunOptions,
+    pub(crate) only_case: Option<usize>,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) rounds: Option<NonZeroUsize>,
+    pub(crate) out: Option<(PathBuf, IfExisting)>,
+    pub(crate) compare: Option<String>,
+    pub(crate) baseline: Option<String>,
+    pub(crate) worker_program: Option<PathBuf>,
+}
+
+/// Who started a run, and who follows it.
+pub(crate) struct Attendance<'a> {
+    /// The command that the results record.
+    pub command: Vec<String>,
+    pub keep_samples: bool,
+    pub stop: &'a Stop,
+    pub observer: &'a dyn Observer,
+}
+
+impl Runner {
+    /// A runner that checks and times on the first CUDA or HIP device, or else on the CPU.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a device: `cpu`, `cuda:N`, `hip:N`, `opencl:N` or `all`. Every case runs on each.
+    pub fn device(mut self, device: &str) -> Self {
+        self.devices.push(device.into());
+        self
+    }
+
+    /// Checks and does not time.
+    pub fn check_only(mut self) -> Self {
+        self.options.mode = Mode::CheckOnly;
+        self
+    }
+
+    /// The deadline for one compile or launch, in place of the specs' own.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.options.timeout = Some(timeout);
+        self
+    }
+
+    /// Saves each case as it ends, for `opseq report` and `opseq compare`. The file must be new or empty.
+    pub fn save(mut self, path: impl AsRef<Path>) -> Self {
+        self.out = Some((path.as_ref().into(), IfExisting::Refuse));
+        self
+    }
+
+    /// Runs the workers from this executable: opseq of the same version, or a program that is built
+    /// with it and calls [`serve_if_worker`](crate::serve_if_worker). A bare name is looked for in `PATH`.
+    pub fn worker_program(mut self, program: impl AsRef<Path>) -> Self {
+        self.worker_program = Some(program.as_ref().into());
+        self
+    }
+
+    /// Runs every case, and returns when the last has ended. Those that fail are among the results.
+    ///
+    /// It prints nothing and handles no signal. The workers end when this process does.
+    pub fn run(&self, plan: &Plan) -> Result<Results, Error> {
+        let attendance = Attendance {
+            command: self.command(plan),
+            keep_samples: true,
+            stop: &Stop::default(),
+            observer: &Unobserved,
+        };
+        let Finished { results, error } = self.execute(&plan.cases, attendance)?;
+        error.map_or(Ok(Results(results)), |error| Err(Error::run(error)))
+    }
+
+    /// An error means that no case was run.
+    pub(crate) fn execute(
+        &self,
+        plan: &plan::Plan,
+        Attendance { command, keep_samples, stop, observer }: Attendance,
+    ) -> Result<Finished, Error> {
+        let program = hook::program(self.worker_program.as_deref())?;
+        let devices = self.device_ids()?;
+        self.check_selection(plan.len() * devices.len())?;
+        let specs = self.specs(plan, &devices)?;
+        self.prepare_dump()?;
+        let run = Run {
+            plan,
+            devices: &devices,
+            rerun: rerun::command(&command),
+            header: Header {
+                version: record::VERSION,
+                environment: environment(command),
+                specs,
+                planned: None,
+                sources: plan.sources(),
+            },
+            options: self.options.clone(),
+            only_case: self.only_case,
+            shard: self.shard,
+            rounds: self.rounds.map_or(1, NonZeroUsize::get),
+            out: self.out.clone(),
+            keep_samples,
+            program: &program,
+            stop,
+            observer,
+        };
+        run.execute().map_err(Error::run)
+    }
+
+    /// The command that does what the public methods have chosen, so that results can be repeated.
+    fn command(&self, plan: &Plan) -> Vec<String> {
+        let mut words = [&["opseq".into(), "run".into()], &plan.arguments[..]].concat();
+        words.extend(self.devices.iter().map(|device| format!("--device={device}")));
+        words.extend((self.options.mode == Mode::CheckOnly).then(|| "--check-only".into()));
+        words.extend(
+            self.options.timeout.map(|limit| format!("--timeout={}s", limit.as_secs_f64())),
+        );
+        words
+    }
+
+    fn device_ids(&self) -> Result<Vec<DeviceId>, Error> {
+        if self.devices.is_empty() {
+            return Ok(vec![backends::gpus().next().unwrap_or(DeviceId::CPU)]);
+        }
+        let mut devices = indexmap::IndexSet::new();
+        for name in &self.devices {
+            match name.trim() {
+                "all" => devices.extend(backends::present()),
+                name => drop(devices.insert(name.parse().map_err(Error::input)?)),
+            }
+        }
+        Ok(devices.into_iter().collect())
+    }
+
+    fn check_selection(&self, cases: usize) -> Result<(), Error> {
+        Err(Error::input(match self.only_case {
+            Some(case) if case >= cases => {
+                format!("there is no case {case}: this run's are 0 to {}", cases - 1)
+            }
+            None if self.options.dump.is_some() && cases > 1 => format!(
+                "`--dump` takes one case and this run has {cases}; choose one with `--case N` or `--set`"
+            ),
+            _ => return Ok(()),
+        }))
+    }
+
+    fn prepare_dump(&self) -> Result<(), Error> {
+        let Some(folder) = &self.options.dump else { return Ok(()) };
+        let written = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+        written.map(drop).map_err(|error| {
+            let folder = folder.display();
+            Error::input(format!("cannot write to {folder}: {error}; choose another `--dump`"))
+        })
+    }
+
+    /// Each spec with the layout of its table. Of several, one that lacks the flags' axis keeps its own.
+    fn specs(&self, plan: &plan::Plan, devices: &[DeviceId]) -> Result<Vec<SpecRecord>, Error> {
+        let (mut specs, mut objections) = (Vec::new(), Vec::new());
+        for planned in plan.specs() {
+            let labelled = planned
+                .axes
+                .iter()
+                .map(|(name, values)| (name.clone(), values.iter().map(record::label).collect()));
+            let axes: Vec<_> = labelled
+                .chain([("device".into(), devices.iter().map(ToString::to_string).collect())])
+                .collect();
+            let lay_out = |compare, baseline| {
+                let mut spec = planned.record.clone();
+                report::choose_layout(&mut spec, &axes, &planned.set_axes, compare, baseline)
+                    .map(|()| spec)
+                    .map_err(Error::input)
+            };
+            specs.push(lay_out(self.compare.as_deref(), self.baseline.as_deref()).or_else(
+                |objection| {
+                    objections.push(objection);
+                    lay_out(None, None)
+                },
+            )?);
+        }
+        if objections.len() == specs.len() { Err(objections.swap_remove(0)) } else { Ok(specs) }
+    }
+}
+
+fn environment(command: Vec<String>) -> Environment {
+    Environment {
+        opseq: env!("CARGO_PKG_VERSION").into(),
+        command,
+        started: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()),
+        os: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
+        devices: Vec::new(),
+    }
+}
+
+struct Unobserved;
+
+impl Observer for Unobserved {
+    fn started(&self, _: usize, _: usize) {}
+    fn advance(&self, _: usize) {}
+    fn finished(&self, _: &CaseRecord) {}
+    fn searching(&self, _: &str) {}
+}

@@ -1,0 +1,65 @@
+//! The executable that workers run.
+
+use std::io::{self, Read, Seek};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::process;
+use crate::protocol::{WORKER_COMMAND, WORKER_GREETING, WORKER_QUESTION, WORKER_VARIABLE};
+
+/// A real worker answers before it loads anything.
+const ANSWER_LIMIT: Duration = Duration::from_secs(5);
+const LONGEST_ANSWER: u64 = 200;
+
+pub enum Program {
+    This,
+    Other(PathBuf),
+}
+
+impl Program {
+    /// Asks first, since another release has other messages and another program has none.
+    pub fn other(path: &Path) -> Result<Self, String> {
+        let program = Self::Other(path.into());
+        match program.greeting().map_err(|error| error.to_string())?.trim() {
+            WORKER_GREETING => Ok(program),
+            other if other.starts_with("opseq worker ") => Err(format!("it is {other:?}")),
+            _ => Err("it does not answer as one".into()),
+        }
+    }
+
+    pub(super) fn command(&self) -> io::Result<Command> {
+        let mut command = Command::new(match self {
+            Self::Other(path) => path.clone(),
+            // On Linux the second name outlasts a rebuild that replaces the binary during a long sweep.
+            Self::This => Some(std::env::current_exe()?)
+                .filter(|on_disk| on_disk.exists())
+                .unwrap_or_else(|| "/proc/self/exe".into()),
+        });
+        // A group of its own keeps Ctrl-C from it, and lets its compilers be killed with it.
+        command.arg(WORKER_COMMAND).env(WORKER_VARIABLE, "1").process_group(0);
+        Ok(command)
+    }
+
+    fn greeting(&self) -> io::Result<String> {
+        // A pipe could be held open for ever by something that the program started.
+        let mut answer = tempfile::tempfile()?;
+        let mut child = (self.command()?.arg(WORKER_QUESTION))
+            .stdin(Stdio::null())
+            .stdout(answer.try_clone()?)
+            .stderr(Stdio::null())
+            .spawn()?;
+        let start = Instant::now();
+        while child.try_wait()?.is_none() {
+            if start.elapsed() > ANSWER_LIMIT || answer.metadata()?.len() > LONGEST_ANSWER {
+                process::kill_group(child.id());
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        let mut bytes = Vec::new();
+        answer.rewind()?;
+        answer.take(LONGEST_ANSWER).read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into())
+    }
+}
