@@ -105,8 +105,7 @@ impl Loader {
     }
 
     fn check_model_flags(&self, format: Format, path: &Path) -> Result<(), Error> {
-        let is_model = matches!(format, Format::Onnx | Format::Caffe);
-        if (self.options.fuse || self.options.is_by_layer()) && !is_model {
+        if (self.options.fuse || self.options.is_by_layer()) && !format.is_model() {
             let path = path.display();
             return Err(Error::input(format!(
                 "--fuse, --layers, --only and --pad are for ONNX and Caffe models, and {path} is neither"

@@ -100,6 +100,10 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
         .into());
     }
+    let Overrides { set, input: supplied } = &loader.overrides;
+    if !format.is_model() && set.len() + supplied.len() > 0 {
+        output::note("warning: --set and --input change only a model's spec; give them to `run`");
+    }
     for warning in &imported.warnings {
         output::note(format_args!("warning: {warning}"));
     }

@@ -101,6 +101,10 @@ impl Format {
         }
     }
 
+    pub fn is_model(self) -> bool {
+        matches!(self, Self::Onnx | Self::Caffe)
+    }
+
     fn dialects(self) -> Vec<&'static Dialect> {
         let own = DIALECTS.iter().filter(|(format, _)| self == Self::Log || self == *format);
         own.map(|(_, dialect)| *dialect).collect()

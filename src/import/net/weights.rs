@@ -55,8 +55,12 @@ pub fn save(weights: &[(&str, &Constant, &[u8])], file: &WeightsFile) -> Result<
         if matches!(file, WeightsFile::Cached(_)) {
             std::fs::create_dir_all(folder)?;
         }
-        let aside = tempfile::NamedTempFile::new_in(folder.join("."))?.into_temp_path();
+        // Temporary files are private, but whoever may read the spec must be able to read these.
+        let create = |path: &Path| std::fs::File::create_new(path);
+        let aside = tempfile::Builder::new().make_in(folder.join("."), create)?.into_temp_path();
+        let usual = aside.metadata()?.permissions();
         safetensors::serialize_to_file(views, None, &aside)?;
+        std::fs::set_permissions(&aside, usual)?;
         Ok(aside.persist(&path)?)
     };
     write().map_err(|error| format!("cannot write the weights to {}: {error}", path.display()))?;

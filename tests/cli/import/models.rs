@@ -47,6 +47,8 @@ fn a_written_model_travels_with_its_weights_and_keeps_its_batch_variable() {
     for name in ["net.yaml", "net.safetensors"] {
         elsewhere.write(name, std::fs::read(source.path().join(name)).unwrap());
     }
+    let access = |name| source.path().join(name).metadata().unwrap().permissions();
+    assert_eq!(access("net.safetensors"), access("net.yaml"));
     drop(source);
     assert_gives_onnxruntimes_logits(&elsewhere, "net.yaml --device cpu --set batch=2");
     let [one, seven] = work(&elsewhere, "net.yaml --set N=1,7")[..] else { panic!("two cases") };

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::support::{Folder, left_out, project_file};
+use serde_json::Value;
+
+use crate::support::{Folder, left_out, project_file, promised_devices};
 
 const CORPUS: &str = "../shared/data";
 
@@ -31,19 +33,35 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
+/// Checks every case of `spec.yaml`, and runs the cheapest unless even that would take seconds.
+fn runs_its_cheapest_case(folder: &Folder, name: &str) -> bool {
+    let cases = folder.opseq("expand spec.yaml --format json").exits(0).cases();
+    let size = |case: &Value, key: &str| case[key].as_u64().unwrap();
+    let costs = cases.iter().map(|case| size(case, "flops") + 20 * size(case, "bytes"));
+    let (cost, index) = costs.zip(0..).filter(|(cost, _)| *cost > 0).min().unwrap();
+    let is_cheap = cost < 300_000_000;
+    let gpu = promised_devices().into_iter().filter(|id| id.starts_with("cuda"));
+    for device in is_cheap.then(|| "cpu".into()).into_iter().chain(gpu) {
+        let flags = format!("--case {index} --device {device} --check-only --format json");
+        let case = &folder.opseq(&format!("run spec.yaml {flags}")).exits(0).cases()[0];
+        assert_eq!(case["status"], "ok", "{name} on {device}: {case}");
+    }
+    is_cheap
+}
+
 #[test]
-fn every_real_workload_imports_and_validates() {
+fn every_real_workload_imports_and_a_sample_of_it_runs() {
     let corpus = PathBuf::from(project_file(CORPUS));
     if !corpus.is_dir() {
         return left_out(&format!("{CORPUS} is absent"));
     }
     let files = files_under(&corpus).into_iter().filter(|path| path.parent() != Some(&corpus));
-    let (folder, mut files_with_losses) = (Folder::new(), 0);
+    let (folder, mut files_with_losses, mut files_run) = (Folder::new(), 0, 0);
     for path in files {
         let name = path.strip_prefix(&corpus).unwrap().to_str().unwrap();
         let report =
             folder.opseq(&format!("import '{}' -o spec.yaml", path.display())).exits(0).stderr;
-        folder.opseq("validate spec.yaml").exits(0);
+        files_run += usize::from(runs_its_cheapest_case(&folder, name));
 
         let losses = LOSSES.iter().find(|(file, ..)| *file == name);
         let (_, count, expected) = losses.copied().unwrap_or_default();
@@ -59,4 +77,5 @@ fn every_real_workload_imports_and_validates() {
         }
     }
     assert_eq!(files_with_losses, LOSSES.len());
+    assert!(files_run >= 30, "only {files_run} files had a case that is cheap enough");
 }
