@@ -171,6 +171,22 @@ kernels:
 }
 
 #[test]
+fn a_user_kernel_never_gets_a_view_for_its_output() {
+    let is_view = |choice: &str, tune: &str| {
+        let case = case(&format!(
+            "tensors: {{x: [2, 3]}}
+steps: [{{reshape: {{x: x, shape: [6]}}, out: y, impl: {choice}}}]
+kernels:
+  own: {{op: reshape, language: c, source: '', args: [x, out], tune: {{{tune}}}}}"
+        ));
+        case.buffers[1].view_of.is_some()
+    };
+    assert!(is_view("auto", ""));
+    assert!(!is_view("own", ""));
+    assert!(!is_view("own", "UNROLL: [1, 2]"));
+}
+
+#[test]
 fn a_custom_step_declares_its_outputs_and_its_reference() {
     let case = case(
         "tensors: {t: [2, 3]}

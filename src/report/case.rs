@@ -41,7 +41,8 @@ pub fn rate(amount: u64, microseconds: f64) -> Option<f64> {
 }
 
 pub fn is_product(step: &StepRecord) -> bool {
-    let named = ["gemm", "conv", "attention"].iter().any(|family| step.op.contains(family));
+    let families = ["gemm", "conv", "attention", "fully_connected"];
+    let named = families.iter().any(|family| step.op.contains(family));
     named || (step.op == "custom" && step.flops > 0)
 }
 
@@ -172,4 +173,19 @@ pub fn kernel_name(signature: &str) -> &str {
     name.rfind(opens_parameters)
         .filter(|&at| at > 0 && name.ends_with(')'))
         .map_or(name, |at| &name[..at])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_product_is_rated_in_flops_however_few_it_has() {
+        let metric = |op: &str| {
+            let steps = vec![StepRecord { op: op.into(), ..StepRecord::default() }];
+            natural_metric(&CaseRecord { flops: 2, bytes: 4, steps, ..CaseRecord::default() })
+        };
+        assert_eq!(["gemm", "fully_connected"].map(metric), [Metric::Flops; 2]);
+        assert_eq!(metric("add"), Metric::Bandwidth);
+    }
 }

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::path::PathBuf;
 
 use unicode_width::UnicodeWidthStr;
 
@@ -24,7 +23,7 @@ struct Parts {
 
 #[derive(Clone, Debug)]
 struct Place {
-    path: PathBuf,
+    path: String,
     line: usize,
     column: usize,
     before: String,
@@ -49,7 +48,7 @@ impl Diagnostic {
         let room = QUOTED - marked.chars().count() - before.chars().count();
         let rest = if marked.ends_with('…') { "" } else { &text[start + marked.len()..line_end] };
         self.0.place = Some(Place {
-            path: source.path.clone(),
+            path: printable(&source.path.to_string_lossy()),
             line: text[..start].matches('\n').count() + 1,
             column: text[line_start..start].chars().count() + 1,
             before: printable(&before),
@@ -97,12 +96,25 @@ impl fmt::Display for Diagnostic {
         let margin = " ".repeat(place.as_ref().map_or(1, |place| place.line.to_string().len()));
         if let Some(Place { path, line, column, before, marked, after }) = place {
             let (indent, carets) = (" ".repeat(before.width()), "^".repeat(marked.width().max(1)));
-            writeln!(f, "\n{margin}--> {}:{line}:{column}", path.display())?;
+            writeln!(f, "\n{margin}--> {path}:{line}:{column}")?;
             writeln!(f, "{margin} |\n{line} | {before}{marked}{after}")?;
             write!(f, "{margin} | {indent}{}", format!("{carets} {remedy}").trim_end())?;
         } else if !remedy.is_empty() {
             write!(f, "\n{margin} = {remedy}")?;
         }
         notes.iter().try_for_each(|note| write!(f, "\n{margin} = {}", printable(&head(note, 400))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_part_of_an_error_steers_the_terminal() {
+        let clear = "\x1b[2J";
+        let source = SpecText { path: format!("{clear}.yaml").into(), text: clear.repeat(3) };
+        let shown = Diagnostic::new(clear, clear).at(&source, 4..8).note(clear).to_string();
+        assert!(shown.contains("[2J.yaml:1:5") && !shown.contains('\x1b'), "{shown:?}");
     }
 }

@@ -9,7 +9,7 @@ use super::{Constant, Layer, Net, Origin};
 /// Folding holds several numbers for each channel, even where the file holds none.
 const MOST_CHANNELS: usize = 1 << 22;
 
-/// y = factor·x + offset, for each channel. Absent where the weights are seeded, and so have no values.
+/// y = factor·x + offset, for each channel. Absent for seeded weights, which have no values.
 type Affine = Option<Vec<(f64, f64)>>;
 
 impl Net {
@@ -58,7 +58,8 @@ impl Net {
             return Ok(None);
         }
         let axis = if product.op == "conv" { 1 } else { result.rank() - 1 };
-        let other = next.reads().find(|name| **name != product.out[0]).map_or("", String::as_str);
+        // The other operand may be a number.
+        let other = next.reads().find(|name| **name != product.out[0]).map(String::as_str);
         let channels = result.shape[axis];
         if channels > MOST_CHANNELS {
             return Ok(None);
@@ -75,14 +76,14 @@ impl Net {
                 })
         };
         let is_channel_op = is_first && axis == 1 && next.keys.get("training").is_none();
-        let affine = match next.op {
-            "add" if is_per_channel(other) => {
-                self.affine([None, Some(other), None, None], 0.0, channels)?
+        let affine = match (next.op, other) {
+            ("add", Some(bias)) if is_per_channel(bias) => {
+                self.affine([None, other, None, None], 0.0, channels)?
             }
-            "mul" if is_per_channel(other) => {
-                self.affine([Some(other), None, None, None], 0.0, channels)?
+            ("mul", Some(scale)) if is_per_channel(scale) => {
+                self.affine([other, None, None, None], 0.0, channels)?
             }
-            "batch_norm" | "scale" if is_channel_op => {
+            ("batch_norm" | "scale", _) if is_channel_op => {
                 if next.reads().skip(1).any(|name| !self.is_weight(name)) {
                     return Ok(None);
                 }
@@ -93,7 +94,7 @@ impl Net {
                     channels,
                 )?
             }
-            "add"
+            ("add", Some(other))
                 if product.op != "fully_connected"
                     && self.tensors[other].desc.shape == result.shape =>
             {
@@ -196,5 +197,21 @@ impl Net {
         self.constant(&bias_name, Constant::of_values(dtype, vec![channels], &bias))?;
         product.keys.insert("bias".into(), bias_name.into());
         Ok(Some(product))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_product_that_a_number_scales_keeps_its_own_step() {
+        let mut net = Net::default();
+        let (a, b) = (net.seeded("a", &[2, 3]).unwrap(), net.seeded("b", &[3, 4]).unwrap());
+        net.add("gemm", json!({"a": a, "b": b}), &["product"]).unwrap();
+        net.add("mul", json!({"a": "product", "b": -1}), &["y"]).unwrap();
+        net.output("y").unwrap();
+        net.fuse().unwrap();
+        assert_eq!(Vec::from_iter(net.layers.iter().map(|layer| layer.op)), ["gemm", "mul"]);
     }
 }

@@ -156,7 +156,7 @@ impl<'a> Builder<'a> {
         // A user's kernel needs an output of its own, as does a step of a reference.
         let is_view = matches!(&draft.body, Body::Op { op, .. } if op.is_view())
             && self.chooser.is_some()
-            && !matches!(implementation, Implementation::Kernel(_));
+            && !matches!(implementation, Implementation::Kernel(_) | Implementation::Tuned(_));
         let bytes = match is_view {
             true => 0,
             false => stated_bytes.unwrap_or_else(|| traffic(draft, &inputs, &descs)),
