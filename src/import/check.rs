@@ -24,9 +24,7 @@ fn infer(
     earlier: &HashMap<&str, TensorDesc>,
 ) -> Result<Vec<TensorDesc>, String> {
     let entry = ops::find(step.op).ok_or("opseq has no such op")?;
-    let keys = Value::Object(step.keys_in(problem, &str::to_owned));
-    let mut keys = <dyn erased_serde::Deserializer>::erase(&keys);
-    let mut op = (entry.read)(&mut keys).map_err(|error| error.to_string())?;
+    let mut op = entry.with_keys(&Value::Object(step.keys_in(problem, &str::to_owned)))?;
     for (buffer, port) in op.ports().into_iter().enumerate() {
         let desc = match &port.input.written {
             Written::Number(_) => TensorDesc::packed(problem.dtype.working(), &[]),

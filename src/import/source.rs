@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{Decoder, Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Decoder, WINDOWS_1252};
 
-use crate::spec::Diagnostic;
+use crate::spec::{self, Diagnostic};
 
 /// How much of an input is read before its format is chosen: a whole spec, and one byte more.
 pub const HEAD_BYTES: usize = (16 << 20) + 1;
@@ -52,26 +52,18 @@ impl Source {
         extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension))
     }
 
-    /// The encoding, if it is UTF-16: by its mark, or by the zero beside its first ASCII character.
-    fn utf16(&self) -> Option<&'static Encoding> {
-        match self.head[..] {
-            [0xff, 0xfe, ..] | [1..=127, 0, ..] => Some(UTF_16LE),
-            [0xfe, 0xff, ..] | [0, 1..=127, ..] => Some(UTF_16BE),
-            _ => None,
-        }
-    }
-
     /// The head as text, for telling formats apart.
     pub fn preview(&self) -> String {
-        let (text, _) =
-            self.utf16().unwrap_or(encoding_rs::UTF_8).decode_with_bom_removal(&self.head);
+        let (text, _) = spec::utf16(&self.head)
+            .unwrap_or(encoding_rs::UTF_8)
+            .decode_with_bom_removal(&self.head);
         if text.contains('\n') { text.into() } else { text.replace('\r', "\n") }
     }
 
     pub fn lines(self) -> Lines {
         // A lone carriage return ends a line only where nothing else does: progress bars use it too.
         let end = if self.head.contains(&b'\n') { b'\n' } else { b'\r' };
-        let utf16 = self.utf16();
+        let utf16 = spec::utf16(&self.head);
         let mut bytes: Box<dyn Read> = Box::new(Cursor::new(self.head).chain(self.rest));
         if let Some(encoding) = utf16 {
             let decoder = encoding.new_decoder();

@@ -38,6 +38,12 @@ impl Entry {
             read: |keys| Ok(Box::new(erased_serde::deserialize::<T>(keys)?)),
         }
     }
+
+    /// The op, not yet bound to its inputs.
+    pub fn with_keys(&self, keys: &Value) -> Result<Box<dyn AnyOp>, String> {
+        let mut keys = <dyn erased_serde::Deserializer>::erase(keys);
+        (self.read)(&mut keys).map_err(|error| error.to_string())
+    }
 }
 
 pub fn find(name: &str) -> Option<&'static Entry> {
@@ -47,8 +53,7 @@ pub fn find(name: &str) -> Option<&'static Entry> {
 /// Rebuilds an op from [`AnyOp::keys`] and binds it to its inputs.
 pub fn rebuild(name: &str, keys: &Value, inputs: &[TensorDesc]) -> Result<Box<dyn AnyOp>, String> {
     let entry = find(name).ok_or_else(|| format!("unknown op `{name}`"))?;
-    let mut keys = <dyn erased_serde::Deserializer>::erase(keys);
-    let mut op = (entry.read)(&mut keys).map_err(|error| format!("{name}: {error}"))?;
+    let mut op = entry.with_keys(keys).map_err(|error| format!("{name}: {error}"))?;
     for (buffer, (port, desc)) in op.ports().into_iter().zip(inputs).enumerate() {
         port.input.bind(buffer, desc.clone());
     }

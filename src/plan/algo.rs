@@ -39,8 +39,11 @@ impl<'a> Algos<'a> {
                 return Err(twice(node));
             }
             Some("all") => {
-                let is_product = matches!(&draft.body, Body::Op { op, .. } if op.keys().get("compute").is_some());
-                self.products.extend(is_product.then(|| draft.op_name()));
+                if let Body::Op { name, op } = &draft.body
+                    && op.keys().get("compute").is_some()
+                {
+                    self.products.insert(*name);
+                }
                 Algo::All
             }
             Some(name) => match name.split_once(':') {

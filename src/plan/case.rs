@@ -31,8 +31,10 @@ pub struct Case {
     pub threads: Option<usize>,
 }
 
-/// One allocation, or a view of one. An output takes over the buffer of an earlier binding of the same name and
-/// description once nothing reads that any more, so `repeat` needs no more memory than two rounds.
+/// One allocation, or a view of one.
+///
+/// An output takes over the buffer of an earlier binding of the same name and description once
+/// nothing reads that any more, so `repeat` needs no more memory than two rounds.
 /// Inputs, whatever a setup step reads or writes, and a step's own inputs are never taken over.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Buffer {

@@ -10,7 +10,7 @@ use super::builder::{self, Purpose};
 use super::document::Document;
 use super::options::SPECIAL_VARIABLES;
 use super::{Case, identity};
-use crate::record::{Params, assignments, label};
+use crate::record::{assignments, label};
 use crate::spec::{
     Axis, Context, Diagnostic, Fault, NodeId, Scope, Sweep, Variable, WrittenAxis, suggest,
 };
@@ -68,18 +68,13 @@ impl Expansion {
         Self::new(expansion.document, &read)
     }
 
-    pub fn params(&self, point: usize) -> Params {
-        let param = |(axis, at): (&Axis, usize)| (axis.name.to_string(), axis.shown[at].clone());
-        self.sweep.positions(point).map(param).collect()
-    }
-
     pub fn case(&self, point: usize) -> Result<Case, Diagnostic> {
-        let mut scope = self.sweep.scope(point);
+        let mut scope = self.sweep.scope(point, Scope::default());
         let built = self
             .define_vars(&mut scope)
             .and_then(|()| builder::build(&self.document, &scope, Purpose::Use));
         let mut case = built.map_err(|fault| self.diagnose(fault, point, ""))?;
-        case.params = self.params(point);
+        case.params = self.sweep.params(point);
         case.problem = identity::hash(&case);
         Ok(case)
     }
@@ -97,7 +92,7 @@ impl Expansion {
 
     /// Whether `where` keeps a point.
     fn check_point(&self, point: usize) -> Result<bool, Fault> {
-        let mut scope = self.sweep.scope(point);
+        let mut scope = self.sweep.scope(point, Scope::default());
         let defined = self.define_vars(&mut scope);
         let context = Context::new(&self.document.tree, &scope);
         // A variable may fail in just the cases that `where` is there to leave out.
@@ -151,7 +146,7 @@ impl Expansion {
 
     fn diagnose(&self, fault: Fault, point: usize, others: &str) -> Diagnostic {
         let diagnostic = self.document.tree.diagnose(fault);
-        let params = self.params(point);
+        let params = self.sweep.params(point);
         match params.is_empty() {
             true => diagnostic,
             false => diagnostic.note(format!("with {}{others}", assignments(&params, ", "))),

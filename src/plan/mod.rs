@@ -97,7 +97,7 @@ impl Plan {
 
     pub fn params(&self, index: usize) -> Params {
         let (expansion, point) = self.find(index);
-        expansion.params(point)
+        expansion.sweep.params(point)
     }
 
     /// Fails only if a file that the case names has changed since the plan was made.

@@ -1,3 +1,5 @@
+//! What small specs are planned to: buffers, costs, hashes, options and kernels.
+
 use super::*;
 use crate::kernel::{Arg, Language};
 use crate::tensor::{DType, Fill, Layout};

@@ -7,7 +7,7 @@ use super::document::Document;
 use super::kernel::Stop;
 use super::{Candidate, SearchOptions, Space, UserKernel};
 use crate::record::{Params, Removal, assignments, label};
-use crate::spec::{Context, Fault, MAX_CASES, Scope, Sweep, Variable, WrittenAxis};
+use crate::spec::{Context, Fault, MAX_CASES, Scope, Sweep, WrittenAxis};
 
 /// `concrete` makes the kernel for a scope that has one value of each tuning axis.
 pub fn space(
@@ -29,25 +29,13 @@ pub fn space(
         axes.push(values.make(axis)?);
     }
     let sweep = Sweep(axes);
-    let candidate = |point: usize| {
-        let mut scope = scope.clone();
-        for (axis, at) in sweep.positions(point) {
-            scope.define(
-                axis.name.clone(),
-                Variable::new(axis.values[at].0.clone(), axis.values[at].1),
-            );
+    let candidate = |point: usize| match concrete(sweep.scope(point, scope.clone())) {
+        Ok(kernel) => Ok(Box::new(with_defines(kernel, sweep.params(point)))),
+        Err(Stop::Fault(fault)) => {
+            let values = assignments(&sweep.params(point), ", ");
+            Err(Stop::Fault(fault.within(format!("with {values}"))))
         }
-        let values = || -> Params {
-            sweep
-                .positions(point)
-                .map(|(axis, at)| (axis.name.to_string(), axis.shown[at].clone()))
-                .collect()
-        };
-        match concrete(scope) {
-            Ok(kernel) => Ok(with_defines(kernel, values())),
-            Err(Stop::Fault(fault)) => Err(Stop::Fault(fault.within(described(&values())))),
-            Err(declined) => Err(declined),
-        }
+        Err(declined) => Err(declined),
     };
 
     // Listed in written order, and also when they remove nothing.
@@ -59,9 +47,7 @@ pub fn space(
         removed.insert(tree.verbatim(condition)?.unwrap_or_default(), 0);
     }
     let mut candidates = Vec::new();
-    for outcome in
-        (0..size).into_par_iter().map(|point| candidate(point).map(Box::new)).collect::<Vec<_>>()
-    {
+    for outcome in (0..size).into_par_iter().map(candidate).collect::<Vec<_>>() {
         match outcome {
             Ok(candidate) => candidates.push(*candidate),
             Err(Stop::Unmet(reason) | Stop::Declined(reason)) => {
@@ -104,8 +90,4 @@ fn with_defines(mut kernel: UserKernel, values: Params) -> Candidate {
         }
     }
     Candidate { values, kernel }
-}
-
-fn described(values: &Params) -> String {
-    format!("with {}", assignments(values, ", "))
 }

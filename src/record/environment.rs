@@ -106,6 +106,20 @@ pub struct Conditions {
     pub other_processes: usize,
 }
 
+impl Environment {
+    pub fn device(&self, id: &str) -> Option<&DeviceInfo> {
+        self.devices.iter().find(|device| device.id == id)
+    }
+}
+
+impl DeviceInfo {
+    /// The name and version of each library that can be used and tells its version.
+    pub fn versions(&self) -> impl Iterator<Item = (&str, &str)> {
+        let usable = self.libraries.iter().filter(|library| library.problem.is_none());
+        usable.filter_map(|library| Some((library.name.as_str(), library.version.as_deref()?)))
+    }
+}
+
 impl DeviceId {
     pub const CPU: Self = Self { backend: Backend::Cpu, ordinal: 0 };
 }

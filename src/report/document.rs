@@ -2,7 +2,8 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::text;
+use super::{number, text};
+use crate::record::{Status, Time};
 
 pub enum Block {
     Heading(String),
@@ -67,6 +68,16 @@ pub struct Note {
     pub also: Option<String>,
 }
 
+impl Tone {
+    pub fn of(status: Status) -> Self {
+        match status {
+            Status::Ok => Self::Plain,
+            Status::Unverified | Status::Unsupported => Self::Doubtful,
+            _ => Self::Bad,
+        }
+    }
+}
+
 impl Cell {
     pub fn new(text: impl AsRef<str>) -> Self {
         Self { text: text::line(text.as_ref()), ..Self::default() }
@@ -81,6 +92,15 @@ impl Cell {
         value.map(|value| Self::number(value, show)).unwrap_or_default()
     }
 
+    /// The median with its margin.
+    pub fn time(time: &Time) -> Self {
+        Self::number(time.median, |_| number::measured(time))
+    }
+
+    pub fn status(status: Status) -> Self {
+        Self::new(status.to_string()).toned(Tone::of(status))
+    }
+
     pub fn toned(self, tone: Tone) -> Self {
         Self { tone, ..self }
     }
@@ -93,6 +113,11 @@ impl Column {
 
     pub fn numbers(title: &str) -> Self {
         Self { numeric: true, ..Self::text(title) }
+    }
+
+    /// For marks and citations, close to the column that they concern.
+    pub fn marks() -> Self {
+        Self { tight: true, ..Self::default() }
     }
 }
 

@@ -149,13 +149,9 @@ impl Listing {
             _ => {
                 let mut cells = vec![case.index.to_string()];
                 cells.extend(case.params.values().map(label).chain(counts));
-                cells.push(scaled(case.flops, 1000.0, ["", " k", " M", " G", " T", " P"]));
-                cells.push(scaled(case.bytes, 1000.0, [" B", " kB", " MB", " GB", " TB", " PB"]));
-                cells.push(scaled(
-                    case.memory,
-                    1024.0,
-                    [" B", " KiB", " MiB", " GiB", " TiB", " PiB"],
-                ));
+                cells.push(number::scaled(case.flops, 1000.0, number::COUNTS));
+                cells.push(number::scaled(case.bytes, 1000.0, number::DECIMAL_BYTES));
+                cells.push(number::scaled(case.memory, 1024.0, number::BINARY_BYTES));
                 cells.push(case.problem.into());
                 self.line(cells)
             }
@@ -190,25 +186,4 @@ fn csv_line(fields: impl Iterator<Item = String>) -> String {
     writer.write_record(fields).expect("memory takes any row");
     drop(writer);
     String::from_utf8_lossy(&line).into()
-}
-
-/// Three digits and the unit that suits them.
-fn scaled(count: u64, base: f64, units: [&str; 6]) -> String {
-    let in_unit = |power: usize| count as f64 / base.powi(power as i32);
-    match (0..units.len()).find(|power| in_unit(*power) < 999.5).unwrap_or(units.len() - 1) {
-        0 => format!("{count}{}", units[0]),
-        power => format!("{}{}", number::significant(in_unit(power), 3), units[power]),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_count_that_rounds_up_moves_to_the_next_unit() {
-        let shown =
-            [0, 999, 1000, 999_499, 999_500].map(|n| scaled(n, 1e3, ["", "k", "M", "", "", ""]));
-        assert_eq!(shown, ["0", "999", "1.00k", "999k", "1.00M"]);
-    }
 }

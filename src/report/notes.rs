@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::document::{Block, Note, Tone};
 use super::{case, text};
-use crate::record::{CaseRecord, Status};
+use crate::record::CaseRecord;
 
 pub struct Remark<'a> {
     pub tone: Tone,
@@ -23,15 +23,7 @@ impl<'a> Remark<'a> {
         let status = case::status(failed);
         let text =
             case::message(failed).map_or(status.to_string(), |why| format!("{status}: {why}"));
-        Self { tone: status_tone(status), text, failed: Some(failed) }
-    }
-}
-
-pub fn status_tone(status: Status) -> Tone {
-    match status {
-        Status::Ok => Tone::Plain,
-        Status::Unverified | Status::Unsupported => Tone::Doubtful,
-        _ => Tone::Bad,
+        Self { tone: Tone::of(status), text, failed: Some(failed) }
     }
 }
 

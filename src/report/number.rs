@@ -5,6 +5,10 @@ use crate::record::Time;
 /// Stands where a number has no meaning.
 pub const NONE: &str = "–";
 
+pub const COUNTS: [&str; 6] = ["", " k", " M", " G", " T", " P"];
+pub const DECIMAL_BYTES: [&str; 6] = [" B", " kB", " MB", " GB", " TB", " PB"];
+pub const BINARY_BYTES: [&str; 6] = [" B", " KiB", " MiB", " GiB", " TiB", " PiB"];
+
 /// At least `digits` significant digits, with no exponent unless the value is extreme.
 pub fn significant(value: f64, digits: usize) -> String {
     if !value.is_finite() {
@@ -80,6 +84,15 @@ pub fn error(relative: f64) -> String {
     }
 }
 
+/// Three digits and the unit that suits them.
+pub fn scaled(count: u64, base: f64, units: [&str; 6]) -> String {
+    let in_unit = |power: usize| count as f64 / base.powi(power as i32);
+    match (0..units.len()).find(|power| in_unit(*power) < 999.5).unwrap_or(units.len() - 1) {
+        0 => format!("{count}{}", units[0]),
+        power => format!("{}{}", significant(in_unit(power), 3), units[power]),
+    }
+}
+
 pub fn bytes(count: f64) -> String {
     let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
     match units.into_iter().find(|(size, _)| count >= f64::from(*size)) {
@@ -103,5 +116,11 @@ mod tests {
         let expected =
             ["250 ns", "10.00 µs", "999.9 µs", "1.000 ms", "2.500 s", "0 µs", "-1.500 µs"];
         assert_eq!(shown, expected);
+    }
+
+    #[test]
+    fn a_count_that_rounds_up_moves_to_the_next_unit() {
+        let shown = [0, 999, 1000, 999_499, 999_500].map(|count| scaled(count, 1e3, COUNTS));
+        assert_eq!(shown, ["0", "999", "1.00 k", "999 k", "1.00 M"]);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 use super::case;
-use crate::record::{CaseRecord, Metric, ReportOptions, Results, SpecRecord, Time};
+use crate::record::{CaseRecord, Metric, ReportOptions, Results, SpecRecord, StepRecord, Time};
 
 /// This many specs of one row each, one after another, share a table.
 const LEAST_TO_SHARE: usize = 3;
@@ -132,6 +132,11 @@ impl<'a> Section<'a> {
         self.points.iter().flat_map(|point| &point.entries)
     }
 
+    /// Each entry with its point.
+    pub fn placed(&self) -> impl Iterator<Item = (&Point<'a>, &Entry<'a>)> {
+        self.points.iter().flat_map(|point| point.entries.iter().map(move |entry| (point, entry)))
+    }
+
     pub fn cases(&self) -> impl Iterator<Item = &'a CaseRecord> + Clone {
         self.entries().map(|entry| entry.case)
     }
@@ -168,6 +173,17 @@ impl<'a> Section<'a> {
             Some(axis) => format!("{} {axis}={variant}", self.point_name(point)),
             None => self.point_name(point),
         }
+    }
+
+    /// The entry's name, unless the section's title already says which case it is.
+    pub fn caption(&self, point: &Point, entry: &Entry) -> Option<String> {
+        let is_alone = self.axes.is_empty() && self.compared.is_none();
+        (!is_alone).then(|| self.entry_name(point, entry))
+    }
+
+    /// `tokens=16 dtype=f32, step up`
+    pub fn step_name(&self, point: &Point, entry: &Entry, step: &StepRecord) -> String {
+        format!("{}, step {}", self.entry_name(point, entry), step.name)
     }
 }
 

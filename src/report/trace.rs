@@ -40,7 +40,13 @@ fn events(case: &CaseRecord, timeline: &Timeline) -> Vec<Value> {
     ];
     for span in &timeline.spans {
         let step = span.step;
-        let about = json!({"op": step.op, "impl": step.implementation, "algo": step.algo, "flops": step.flops, "bytes": step.bytes});
+        let about = json!({
+            "op": step.op,
+            "impl": step.implementation,
+            "algo": step.algo,
+            "flops": step.flops,
+            "bytes": step.bytes,
+        });
         events.push(slice("step", &step.name, span.start, span.duration, about));
         events.extend(
             span.kernels()
@@ -53,5 +59,12 @@ fn events(case: &CaseRecord, timeline: &Timeline) -> Vec<Value> {
 /// Both ends are rounded to nanoseconds, since slices that overlap by one would not nest.
 fn slice(category: &str, name: &str, start: f64, duration: f64, about: Value) -> Value {
     let [from, to] = [start, start + duration].map(|time| (time * 1e3).round());
-    json!({"ph": "X", "cat": category, "name": name, "ts": from / 1e3, "dur": (to - from) / 1e3, "args": about})
+    json!({
+        "ph": "X",
+        "cat": category,
+        "name": name,
+        "ts": from / 1e3,
+        "dur": (to - from) / 1e3,
+        "args": about,
+    })
 }

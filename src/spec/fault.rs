@@ -28,6 +28,10 @@ impl Fault {
         Self::new(node, format!("unknown {kind} `{name}`"), suggest(name, known))
     }
 
+    pub fn missing(node: NodeId, key: &str) -> Self {
+        Self::new(node, format!("the key `{key}` is missing"), format!("add `{key}:` here"))
+    }
+
     /// Gives the fault a place, unless it has one.
     pub fn or_at(mut self, node: NodeId) -> Self {
         if self.node == NodeId::NONE {
@@ -93,6 +97,6 @@ impl de::Error for Fault {
     }
 
     fn missing_field(key: &'static str) -> Self {
-        Self::new(NodeId::NONE, format!("the key `{key}` is missing"), format!("add `{key}:` here"))
+        Self::missing(NodeId::NONE, key)
     }
 }

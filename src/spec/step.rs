@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-use super::format::{check_keys, keys_of};
+use super::keys::{check_keys, keys_of};
 use super::lazy::{Either, Lazy, OneOrMany};
 use super::tree::Node;
 use super::{Context, Fault, NodeId};

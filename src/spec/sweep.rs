@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::reader::{Form, Reader};
 use super::{Fault, NodeId, Scope, Variable, literal};
+use crate::record::Params;
 
 pub const MAX_CASES: usize = 1_000_000;
 
@@ -137,7 +138,7 @@ impl Sweep {
     }
 
     /// Each axis with the position of its value at a point. The last varies fastest.
-    pub fn positions(&self, point: usize) -> impl Iterator<Item = (&Axis, usize)> {
+    fn positions(&self, point: usize) -> impl Iterator<Item = (&Axis, usize)> {
         let mut period = self.points();
         self.0.iter().map(move |axis| {
             period /= axis.values.len();
@@ -145,8 +146,14 @@ impl Sweep {
         })
     }
 
-    pub fn scope(&self, point: usize) -> Scope {
-        let mut scope = Scope::default();
+    /// A point's values, as results show them.
+    pub fn params(&self, point: usize) -> Params {
+        let param = |(axis, at): (&Axis, usize)| (axis.name.to_string(), axis.shown[at].clone());
+        self.positions(point).map(param).collect()
+    }
+
+    /// `scope`, with a point's values added.
+    pub fn scope(&self, point: usize, mut scope: Scope) -> Scope {
         for (axis, position) in self.positions(point) {
             let (value, node) = axis.values[position].clone();
             scope.define(

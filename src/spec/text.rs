@@ -15,12 +15,10 @@ pub struct SpecText {
 
 /// Reads UTF-8, UTF-16 and Windows-1252, with or without a byte-order mark, and any line ending.
 pub fn decode(path: &Path, bytes: &[u8]) -> Result<SpecText, Diagnostic> {
-    // Without a mark, UTF-16 shows by the zero byte beside its first character, which is ASCII.
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| match bytes {
-        [1..=127, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=127, ..] => (UTF_16BE, 0),
-        _ if str::from_utf8(bytes).is_ok() => (encoding_rs::UTF_8, 0),
-        _ => (WINDOWS_1252, 0),
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| match utf16(bytes) {
+        Some(encoding) => (encoding, 0),
+        None if str::from_utf8(bytes).is_ok() => (encoding_rs::UTF_8, 0),
+        None => (WINDOWS_1252, 0),
     });
     let (text, damaged) = encoding.decode_without_bom_handling(&bytes[mark..]);
     if damaged || text.contains('\0') {
@@ -30,6 +28,15 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<SpecText, Diagnostic> {
     // Files that were joined keep their marks, and DOS tools end a file with Ctrl-Z.
     let text = text.trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n");
     Ok(SpecText { path: path.into(), text: text.replace("\n\u{feff}", "\n") })
+}
+
+/// The encoding, if it is UTF-16: by its mark, or by the zero beside its first ASCII character.
+pub fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    match bytes {
+        [0xff, 0xfe, ..] | [1..=127, 0, ..] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] | [0, 1..=127, ..] => Some(UTF_16BE),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
-//! The names that hipBLASLt and rocBLAS give to types.
+//! What the inputs of hipBLASLt and rocBLAS share: the names of types, and some remarks.
 
+use crate::import::fields::Fields;
 use crate::primitive::Compute;
 use crate::tensor::DType;
 
@@ -20,6 +21,14 @@ pub const COMPUTE_TYPES: &[&str] =
 
 pub const SOLUTION_INDEX: &str =
     "a solution index belongs to one build of an AMD library: the default algorithm runs";
+pub const INITIALIZATION: &str = "the data are opseq's own, whatever the initialization";
+pub const YAML_FILE: &str = "import that file itself, if it is a profile log";
+
+/// The types of A, B, C and D, each `precision` unless it has its own.
+pub fn types(fields: &mut Fields, precision: DType) -> Result<[DType; 4], String> {
+    let mut own = |name| fields.take(name, dtype).map(|given| given.unwrap_or(precision));
+    Ok([own("a_type")?, own("b_type")?, own("c_type")?, own("d_type")?])
+}
 
 pub fn dtype(name: &str) -> Result<DType, String> {
     Ok(match name {

@@ -66,14 +66,13 @@ const KERNEL_CHOICES: &[&str] = &[
 ];
 
 fn call(mut fields: Fields) -> Result<Call, String> {
-    fields.only("yaml", &[], "import that file itself, if it is a profile log")?;
+    fields.only("yaml", &[], amd::YAML_FILE)?;
     fields.only("function", &["matmul"], "only matmul is imported")?;
     refuse_what_gemm_lacks(&mut fields)?;
 
     let (sizes, groups) = read_sizes(&mut fields)?;
     let precision = fields.take("precision", amd::dtype)?.unwrap_or(DType::F16);
-    let mut dtype = |name| fields.take(name, amd::dtype).map(|given| given.unwrap_or(precision));
-    let types = [dtype("a_type")?, dtype("b_type")?, dtype("c_type")?, dtype("d_type")?];
+    let types = amd::types(&mut fields, precision)?;
     let mut gemm = Gemm::new(sizes, types);
     gemm.batch = fields.size("batch_count")?.unwrap_or(1);
     gemm.alpha = fields.number("alpha")?.unwrap_or(1.0);
@@ -104,7 +103,7 @@ fn call(mut fields: Fields) -> Result<Call, String> {
             "options that steer hipBLASLt's kernels are not carried over",
         ),
         (fields.skip(&["iters", "cold_iters"]), crate::import::ITERATIONS),
-        (fields.skip(&["initialization"]), "the data are opseq's own, whatever the initialization"),
+        (fields.skip(&["initialization"]), amd::INITIALIZATION),
     ];
     let mut call = match groups {
         Some(groups) => gemm.grouped_call(groups)?,

@@ -11,7 +11,7 @@ pub const COMMAND: Dialect = Dialect {
     find: |line| log::command(line, "rocblas-bench"),
     read: |arguments| {
         let mut fields = Fields::of_command(arguments, ALIASES)?;
-        fields.only("yaml", &[], "import that file itself, if it is a profile log")?;
+        fields.only("yaml", &[], amd::YAML_FILE)?;
         let function = fields.take("function", Function::named)?.ok_or("it has no `-f`")?;
         Ok(vec![call(function, fields, Source::Command)?])
     },
@@ -92,8 +92,7 @@ fn call(function: Function, mut fields: Fields, source: Source) -> Result<Call, 
     let mut size = |name| fields.size(name).map(|size| size.unwrap_or(128));
     let sizes = [size("m")?, size("n")?, size("k")?];
     let precision = fields.take("precision", amd::dtype)?.or(function.dtype).unwrap_or(DType::F32);
-    let mut dtype = |name| fields.take(name, amd::dtype).map(|given| given.unwrap_or(precision));
-    let types = [dtype("a_type")?, dtype("b_type")?, dtype("c_type")?, dtype("d_type")?];
+    let types = amd::types(&mut fields, precision)?;
     let mut gemm = Gemm::new(sizes, types);
     gemm.batch = fields.size("batch_count")?.filter(|_| function.batched).unwrap_or(1);
 
@@ -124,7 +123,7 @@ fn call(function: Function, mut fields: Fields, source: Source) -> Result<Call, 
         (function.batched && !function.strided, "an array of pointers runs as a strided batch"),
         (fields.skip(&["solution_index"]), amd::SOLUTION_INDEX),
         (fields.skip(&["iters", "cold_iters"]), crate::import::ITERATIONS),
-        (fields.skip(&["initialization"]), "the data are opseq's own, whatever the initialization"),
+        (fields.skip(&["initialization"]), amd::INITIALIZATION),
         (
             fields.size("flush_batch_count")?.is_some_and(|copies| copies > 1),
             "--flush_batch_count is not carried over: use --set cache=rotate",

@@ -35,12 +35,12 @@ impl Net {
     /// The values of a tensor that decides a shape or a parameter.
     pub fn values(&mut self, name: &str) -> Result<Vec<f64>, String> {
         self.desc(name)?;
-        let mut unknown = HashSet::from_iter(self.known(name).is_none().then(|| name.to_owned()));
+        let mut unknown: HashSet<String> =
+            self.known(name).is_none().then(|| name.to_owned()).into_iter().collect();
         let mut needed = Vec::new();
         for layer in self.layers.iter().rev() {
-            if layer.out.iter().filter(|out| HashSet::<String>::remove(&mut unknown, *out)).count()
-                > 0
-            {
+            let settled = layer.out.iter().filter(|out| unknown.remove(*out)).count();
+            if settled > 0 {
                 unknown.extend(layer.reads().filter(|read| self.known(read).is_none()).cloned());
                 needed.push(layer.clone());
             }

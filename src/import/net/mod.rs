@@ -198,9 +198,7 @@ impl Net {
     /// The layer's op, bound to its inputs, which are noted in the layer.
     fn bind(&self, layer: &mut Layer) -> Result<Box<dyn AnyOp>, String> {
         let entry = ops::find(layer.op).ok_or_else(|| format!("opseq has no op {}", layer.op))?;
-        let keys = Value::Object(layer.keys.clone());
-        let mut keys = <dyn erased_serde::Deserializer>::erase(&keys);
-        let mut op = (entry.read)(&mut keys).map_err(|error| error.to_string())?;
+        let mut op = entry.with_keys(&Value::Object(layer.keys.clone()))?;
         let mut number_type = None;
         layer.inputs.clear();
         for (buffer, port) in op.ports().into_iter().enumerate() {

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::constant::Elements;
 use super::{Net, Origin, Tensor, WeightsFile, weights};
-use crate::import::write::{Spec, yaml};
+use crate::import::write::{Spec, shortened, yaml};
 use crate::tensor::DType;
 
 /// The most values that are written in the spec itself.
@@ -56,8 +56,7 @@ impl Net {
             if tensor.origin != Origin::Input {
                 entry["static"] = true.into();
             }
-            let is_short = entry.as_object().is_some_and(|keys| keys.len() == 1);
-            spec.tensors.insert(name.clone(), if is_short { entry["shape"].take() } else { entry });
+            spec.tensors.insert(name.clone(), shortened(entry));
         }
         if !stored.is_empty() {
             let file = file.ok_or(

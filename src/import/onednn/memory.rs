@@ -6,6 +6,7 @@ use crate::import::call::{Call, Term};
 use crate::tensor::{DType, Layout, MAX_RANK};
 
 const BLOCKED: &str = "oneDNN's blocked layouts run as plain ones";
+pub const INPUTS_LAYOUT: &str = "the output has its input's layout, not the one named";
 
 pub fn dtype(name: &str) -> Result<DType, String> {
     match name {
@@ -133,7 +134,7 @@ impl Request<'_> {
             }
         }
         if layouts.iter().any(|layout| *layout != layouts[0]) {
-            self.notes.push("the output has its input's layout, not the one named".into());
+            self.notes.push(INPUTS_LAYOUT.into());
         }
         Ok(layouts.first().copied().unwrap_or_default())
     }

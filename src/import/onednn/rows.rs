@@ -1,5 +1,6 @@
 //! oneDNN's problems on one tensor of any rank: layer norm, softmax and activations.
 
+use super::memory::{self, INPUTS_LAYOUT};
 use super::{Direction, Request, attributes, descriptor};
 use crate::import::call::{Call, joined, name_of};
 use crate::tensor::DType;
@@ -11,7 +12,7 @@ fn on_tensor(request: &mut Request, op: &'static str) -> Result<(Call, Vec<u64>)
     let name = if request.options.has("tag") { "tag" } else { "stag" };
     let (tag, output) = (request.tag(name, shape.len())?, request.tag("dtag", shape.len())?);
     if !output.is_free && output.order != tag.order {
-        request.notes.push("the output has its input's layout, not the one named".into());
+        request.notes.push(INPUTS_LAYOUT.into());
     }
     let mut call = Call::new(op, joined(&shape), request.one_type()?);
     call.step(op, &["y"]);
@@ -30,7 +31,7 @@ pub fn layer_norm(request: &mut Request) -> Result<Call, String> {
     }
     let (mut call, shape) =
         on_tensor(request, if flags.contains('M') { "rms_norm" } else { "layer_norm" })?;
-    let dtype = request.options.take("ss_dt", super::memory::dtype)?.unwrap_or(DType::F32);
+    let dtype = request.options.take("ss_dt", memory::dtype)?.unwrap_or(DType::F32);
     for (flag, port) in [('C', "scale"), ('H', "bias")] {
         if flags.contains(flag) {
             let length = call.field("cols", shape.last());

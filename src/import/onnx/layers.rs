@@ -118,14 +118,20 @@ fn batch_norm(c: &mut Conversion) -> Result<(), String> {
     }
     c.attribute("momentum");
     let eps = c.real("epsilon")?.unwrap_or(1e-5);
-    let [x, scale, bias, mean, variance] = [0, 1, 2, 3, 4].map(|input| c.input(input));
-    c.finish("batch_norm", json!({"x": x, "scale": scale, "bias": bias, "mean": mean, "variance": variance, "eps": eps}))
+    let mut keys = json!({});
+    for (input, port) in ["x", "scale", "bias", "mean", "variance"].into_iter().enumerate() {
+        keys[port] = c.input(input).into();
+    }
+    keys["eps"] = eps.into();
+    c.finish("batch_norm", keys)
 }
 
 fn layer_norm(c: &mut Conversion) -> Result<(), String> {
     c.attribute("stash_type");
     let (axis, eps) = (c.integer("axis")?, c.real("epsilon")?);
-    c.finish_all("layer_norm", json!({"x": c.input(0), "scale": c.input(1), "bias": c.optional(2), "axis": axis, "eps": eps}))
+    let (x, scale, bias) = (c.input(0), c.input(1), c.optional(2));
+    let keys = json!({"x": x, "scale": scale, "bias": bias, "axis": axis, "eps": eps});
+    c.finish_all("layer_norm", keys)
 }
 
 fn lrn(c: &mut Conversion) -> Result<(), String> {
@@ -138,7 +144,12 @@ fn lrn(c: &mut Conversion) -> Result<(), String> {
 }
 
 fn gemm(c: &mut Conversion) -> Result<(), String> {
-    let mut keys = json!({"a": c.input(0), "b": c.input(1), "trans_a": c.switch("transA")?, "trans_b": c.switch("transB")?});
+    let mut keys = json!({
+        "a": c.input(0),
+        "b": c.input(1),
+        "trans_a": c.switch("transA")?,
+        "trans_b": c.switch("transB")?,
+    });
     keys["alpha"] = json!(c.real("alpha")?.filter(|alpha| *alpha != 1.0));
     let beta = c.real("beta")?.unwrap_or(1.0);
     match c.optional(2) {

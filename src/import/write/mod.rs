@@ -58,7 +58,6 @@ impl Spec {
     }
 }
 
-/// A tensor's entry, in the short form where its shape says everything.
 fn tensor_entry(tensor: &Tensor, mut value: impl FnMut(&Term) -> Value) -> Value {
     let mut entry = json!({"shape": value(&tensor.shape)});
     if let Some(dtype) = tensor.dtype {
@@ -70,11 +69,13 @@ fn tensor_entry(tensor: &Tensor, mut value: impl FnMut(&Term) -> Value) -> Value
     if tensor.is_static {
         entry["static"] = true.into();
     }
-    if entry.as_object().is_some_and(|keys| keys.len() == 1) {
-        entry["shape"].take()
-    } else {
-        entry
-    }
+    shortened(entry)
+}
+
+/// A tensor's entry, in the short form where its shape says everything.
+pub fn shortened(mut entry: Value) -> Value {
+    let is_short = entry.as_object().is_some_and(|keys| keys.len() == 1);
+    if is_short { entry["shape"].take() } else { entry }
 }
 
 fn step_entry(step: &Step, keys: Map<String, Value>, rename: &dyn Fn(&str) -> String) -> Value {

@@ -49,13 +49,10 @@ fn differing(old: Facts, new: Facts) -> Vec<Difference> {
 fn machine(results: &Results, id: &str) -> Facts {
     let environment = &results.header.environment;
     let mut facts = Facts::from([("device".into(), id.into())]);
-    if let Some(device) = environment.devices.iter().find(|device| device.id == id) {
+    if let Some(device) = environment.device(id) {
         facts.insert("device".into(), format!("{id}: {}", device.name));
         facts.insert("processors".into(), device.processors.to_string());
-        let usable = device.libraries.iter().filter(|library| library.problem.is_none());
-        facts.extend(
-            usable.filter_map(|library| Some((library.name.clone(), library.version.clone()?))),
-        );
+        facts.extend(device.versions().map(|(name, version)| (name.into(), version.into())));
     }
     facts.extend([
         ("system".into(), environment.os.clone()),

@@ -23,7 +23,12 @@ fn notes(change: &Change) -> Vec<String> {
 pub fn to_json(comparison: &Comparison) -> Value {
     let side = |side: Option<&CaseRecord>| {
         side.map(|case| {
-            json!({"index": case.index, "device": case.device, "status": case::status(case), "median_us": median(side)})
+            json!({
+                "index": case.index,
+                "device": case.device,
+                "status": case::status(case),
+                "median_us": median(side),
+            })
         })
     };
     let cases = comparison.changes.iter().map(|change| {

@@ -3,7 +3,7 @@
 use super::{Change, Comparison, Verdict};
 use crate::record::{CaseRecord, Status};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
-use crate::report::notes::{self, Remark, status_tone};
+use crate::report::notes::{self, Remark};
 use crate::report::summary::device_lines;
 use crate::report::{case, number, text};
 
@@ -35,7 +35,7 @@ pub fn changes_table(comparison: &Comparison) -> Vec<Block> {
     let (citations, notes) = notes::number(changes.iter().map(|change| remarks(change)));
     let mut columns = vec![Column::text("case")];
     columns.extend(["old", "new", "change", "noise"].map(Column::numbers));
-    columns.extend([Column::text("verdict"), Column { tight: true, ..Column::text("") }]);
+    columns.extend([Column::text("verdict"), Column::marks()]);
     let rows = changes.into_iter().zip(citations).map(|(change, citation)| {
         let tone = change.verdict.tone();
         let shift = change.shift;
@@ -80,7 +80,7 @@ fn outcome(case: Option<&CaseRecord>) -> Cell {
     let Some(case) = case else { return Cell::new(number::NONE).toned(Tone::Faint) };
     match (case::time(case), case::status(case)) {
         (Some(time), _) => Cell::number(time.median, number::duration),
-        (None, status) => Cell::new(status.to_string()).toned(status_tone(status)),
+        (None, status) => Cell::status(status),
     }
 }
 

@@ -21,12 +21,9 @@ struct Dot<'a> {
 
 pub fn figure(section: &Section) -> Option<Figure> {
     let unit = *RateUnit::all_of(section).first()?;
-    let dots = section.points.iter().flat_map(|point| {
-        point
-            .entries
-            .iter()
-            .filter_map(move |entry| Some(Dot { point, entry, rate: unit.rate_of(entry)? }))
-    });
+    let dots = section
+        .placed()
+        .filter_map(|(point, entry)| Some(Dot { point, entry, rate: unit.rate_of(entry)? }));
     let dots: Vec<_> = dots.take(MOST_DOTS).collect();
     if dots.is_empty() || section.points.len() < 2 {
         return None;

@@ -74,18 +74,15 @@ fn rate_text(rate: f64, unit: RateUnit) -> String {
 }
 
 fn dots(section: &Section, device: &str) -> Vec<Dot> {
-    let entries = section
-        .points
-        .iter()
-        .flat_map(|point| point.entries.iter().map(move |entry| (point, entry)));
-    let timed = entries.filter(|(_, entry)| entry.time.is_some() && entry.case.device == device);
+    let timed =
+        section.placed().filter(|(_, entry)| entry.time.is_some() && entry.case.device == device);
     let dots = timed.flat_map(|(point, entry)| {
         entry.case.steps.iter().filter(|step| step.bytes > 0).filter_map(move |step| {
             Some(Dot {
                 intensity: step.flops as f64 / step.bytes as f64,
                 rate: case::rate(step.flops, step.time_us.as_ref()?.median)?,
                 variant: entry.variant,
-                name: format!("{}, step {}", section.entry_name(point, entry), step.name),
+                name: section.step_name(point, entry, step),
             })
         })
     });

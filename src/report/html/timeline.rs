@@ -13,11 +13,8 @@ const MOST_SPANS: usize = 5000;
 const LEAST_LABELLED: f64 = 0.025;
 
 pub fn figure(section: &Section) -> Option<Figure> {
-    let entries = section
-        .points
-        .iter()
-        .flat_map(|point| point.entries.iter().map(move |entry| (point, entry)));
-    let timelines: Vec<_> = entries
+    let timelines: Vec<_> = section
+        .placed()
         .filter_map(|(point, entry)| Some((point, entry, Timeline::of(entry.case)?)))
         .filter(|(.., timeline)| timeline.length > 0.0 && !timeline.spans.is_empty())
         .collect();

@@ -2,20 +2,16 @@
 
 use crate::record::{AlgoRecord, CaseRecord, Status, StepRecord};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
-use crate::report::notes::status_tone;
 use crate::report::section::Section;
 use crate::report::{case, number};
 
 pub fn blocks(section: &Section) -> Vec<Block> {
     let mut rows: Vec<Row> = Vec::new();
-    for point in &section.points {
-        for entry in &point.entries {
-            for step in case::searched_steps(entry.case).filter(|step| !step.algos.is_empty()) {
-                let first = rows.len();
-                rows.extend(step_rows(entry.case, step));
-                rows[first].caption =
-                    Some(format!("{}, step {}", section.entry_name(point, entry), step.name));
-            }
+    for (point, entry) in section.placed() {
+        for step in case::searched_steps(entry.case).filter(|step| !step.algos.is_empty()) {
+            let first = rows.len();
+            rows.extend(step_rows(entry.case, step));
+            rows[first].caption = Some(section.step_name(point, entry, step));
         }
     }
     if rows.is_empty() {
@@ -23,7 +19,7 @@ pub fn blocks(section: &Section) -> Vec<Block> {
     }
     let mut columns = vec![Column::text("algorithm")];
     columns.extend(["time", "speed-up"].map(Column::numbers));
-    columns.push(Column { tight: true, ..Column::text("") });
+    columns.push(Column::marks());
     columns.extend(["workspace", "error"].map(Column::numbers));
     columns.push(Column::text("note"));
     let legend = "each timed by itself · speed-up: over the library's first choice · * fastest";
@@ -47,8 +43,8 @@ fn step_rows(case: &CaseRecord, step: &StepRecord) -> Vec<Row> {
     let row = |&algo| {
         let is_best = has_slower && ties(algo) == Some(true);
         let outcome = match time(algo) {
-            Some(time) => Cell::number(time.median, |_| number::measured(time)),
-            None => Cell::new(algo.status.to_string()).toned(status_tone(algo.status)),
+            Some(time) => Cell::time(time),
+            None => Cell::status(algo.status),
         };
         let speed_up = baseline.zip(time(algo)).map(|(baseline, this)| match algo.first_choice {
             true => Cell::new("baseline").toned(Tone::Faint),

@@ -45,16 +45,13 @@ fn table(
     columns: impl IntoIterator<Item = Column>,
     lines_of: impl Fn(&StepRecord) -> Vec<Vec<Cell>>,
 ) -> Block {
-    let is_alone = section.axes.is_empty() && section.compared.is_none();
     let mut rows = Vec::new();
-    for point in &section.points {
-        for entry in &point.entries {
-            let mut caption = (!is_alone).then(|| section.entry_name(point, entry));
-            for step in counted(entry) {
-                for line in lines_of(step) {
-                    let cells = [Cell::new(&step.name)].into_iter().chain(line).collect();
-                    rows.push(Row { caption: caption.take(), cells });
-                }
+    for (point, entry) in section.placed() {
+        let mut caption = section.caption(point, entry);
+        for step in counted(entry) {
+            for line in lines_of(step) {
+                let cells = [Cell::new(&step.name)].into_iter().chain(line).collect();
+                rows.push(Row { caption: caption.take(), cells });
             }
         }
     }
@@ -63,12 +60,7 @@ fn table(
 
 fn show(name: &str, value: f64) -> String {
     match PlainCounter::named(name) {
-        Some(PlainCounter::DramBytes) => {
-            let units = [("GB", 1e9), ("MB", 1e6), ("kB", 1e3)];
-            let (unit, size) =
-                units.into_iter().find(|&(_, size)| value >= size).unwrap_or(("B", 1.0));
-            format!("{} {unit}", number::significant(value / size, 3))
-        }
+        Some(PlainCounter::DramBytes) => number::scaled(value as u64, 1e3, number::DECIMAL_BYTES),
         Some(_) => format!("{value:.1}%"),
         None if value.fract() == 0.0 && value.abs() < 1e15 => format!("{value}"),
         None => number::significant(value, 4),

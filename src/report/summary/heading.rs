@@ -15,10 +15,9 @@ pub fn blocks(section: &Section, environment: &Environment) -> Vec<Block> {
         false => format!("{} ({})", section.title, constants.join(", ")),
     };
     let devices: IndexSet<_> = section.cases().map(|case| case.device.as_str()).collect();
-    let device_lines = devices.into_iter().map(|id| {
-        let device = environment.devices.iter().find(|device| device.id == id);
-        device.map_or_else(|| text::line(id), device_lines)
-    });
+    let device_lines = devices
+        .into_iter()
+        .map(|id| environment.device(id).map_or_else(|| text::line(id), device_lines));
     let description = section.description.map(String::from);
     let lines = description.into_iter().chain(device_lines).chain(method_line(section));
     vec![Block::Heading(title), Block::Aside(lines.collect())]
@@ -31,10 +30,8 @@ pub fn device_lines(device: &DeviceInfo) -> String {
 }
 
 pub fn device_line(device: &DeviceInfo) -> String {
-    let usable = device.libraries.iter().filter(|library| library.problem.is_none());
-    let versions: Vec<_> = usable
-        .filter_map(|library| Some(format!("{} {}", library.name, library.version.as_ref()?)))
-        .collect();
+    let versions: Vec<_> =
+        device.versions().map(|(name, version)| format!("{name} {version}")).collect();
     match versions.is_empty() {
         true => format!("{}: {}", device.id, device.name),
         false => format!("{}: {} · {}", device.id, device.name, versions.join(", ")),

@@ -4,7 +4,6 @@ use indexmap::IndexMap;
 
 use crate::record::{CaseRecord, Environment, Peaks, Status, StepRecord, Time};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
-use crate::report::notes::status_tone;
 use crate::report::rate::RateUnit;
 use crate::report::section::{Entry, Section};
 use crate::report::{case, number};
@@ -29,18 +28,15 @@ struct Line {
 pub fn blocks(section: &Section, environment: &Environment) -> Vec<Block> {
     let mut rows = Vec::new();
     let mut any_folded = false;
-    for point in &section.points {
-        for entry in point.entries.iter().filter(|entry| !entry.case.steps.is_empty()) {
-            let folds = fold(entry.case);
-            any_folded |= folds.len() < entry.case.steps.len();
-            let first = rows.len();
-            let device = environment.devices.iter().find(|device| device.id == entry.case.device);
-            let peaks = device.and_then(|device| device.measured.as_ref());
-            let lines = folds.iter().map(|steps| step_line(steps, entry.time, peaks));
-            rows.extend(lines.chain(totals(entry)).map(Line::into_row));
-            let is_alone = section.axes.is_empty() && section.compared.is_none();
-            rows[first].caption = (!is_alone).then(|| section.entry_name(point, entry));
-        }
+    for (point, entry) in section.placed().filter(|(_, entry)| !entry.case.steps.is_empty()) {
+        let folds = fold(entry.case);
+        any_folded |= folds.len() < entry.case.steps.len();
+        let first = rows.len();
+        let device = environment.device(&entry.case.device);
+        let peaks = device.and_then(|device| device.measured.as_ref());
+        let lines = folds.iter().map(|steps| step_line(steps, entry.time, peaks));
+        rows.extend(lines.chain(totals(entry)).map(Line::into_row));
+        rows[first].caption = section.caption(point, entry);
     }
     if rows.is_empty() {
         return Vec::new();
@@ -85,7 +81,7 @@ fn step_line(steps: &[&StepRecord], case_time: Option<&Time>, peaks: Option<&Pea
     let status = match first.status {
         Status::Ok if first.setup => Cell::new("setup").toned(Tone::Faint),
         Status::Ok => Cell::default(),
-        status => Cell::new(status.to_string()).toned(status_tone(status)),
+        status => Cell::status(status),
     };
     let floor =
         peaks.and_then(|peaks| peaks.floor_us(first)).map(|floor| floor * steps.len() as f64);

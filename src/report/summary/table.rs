@@ -2,7 +2,6 @@
 
 use crate::record::{Metric, Status};
 use crate::report::document::{Cell, Column, Row, Table, Tone};
-use crate::report::notes::status_tone;
 use crate::report::rate::RateUnit;
 use crate::report::section::{Entry, Point, Section};
 use crate::report::{case, number, text};
@@ -90,16 +89,14 @@ impl Builder<'_> {
             .extend([Column::text(section.compared.unwrap_or_default()), Column::numbers("count")]);
         columns.extend(self.measure_columns("speed-up"));
         let mut rows = Vec::new();
-        for point in &section.points {
-            for entry in &point.entries {
-                let mut cells = match join_axes {
-                    true => vec![Cell::new(section.point_name(point))],
-                    false => point.labels.iter().map(Cell::new).collect(),
-                };
-                cells.extend([Cell::new(&section.variants[entry.variant]), self.count(entry)]);
-                cells.extend(self.measures(entry, section.compared.map_or("", |_| "baseline")));
-                rows.push(Row::from(cells));
-            }
+        for (point, entry) in section.placed() {
+            let mut cells = match join_axes {
+                true => vec![Cell::new(section.point_name(point))],
+                false => point.labels.iter().map(Cell::new).collect(),
+            };
+            cells.extend([Cell::new(&section.variants[entry.variant]), self.count(entry)]);
+            cells.extend(self.measures(entry, section.compared.map_or("", |_| "baseline")));
+            rows.push(Row::from(cells));
         }
         Table { repeating, ..Table::new(columns, rows) }
     }
@@ -123,8 +120,7 @@ impl Builder<'_> {
             titles = vec!["time"];
             titles.extend(self.rates.iter().map(|unit| unit.name).chain([ratio]));
         }
-        let marks = Column { tight: true, ..Column::text("") };
-        titles.into_iter().map(Column::numbers).chain([marks]).collect()
+        titles.into_iter().map(Column::numbers).chain([Column::marks()]).collect()
     }
 
     /// A cell for each of [`Self::measure_columns`].
@@ -182,7 +178,7 @@ impl Builder<'_> {
 /// The time, or else the status.
 fn outcome(entry: &Entry, status: Status) -> Cell {
     let Some(time) = entry.time else {
-        return Cell::new(status.to_string()).toned(status_tone(status));
+        return Cell::status(status);
     };
     let about = if case::is_noisy(entry.case) { "~" } else { "" };
     let cell = Cell::number(time.median, |_| format!("{about}{}", number::measured(time)));

@@ -6,7 +6,6 @@ use indexmap::IndexSet;
 
 use crate::record::{CaseRecord, Leader, Rejection, Resources, Status, Time, Tuning, label};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
-use crate::report::notes::status_tone;
 use crate::report::section::Section;
 use crate::report::{case, number, text};
 
@@ -22,14 +21,12 @@ struct Search<'a> {
 
 pub fn blocks(section: &Section, in_full: bool) -> Vec<Block> {
     let mut searches = Vec::new();
-    for point in &section.points {
-        for entry in &point.entries {
-            searches.extend(case::searched_steps(entry.case).filter_map(|step| {
-                let tuning = step.tuning.as_deref()?;
-                let name = format!("{}, step {}", section.entry_name(point, entry), step.name);
-                Some(Search { name, case: entry.case, tuning })
-            }));
-        }
+    for (point, entry) in section.placed() {
+        searches.extend(case::searched_steps(entry.case).filter_map(|step| {
+            let tuning = step.tuning.as_deref()?;
+            let name = section.step_name(point, entry, step);
+            Some(Search { name, case: entry.case, tuning })
+        }));
     }
     match in_full || searches.len() <= MOST_IN_FULL {
         true => searches.iter().flat_map(Search::in_full).collect(),
@@ -96,8 +93,7 @@ impl Search<'_> {
                 .iter()
                 .map(|&name| Cell::new(leader.values.get(name).map(label).unwrap_or_default()));
             let figures = [
-                time.map(|time| Cell::number(time.median, |_| number::measured(time)))
-                    .unwrap_or_default(),
+                time.map(Cell::time).unwrap_or_default(),
                 standing,
                 Cell::optional(uses(|uses| uses.registers), |count| count.to_string()),
                 Cell::optional(uses(|uses| uses.spill_bytes), number::bytes),
@@ -169,6 +165,5 @@ fn rejection_line(first: &Rejection, count: usize) -> Cell {
         lines().find(|line| line.contains("error")).or_else(|| lines().next()).unwrap_or_default();
     let (status, values) = (first.status, case::assignments(&first.values));
     let such_as = if count > 1 { ", such as" } else { ":" };
-    Cell::new(format!("{count} {status}{such_as} {values}: {}", why.trim()))
-        .toned(status_tone(status))
+    Cell::new(format!("{count} {status}{such_as} {values}: {}", why.trim())).toned(Tone::of(status))
 }

@@ -1,3 +1,5 @@
+//! Templates and expressions: their values, their limits, and their arithmetic.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -2,6 +2,8 @@
 
 mod section;
 
+use indexmap::IndexSet;
+
 use super::epilogue::{self, Epilogue};
 use super::{A, B, Gemm, amd};
 use crate::import::Imported;
@@ -70,7 +72,7 @@ fn convert(tree: &Tree) -> Result<(Spec, Vec<String>), Fault> {
     }
     let root = Section { tree, node: tree.documents.first().copied().unwrap_or(NodeId::NONE) };
     root.check_keys(&["GeneralSettings", "Layers"])?;
-    let layers = tree.find(root.node, "Layers").ok_or_else(|| root.missing("Layers"))?;
+    let layers = root.required_node("Layers")?;
     let calls = tree.items(layers).into_iter().map(|node| layer(&Section { tree, node }));
     let calls = calls.collect::<Result<Vec<Call>, Fault>>()?;
     if calls.iter().all(|call| call.problem.form.tensors.is_empty()) {
@@ -78,12 +80,8 @@ fn convert(tree: &Tree) -> Result<(Spec, Vec<String>), Fault> {
     }
 
     let mut spec = write::sequence(&calls, &Vec::from_iter(0..calls.len()));
-    let mut warnings = Vec::new();
-    for note in calls.into_iter().flat_map(|call| call.notes) {
-        if !warnings.contains(&note) {
-            warnings.push(note);
-        }
-    }
+    let notes: IndexSet<String> = calls.into_iter().flat_map(|call| call.notes).collect();
+    let mut warnings = Vec::from_iter(notes);
     let node = tree.find(root.node, "GeneralSettings").unwrap_or(NodeId::NONE);
     apply_settings(&Section { tree, node }, &mut spec, &mut warnings)?;
     Ok((spec, warnings))
@@ -137,7 +135,7 @@ fn layer(layer: &Section) -> Result<Call, Fault> {
 }
 
 fn sizes(layer: &Section) -> Result<[u64; 4], Fault> {
-    let list = layer.tree.find(layer.node, "Size").ok_or_else(|| layer.missing("Size"))?;
+    let list = layer.required_node("Size")?;
     let remedy = "write [m, n, k] or [m, n, k, batch]";
     let items = layer.tree.items(list);
     if !matches!(items.len(), 3 | 4) {

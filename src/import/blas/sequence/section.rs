@@ -41,11 +41,11 @@ impl Section<'_> {
         read: impl Fn(&str) -> Result<T, String>,
         remedy: impl Fn(&str) -> String,
     ) -> Result<T, Fault> {
-        self.optional(key, read, remedy)?.ok_or_else(|| self.missing(key))
+        self.optional(key, read, remedy)?.ok_or_else(|| Fault::missing(self.node, key))
     }
 
-    pub fn missing(&self, key: &str) -> Fault {
-        Fault::new(self.node, format!("the key `{key}` is missing"), format!("add `{key}:` here"))
+    pub fn required_node(&self, key: &str) -> Result<NodeId, Fault> {
+        self.tree.find(self.node, key).ok_or_else(|| Fault::missing(self.node, key))
     }
 }
 
