@@ -2,7 +2,7 @@
 
 use super::{Input, OpError};
 use crate::primitive::Operand;
-use crate::tensor::TensorDesc;
+use crate::tensor::{DType, TensorDesc};
 
 /// The axis that `written` means in `tensor`: negative ones count from the end.
 pub fn axis(key: &'static str, written: i64, tensor: &TensorDesc) -> Result<usize, OpError> {
@@ -23,6 +23,14 @@ pub fn floating(key: &'static str, input: &Input) -> Result<(), OpError> {
     }
     let cause = format!("{key} is {}, not a floating type", input.dtype);
     Err(OpError::new(key, cause, "give it a type such as f32, f16 or bf16"))
+}
+
+/// `result` says what the op computes, as in "a sum".
+pub fn not_bool(out_dtype: Option<DType>, result: &str) -> Result<(), OpError> {
+    if out_dtype != Some(DType::Bool) {
+        return Ok(());
+    }
+    Err(OpError::new("out_dtype", format!("{result} is not a bool"), "choose a type of number"))
 }
 
 pub fn matrix(key: &'static str, input: &Input) -> Result<(), OpError> {
@@ -55,16 +63,6 @@ pub fn broadcasts(
     let cause =
         format!("{key} is {:?}, which does not broadcast to {target}, {shape:?}", input.shape);
     Err(OpError::new(key, cause, "counted from the last axis, each size must be the same or 1"))
-}
-
-/// The default of an `axis` key.
-pub fn last_axis() -> i64 {
-    -1
-}
-
-/// The default of a key that is on unless it is turned off.
-pub fn yes() -> bool {
-    true
 }
 
 /// Distinct axes in the written order, or all of them when none are written.

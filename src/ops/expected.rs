@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::tensor::HostTensor;
+use crate::tensor::{HostTensor, random_bits};
 
 /// Elements that a reference computes at a time: enough to hide a task's cost, and within L2.
 pub const CHUNK: usize = 1 << 13;
@@ -42,6 +42,16 @@ pub trait Sink: Sync {
     fn result(&self, _output: usize) -> Option<&HostTensor> {
         None
     }
+}
+
+/// Whether a costly reference's task is among the seeded sample of about this `share` of them.
+pub fn is_sampled(task: usize, share: f64) -> bool {
+    random_bits(0, task as u64) as f64 <= share * u64::MAX as f64
+}
+
+/// Whether a task lies on an edge, which a sample always keeps.
+pub fn at_end(index: usize, count: usize) -> bool {
+    index == 0 || index + 1 == count
 }
 
 /// Gives all `count` elements of an output, on all cores. `compute(start, chunk)` fills one chunk.

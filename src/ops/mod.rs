@@ -11,6 +11,7 @@ mod channel_sums;
 mod checks;
 mod conv;
 mod copy;
+mod defaults;
 mod detection;
 mod dropout;
 mod elementwise;
@@ -28,6 +29,7 @@ mod matrix_transform;
 mod movement;
 mod norm;
 mod op;
+mod per_axis;
 mod permute;
 mod pool;
 mod port;
@@ -42,12 +44,15 @@ mod scale;
 mod softmax;
 mod softmax_backward;
 mod summation;
+#[cfg(test)]
+mod tests;
 mod topk;
 mod window;
 
 pub use catalogue::{AnyOp, Entry, find, output_operands, rebuild};
 pub use expected::{Expected, Sink, stream};
 pub use op::{Definition, Op, OpError};
+use per_axis::PerAxis;
 pub use port::{Data, Input, Port, Role, Written};
 
 pub static CATALOGUE: &[Entry] = &[

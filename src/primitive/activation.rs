@@ -48,6 +48,8 @@ pub struct Activation {
 }
 
 impl Activation {
+    pub const IDENTITY: Self = Self { kind: ActivationKind::Identity, alpha: 1.0 };
+
     pub fn new(kind: ActivationKind, alpha: Option<f64>) -> Self {
         let usual = match kind {
             ActivationKind::LeakyRelu => 0.01,

@@ -50,17 +50,16 @@ impl FusedGemm {
         let mut chain = Chain::new(out.buffer..out.buffer + 1 + self.extras.len());
         let working = if self.gemm.compute == Compute::F64 { DType::F64 } else { DType::F32 };
         let whole = TensorDesc { dtype: working, ..out.desc.clone() };
-        let identity = Activation::new(ActivationKind::Identity, None);
-        let convert = MapFunction::Activation(identity);
+        let convert = MapFunction::Activation(Activation::IDENTITY);
 
         let before = chain.intermediate(whole.clone());
         chain.push(Stage::Gemm(Box::new(Gemm {
             out: before.clone(),
-            activation: identity,
+            activation: Activation::IDENTITY,
             ..self.gemm.clone()
         })));
         let mut result = before.clone();
-        if activation.kind != identity.kind {
+        if activation.kind != ActivationKind::Identity {
             result = chain.intermediate(whole);
             let gradient =
                 MapFunction::ActivationGradient { activation: *activation, from_output: false };

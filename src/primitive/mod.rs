@@ -4,6 +4,7 @@ mod activation;
 mod attention;
 mod chain;
 mod conv;
+mod copy;
 mod correlation;
 mod dropout;
 mod fused_gemm;
@@ -13,12 +14,14 @@ mod image_norm;
 mod map;
 mod pool;
 mod reduce;
+mod rows;
 mod window;
 
 pub use activation::{Activation, ActivationKind};
 pub use attention::{Angles, Attention, Causal, Rope};
 pub use chain::{Chain, Stage};
 pub use conv::{Conv, ConvBackwardBias, ConvPass};
+pub use copy::{Piece, StridedCopy};
 pub use correlation::{Correlation, Part};
 pub use dropout::Dropout;
 pub use fused_gemm::{Extra, FusedGemm};
@@ -30,6 +33,7 @@ pub use image_norm::{
 pub use map::{Comparison, Map, MapFunction};
 pub use pool::{Pool, PoolBackward, PoolKind, RoiPool};
 pub use reduce::{Reduce, ReduceFunction};
+pub use rows::{Norm, RowStatistics, Softmax, SoftmaxBackward};
 pub use window::{Slide, WindowAxis};
 
 use crate::tensor::TensorDesc;
@@ -106,60 +110,4 @@ impl Primitive {
             _ => wider.name(),
         })
     }
-}
-
-/// Softmax, or its logarithm, along one axis.
-#[derive(Clone, Debug)]
-pub struct Softmax {
-    pub x: Operand,
-    pub out: Operand,
-    pub axis: usize,
-    pub log: bool,
-}
-
-/// out = y·(dy − Σ dy·y) along one axis, or dy − exp(y)·Σ dy where y is the logarithm.
-#[derive(Clone, Debug)]
-pub struct SoftmaxBackward {
-    pub y: Operand,
-    pub dy: Operand,
-    pub out: Operand,
-    pub axis: usize,
-    pub log: bool,
-}
-
-/// (x − mean) / sqrt(variance + eps) · scale + bias over `axis` and all later axes.
-#[derive(Clone, Debug)]
-pub struct Norm {
-    pub x: Operand,
-    /// Viewed with the shape of the normalised axes, as is `bias`.
-    pub scale: Option<Operand>,
-    pub bias: Option<Operand>,
-    pub out: Operand,
-    pub axis: usize,
-    pub eps: f64,
-    /// False for the RMS norm, which takes the mean as zero.
-    pub centred: bool,
-}
-
-/// A norm's further outputs. They have the shape of `x`, with size 1 along the normalised axes.
-#[derive(Clone, Debug)]
-pub struct RowStatistics {
-    pub mean: Option<Operand>,
-    /// 1 / sqrt(variance + eps)
-    pub inverse_deviation: Option<Operand>,
-}
-
-/// Copies between two views of one shape and type.
-#[derive(Clone, Debug)]
-pub struct StridedCopy {
-    pub from: Operand,
-    pub to: Operand,
-}
-
-/// A copy, never an empty one, between views that start this many elements into their buffers.
-#[derive(Clone, Debug)]
-pub struct Piece {
-    pub copy: StridedCopy,
-    pub from_start: usize,
-    pub to_start: usize,
 }

@@ -102,14 +102,9 @@ impl HostTensor {
 
     /// Every element, in row-major order.
     pub fn values(&self) -> Vec<f64> {
-        self.values_as(&self.desc)
-    }
-
-    /// Like [`Self::values`], through another view of this memory.
-    pub fn values_as(&self, view: &TensorDesc) -> Vec<f64> {
-        let mut values = vec![0.0; view.elements()];
+        let mut values = vec![0.0; self.desc.elements()];
         let chunks = values.par_chunks_mut(CHUNK).enumerate();
-        chunks.for_each(|(index, chunk)| self.read_as(view, index * CHUNK, chunk));
+        chunks.for_each(|(index, chunk)| self.read(index * CHUNK, chunk));
         values
     }
 }
@@ -167,9 +162,8 @@ mod tests {
         let tensor = HostTensor::from_values(desc, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
         assert_eq!(*tensor.bytes, [1, 4, 0, 2, 5, 0, 3, 6]);
         assert_eq!(tensor.values(), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
-        assert_eq!(
-            tensor.values_as(&tensor.desc.permuted(&[1, 0])),
-            [1.0, 4.0, 2.0, 5.0, 3.0, 6.0]
-        );
+        let mut transposed = [0.0; 6];
+        tensor.read_as(&tensor.desc.permuted(&[1, 0]), 0, &mut transposed);
+        assert_eq!(transposed, [1.0, 4.0, 2.0, 5.0, 3.0, 6.0]);
     }
 }

@@ -5,10 +5,11 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::HeadOrder;
+use crate::ops::expected::{at_end, is_sampled};
 use crate::ops::product::{Rounding, add_product};
 use crate::ops::{Data, Expected, Sink};
 use crate::primitive::{Attention, Compute, Operand};
-use crate::tensor::{DType, random_bits};
+use crate::tensor::DType;
 
 /// Keys and values are read this many at a time.
 const KEYS: usize = 256;
@@ -19,10 +20,9 @@ pub fn reference(problem: &Attention, order: HeadOrder, data: &Data, sink: &dyn 
     let (shape, queries) = (&problem.out.desc.shape, problem.queries());
     let height = (SCORES / problem.keys().max(1)).clamp(1, 128);
     let (heads, tiles) = (shape[0] * shape[1], queries.div_ceil(height));
-    let at_end = |index: usize, count: usize| index == 0 || index + 1 == count;
     let is_checked = |task: &usize| {
         at_end(task / tiles, heads) && at_end(task % tiles, tiles)
-            || random_bits(0, *task as u64) as f64 <= sink.share() * u64::MAX as f64
+            || is_sampled(*task, sink.share())
     };
     (0..heads * tiles).into_par_iter().filter(is_checked).for_each(|task| {
         let (batch, head, first) =

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{PARAMETER, kernel, reference};
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, window};
+use crate::ops::{
+    Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults, window,
+};
 use crate::primitive::{self, BatchNormMode, Operand, Primitive};
 use crate::tensor::{Fill, TensorDesc};
 
@@ -25,7 +27,7 @@ pub struct BatchNormBackward {
     /// The forward pass's third output, 1 / sqrt(variance + eps).
     inverse_deviation: Option<Input>,
     /// The forward pass's, for statistics that are computed again.
-    #[serde(default = "super::usual_eps")]
+    #[serde(default = "defaults::eps")]
     eps: f64,
     /// Which elements share statistics.
     #[serde(default)]

@@ -10,7 +10,7 @@ pub use backward::BatchNormBackward;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{
     self, Activation, ActivationKind, BatchNormMode, Operand, Primitive, Training,
@@ -39,7 +39,7 @@ pub struct BatchNorm {
     /// The running variance, which inference needs.
     variance: Option<Input>,
     /// Keeps the divisor away from zero.
-    #[serde(default = "usual_eps")]
+    #[serde(default = "defaults::eps")]
     eps: f64,
     /// Whether the batch's own statistics normalise it. Those of an empty batch are 0.
     #[serde(default)]
@@ -55,10 +55,6 @@ pub struct BatchNorm {
     activation: ActivationKind,
     /// The parameter of `leaky_relu`, `clipped_relu` and `elu`.
     activation_alpha: Option<f64>,
-}
-
-fn usual_eps() -> f64 {
-    1e-5
 }
 
 fn usual_momentum() -> f64 {

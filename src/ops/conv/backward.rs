@@ -1,9 +1,8 @@
 //! The gradients of y = conv(x, w) with respect to x and to w.
 
 use super::{methods_of_the_problem, shapes, with_conv_keys};
-use crate::ops::window::PerAxis;
 use crate::ops::{Definition, Input, Op, OpError, Port, Role};
-use crate::primitive::{self, Activation, ActivationKind, Compute, ConvPass, Operand, WindowAxis};
+use crate::primitive::{self, Activation, Compute, ConvPass, Operand, WindowAxis};
 
 with_conv_keys! {
     /// The gradient of a convolution with respect to its images. The keys are the forward pass's.
@@ -73,8 +72,7 @@ fn gradient(
     groups: usize,
     compute: Compute,
 ) -> primitive::Conv {
-    let ([x, w, y], activation) =
-        (tensors.map(Operand::clone), Activation::new(ActivationKind::Identity, None));
+    let [x, w, y] = tensors.map(Operand::clone);
     primitive::Conv {
         pass,
         x,
@@ -84,7 +82,7 @@ fn gradient(
         residual: None,
         window,
         groups,
-        activation,
+        activation: Activation::IDENTITY,
         compute,
     }
 }

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::channel_sums::{ChannelSums, Terms};
 use crate::ops::portable::source;
-use crate::ops::summation::Sum;
 use crate::ops::{
     Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, rows, window,
 };
@@ -59,9 +58,7 @@ impl Op for ConvBackwardBias {
         axes.swap(0, 1);
         let by_channel = self.dy.permuted(&axes);
         let mut sums = rows::summaries(data.of(&self.dy), &by_channel, self.members(), |row| {
-            let mut sum = Sum::new(self.dy.dtype);
-            row.for_each(|term| sum.add(term));
-            sum.finish()
+            row.sum(self.dy.dtype, |term| term)
         });
         sums.resize(self.dy.shape[1], Expected::exact(0.0));
         sink.emit(0, 0, &sums);

@@ -1,7 +1,6 @@
 //! y = activation(conv(x, w) + bias + residual)
 
 use super::{methods_of_the_problem, shapes, with_conv_keys};
-use crate::ops::window::PerAxis;
 use crate::ops::{Definition, Input, Op, OpError, Port, Role, checks, elementwise};
 use crate::primitive::{self, ActivationKind, ConvPass, Operand};
 

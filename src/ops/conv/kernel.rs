@@ -6,9 +6,7 @@ use crate::kernel::{Kernel, Kernels, Limits};
 use crate::ops::gemm::tiles::{self, TILES};
 use crate::ops::portable::{ACTIVATIONS, Builder, File, NUMBERING, source};
 use crate::ops::window::kernel::{has_channels_last, padded};
-use crate::primitive::{
-    Activation, ActivationKind, Compute, Conv, ConvPass, Correlation, Operand, Part,
-};
+use crate::primitive::{Activation, Compute, Conv, ConvPass, Correlation, Operand, Part};
 use crate::tensor::{DType, TensorDesc};
 
 /// Up to this many rows or columns, a tile would mostly multiply nothing.
@@ -122,7 +120,7 @@ impl<'a> Product<'a> {
             sides: [rows.evenly(desc.strides[2] as i64), columns.evenly(1)],
             operand: Operand { buffer: self.conv.out().buffer + 1, desc },
         };
-        let activation = Activation::new(ActivationKind::Identity, None);
+        let activation = Activation::IDENTITY;
         Output { matrix, addends: [("BIAS", None), ("RESIDUAL", None)], activation, working: dtype }
     }
 

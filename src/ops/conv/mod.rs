@@ -30,7 +30,7 @@ macro_rules! with_conv_keys {
                 $($fields)*
                 /// Splits the channels and the filters into this many independent parts. As many
                 /// as there are channels make a depthwise convolution.
-                #[serde(default = "super::one_group")]
+                #[serde(default = "crate::ops::defaults::whole_one")]
                 groups: usize,
                 /// The least precision of the products and sums. By default, and where the choice
                 /// has no meaning for the inputs: f64 for f64, i32 for integers and true f32 for
@@ -82,10 +82,6 @@ macro_rules! methods_of_the_problem {
     };
 }
 use methods_of_the_problem;
-
-fn one_group() -> usize {
-    1
-}
 
 /// Every pass counts as the forward one, taps on the padding included.
 fn flops(problem: &primitive::Conv) -> u64 {

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use crate::ops::activation::activated;
-use crate::ops::product::{Block, Factor, Order, Product, Rounding};
-use crate::ops::window::reference::{Image, three_axes, unravel, volume};
+use crate::ops::product::{Block, Factor, Order, Product, Rounding, add_to_sums};
+use crate::ops::window::reference::{Image, unravel};
+use crate::ops::window::{three_axes, volume};
 use crate::ops::{Data, Expected, Sink};
 use crate::primitive::{Conv, ConvPass, WindowAxis};
 
@@ -122,13 +123,8 @@ fn finish(problem: &Conv, data: &Data, [start, channel, terms]: [usize; 3], sums
     let working = super::epilogue_dtype(problem);
     let bias = problem.bias.iter().map(|bias| data.values(bias, channel, 1).repeat(sums.len()));
     let residual = problem.residual.iter().map(|addend| data.values(addend, start, sums.len()));
-    // An implementation may start its sum from an addend, which then shares in every rounding.
-    let roundings = 2.0 + (terms as f64).sqrt() / 2.0;
     for addends in bias.chain(residual).collect::<Vec<_>>() {
-        for (sum, addend) in sums.iter_mut().zip(addends) {
-            sum.value += addend;
-            sum.noise += working.roundoff() * (sum.value.abs() + roundings * addend.abs());
-        }
+        add_to_sums(sums, addends, terms, working.roundoff());
     }
     for sum in sums {
         *sum = activated(*sum, problem.activation, working, problem.out().desc.dtype);

@@ -1,5 +1,6 @@
 //! The shapes and types of a convolution's tensors, and what is said when they do not fit.
 
+use crate::ops::gemm::shapes::usual_dtype;
 use crate::ops::window::{self, check_image};
 use crate::ops::{Input, OpError, checks};
 use crate::primitive::{Activation, ActivationKind, Compute, Operand, WindowAxis};
@@ -84,15 +85,11 @@ pub fn output(
             return Err(OpError::new("compute", cause, "use compute: f32, or i8 inputs"));
         }
     }
-    if out_dtype == Some(DType::Bool) {
-        return Err(OpError::new("out_dtype", "a sum is not a bool", "choose a type of number"));
-    }
-    let dtypes = factors.map(|(_, input)| input.dtype);
-    let compute = Compute::for_inputs(compute, dtypes[0], dtypes[1]);
-    let sums = if compute == Compute::I32 { DType::I32 } else { DType::F32 };
-    let dtype = out_dtype.or(dtypes.into_iter().find(|dtype| dtype.size() > 1)).unwrap_or(sums);
+    checks::not_bool(out_dtype, "a sum")?;
+    let [a, b] = factors.map(|(_, input)| input.dtype);
+    let dtype = out_dtype.unwrap_or(usual_dtype(a, b));
     let desc = TensorDesc::with_layout(dtype, shape, factors[0].1.layout());
-    Ok((compute, Operand { buffer, desc }))
+    Ok((Compute::for_inputs(compute, a, b), Operand { buffer, desc }))
 }
 
 pub fn activation(kind: ActivationKind, alpha: Option<f64>) -> Result<Activation, OpError> {

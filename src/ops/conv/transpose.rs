@@ -1,8 +1,8 @@
 //! y = activation(the data gradient of a convolution with `w`, at dy = x, + bias)
 
 use super::{methods_of_the_problem, shapes, with_conv_keys};
-use crate::ops::window::{self, PerAxis};
-use crate::ops::{Definition, Input, Op, OpError, Port, Role, checks};
+use crate::ops::window;
+use crate::ops::{Definition, Input, Op, OpError, PerAxis, Port, Role, checks, defaults};
 use crate::primitive::{self, ActivationKind, ConvPass, Operand, WindowAxis};
 
 with_conv_keys! {
@@ -19,7 +19,7 @@ with_conv_keys! {
         bias: Option<Input>,
         /// Lengthens the output at its end, by less than the stride or the dilation: one number, or
         /// one for each spatial axis.
-        #[serde(default = "none")]
+        #[serde(default = "defaults::zeros")]
         output_padding: PerAxis<usize>,
         /// Applied last.
         #[serde(default)]
@@ -27,10 +27,6 @@ with_conv_keys! {
         /// The parameter of `leaky_relu`, `clipped_relu` and `elu`.
         activation_alpha: Option<f64>,
     }
-}
-
-fn none() -> PerAxis<usize> {
-    PerAxis::all(0)
 }
 
 impl ConvTranspose {

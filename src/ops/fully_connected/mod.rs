@@ -95,8 +95,7 @@ impl FullyConnected {
                 return input.operand().clone();
             }
             let packed = chain.intermediate(TensorDesc::packed(input.dtype, &input.shape));
-            let identity = Activation::new(ActivationKind::Identity, None);
-            chain.map(MapFunction::Activation(identity), &[input.operand()], &packed);
+            chain.map(MapFunction::Activation(Activation::IDENTITY), &[input.operand()], &packed);
             packed
         });
         chain.push(Stage::Gemm(Box::new(

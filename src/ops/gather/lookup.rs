@@ -52,9 +52,8 @@ impl Lookup {
     pub fn kernels(&self, limits: &Limits) -> Kernels {
         let (dtype, count) = (copy::as_bits(&self.inner).dtype, self.out.desc.elements());
         let width = VECTOR_BYTES / dtype.size();
-        let aligned = self.stride.is_multiple_of(width)
-            && (self.outer.elements() == 1
-                || self.outer.strides.iter().all(|s| s.is_multiple_of(width)));
+        let aligned =
+            self.stride.is_multiple_of(width) && portable::starts_vectors(&self.outer, width);
         let fits = aligned && portable::fits_vectors(&self.inner, self.inner.rank() - 1, width);
         let vector = if fits { width } else { 1 };
         let sizes =

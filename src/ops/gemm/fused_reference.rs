@@ -6,7 +6,6 @@ use super::reference::{Window, activate, before_activation, scale};
 use super::shapes::transposed_if;
 use crate::ops::activation_backward::Gradient;
 use crate::ops::product::Rounding;
-use crate::ops::summation::Sum;
 use crate::ops::{Data, Expected, Sink, rows};
 use crate::primitive::{Compute, Extra, FusedGemm, Operand};
 use crate::tensor::{DType, TensorDesc};
@@ -68,9 +67,7 @@ pub fn reference(fused: &FusedGemm, data: &Data, sink: &dyn Sink) {
 /// The sums along the last axis of `view`.
 fn factor_sums(data: &Data, factor: &Operand, view: &TensorDesc, to: &Operand) -> Vec<Expected> {
     let mut sums = rows::summaries(data.tensor(factor), view, view.shape[view.rank() - 1], |row| {
-        let mut sum = Sum::new(if view.dtype == DType::F64 { DType::F64 } else { DType::F32 });
-        row.for_each(|term| sum.add(term));
-        sum.finish()
+        row.sum(view.dtype, |term| term)
     });
     sums.resize(to.desc.elements(), Expected::exact(0.0));
     sums

@@ -14,7 +14,7 @@ pub use reference::{grouped_reference, reference};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, chain};
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, chain, defaults};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Activation, ActivationKind, Compute, Extra, Operand, Primitive};
 use crate::tensor::{DType, Fill, TensorDesc};
@@ -36,7 +36,7 @@ pub struct Gemm {
     /// Added as it is: `[n]` has one value a column, `[m, 1]` one a row.
     bias: Option<Input>,
     /// The factor of the product.
-    #[serde(default = "one")]
+    #[serde(default = "defaults::one")]
     alpha: f64,
     /// The factor of `c`: 1 by default where there is a `c`. At 0, `c` is not read.
     beta: Option<f64>,
@@ -74,10 +74,6 @@ pub struct Gemm {
     /// The type of the `extras` other than `amax`. By default the output's, or bf16 where that is an
     /// integer or has 8 bits.
     extra_dtype: Option<DType>,
-}
-
-pub fn one() -> f64 {
-    1.0
 }
 
 impl Gemm {
@@ -159,8 +155,7 @@ impl Op for Gemm {
     }
 
     fn implied_keys(&self) -> Vec<(&'static str, serde_json::Value)> {
-        let compute = Compute::for_inputs(self.compute, self.a.dtype, self.b.dtype);
-        vec![("beta", self.beta().into()), ("compute", serde_json::json!(compute))]
+        vec![("beta", self.beta().into()), ("compute", serde_json::json!(self.compute()))]
     }
 
     fn reads(&self, port: &str) -> bool {

@@ -1,7 +1,7 @@
 //! The product in f64, with its epilogue.
 
 use crate::ops::activation::activated;
-use crate::ops::product::{Block, Product, Rounding, factor};
+use crate::ops::product::{Block, Product, Rounding, add_to_sums, factor};
 use crate::ops::{Data, Expected, Sink};
 use crate::primitive::{Gemm, GroupedGemm, Operand};
 
@@ -94,13 +94,9 @@ fn scale_and_add(problem: &Gemm, sums: &mut [Expected], read: impl Fn(&Operand) 
     for factors in [&problem.scale_a, &problem.scale_b].into_iter().flatten() {
         sums.iter_mut().zip(read(factors)).for_each(|(sum, factor)| scale(sum, factor, roundoff));
     }
-    // An implementation may start its sum from an addend, which then shares in every rounding.
-    let roundings = 2.0 + (problem.sizes()[2] as f64).sqrt() / 2.0;
     for (addends, factor) in [(&problem.c, problem.beta), (&problem.bias, 1.0)] {
         let Some(addends) = addends else { continue };
-        for (sum, addend) in sums.iter_mut().zip(read(addends)) {
-            sum.value += factor * addend;
-            sum.noise += roundoff * (sum.value.abs() + roundings * (factor * addend).abs());
-        }
+        let addends = read(addends).into_iter().map(|addend| factor * addend);
+        add_to_sums(sums, addends, problem.sizes()[2], roundoff);
     }
 }

@@ -51,14 +51,7 @@ impl Gemm {
         if self.c.is_none() && self.beta.is_some_and(|beta| beta != 0.0) {
             return Err(OpError::new("beta", "beta has no c to multiply", "add c, or remove beta"));
         }
-        if self.out_dtype == Some(DType::Bool) {
-            return Err(OpError::new(
-                "out_dtype",
-                "a product is not a bool",
-                "choose a type of number",
-            ));
-        }
-        Ok(())
+        checks::not_bool(self.out_dtype, "a product")
     }
 
     fn check_epilogue(&self, shape: &[usize]) -> Result<(), OpError> {

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::gemm::shapes::{check_factors, check_inner_sizes, transposed_if, usual_dtype};
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, gemm};
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults, gemm};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Activation, ActivationKind, Compute, Operand, Primitive};
 use crate::tensor::{DType, Fill, TensorDesc};
@@ -26,7 +26,7 @@ pub struct GroupedGemm {
     /// One value for each output of each group's matrix: `[groups, m]`, or `[groups, n]`.
     bias: Option<Input>,
     /// The factor of the products.
-    #[serde(default = "gemm::one")]
+    #[serde(default = "defaults::one")]
     alpha: f64,
     /// Whether the last two axes of `a` are swapped.
     #[serde(default)]
@@ -133,6 +133,7 @@ impl Op for GroupedGemm {
         check_inner_sizes([(&self.a, self.trans_a), (&self.b, self.trans_b)])?;
         self.check_groups()?;
         checks::finite("alpha", self.alpha)?;
+        checks::not_bool(self.out_dtype, "a product")?;
         if let Some(bias) = &self.bias {
             checks::broadcasts("bias", bias, &self.bias_shape(), "the groups and their outputs")?;
         }

@@ -7,17 +7,14 @@ use super::four_sizes;
 use super::pixels::Pixels;
 use crate::kernel::{HostFunction, Kernels, Limits};
 use crate::ops::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, maps, stream,
+    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, maps,
+    stream,
 };
 use crate::primitive::Operand;
 use crate::tensor::{DType, Fill, Layout, TensorDesc};
 
 /// Turns the axes N, H, W, C into N, C, H, W.
 const CHANNELS_FIRST: [usize; 4] = [0, 3, 1, 2];
-
-fn one() -> f64 {
-    1.0
-}
 
 fn channels_first(image: &Operand) -> Operand {
     image.viewed_as(image.desc.permuted(&CHANNELS_FIRST))
@@ -30,7 +27,7 @@ pub struct ImageToTensor {
     /// Of u8, with the shape N, H, W, C: the colours of a pixel lie together.
     x: Input,
     /// The factor.
-    #[serde(default = "one")]
+    #[serde(default = "defaults::one")]
     a: f64,
     /// The offset.
     #[serde(default)]
@@ -134,7 +131,7 @@ pub struct TensorToImage {
     /// Of a floating type, with the shape N, C, H, W.
     x: Input,
     /// The factor.
-    #[serde(default = "one")]
+    #[serde(default = "defaults::one")]
     a: f64,
     /// The offset.
     #[serde(default)]

@@ -8,7 +8,7 @@ use super::four_sizes;
 use crate::kernel::{HostFunction, Kernels, Limits};
 use crate::ops::remap::{self, AxisMap, Remap};
 use crate::ops::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, stream,
+    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, stream,
 };
 use crate::primitive::Operand;
 use crate::tensor::TensorDesc;
@@ -30,7 +30,7 @@ pub struct CropAndResize {
     /// The rectangle's rows.
     height: usize,
     /// The factor.
-    #[serde(default = "same_size")]
+    #[serde(default = "defaults::whole_one")]
     scale: usize,
     /// How the new elements are made.
     #[serde(default)]
@@ -45,10 +45,6 @@ enum Interpolation {
     Nearest,
     /// Weighs the four nearest centres of pixels within the rectangle
     Bilinear,
-}
-
-fn same_size() -> usize {
-    1
 }
 
 impl CropAndResize {

@@ -7,7 +7,9 @@ use super::portable::{Builder, NUMBERING, source};
 use super::summation::Sum;
 use super::window::kernel::{WINDOW, padded};
 use super::window::reference::{Image, Index, each_element, unravel};
-use super::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, window};
+use super::{
+    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, window,
+};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, LrnRegion, Operand, Primitive};
 use crate::tensor::TensorDesc;
@@ -30,7 +32,7 @@ pub struct Lrn {
     #[serde(default = "usual_beta")]
     beta: f64,
     /// Keeps the divisor away from zero.
-    #[serde(default = "usual_bias")]
+    #[serde(default = "defaults::one")]
     bias: f64,
     /// Where the region lies.
     #[serde(default)]
@@ -43,10 +45,6 @@ fn usual_alpha() -> f64 {
 
 fn usual_beta() -> f64 {
     0.75
-}
-
-fn usual_bias() -> f64 {
-    1.0
 }
 
 impl Lrn {

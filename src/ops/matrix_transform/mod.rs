@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::gemm::shapes::{transposed_if, with_strides};
 use super::portable::source;
 use super::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, copy, elementwise,
+    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, copy, defaults,
+    elementwise,
 };
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{Map, MapFunction, Operand, Primitive, StridedCopy};
@@ -23,7 +24,7 @@ pub struct MatrixTransform {
     /// Broadcasts to the output's shape, and may have another type.
     b: Option<Input>,
     /// The factor of `a`.
-    #[serde(default = "super::gemm::one")]
+    #[serde(default = "defaults::one")]
     alpha: f64,
     /// The factor of `b`: 1 by default where there is a `b`. At 0, `b` is not read.
     beta: Option<f64>,
@@ -56,10 +57,17 @@ impl MatrixTransform {
         }
     }
 
+    fn out_dtype(&self) -> DType {
+        self.out_dtype.unwrap_or(self.a.dtype)
+    }
+
+    fn only_moves(&self) -> bool {
+        self.alpha == 1.0 && !self.reads("b") && self.out_dtype() == self.a.dtype
+    }
+
     /// The copy that does the same, when only the memory order changes.
     fn as_copy(&self, out: &Operand) -> Option<StridedCopy> {
-        let only_moves = self.alpha == 1.0 && !self.reads("b") && out.desc.dtype == self.a.dtype;
-        only_moves
+        self.only_moves()
             .then(|| StridedCopy { from: self.lowered(out).inputs.remove(0), to: out.clone() })
     }
 }
@@ -95,7 +103,10 @@ impl Op for MatrixTransform {
         } else if self.beta.is_some_and(|beta| beta != 0.0) {
             return Err(OpError::new("beta", "beta has no b to multiply", "add b, or remove beta"));
         }
-        let out = TensorDesc::packed(self.out_dtype.unwrap_or(self.a.dtype), &shape);
+        if !self.only_moves() {
+            checks::not_bool(Some(self.out_dtype()), "a sum")?;
+        }
+        let out = TensorDesc::packed(self.out_dtype(), &shape);
         Ok(vec![with_strides(out, self.out_strides.as_deref())?])
     }
 
@@ -109,8 +120,8 @@ impl Op for MatrixTransform {
 
     fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
         let map = self.lowered(&out[0]);
+        let exact = self.only_moves();
         // Libraries scale every type but f64 in f32.
-        let exact = self.as_copy(&out[0]).is_some();
         let working = if self.a.dtype == DType::F64 { DType::F64 } else { DType::F32 };
         let roundoff = working.roundoff();
         let inputs = [&map.inputs[0], &map.inputs[map.inputs.len() - 1]];

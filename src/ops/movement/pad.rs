@@ -35,6 +35,24 @@ struct Padded {
     added: [usize; 2],
 }
 
+impl Padded {
+    /// The reference's way to the element of `x` that an index of the output holds.
+    fn source(self, mode: Border, index: usize) -> Option<usize> {
+        let (index, kept) = (index as i64 - self.added[0] as i64, self.kept as i64);
+        let last = kept - 1;
+        let within = match mode {
+            Border::Constant if index < 0 || index > last => return None,
+            Border::Reflect if last > 0 => {
+                let distance = index.abs() % (2 * last);
+                distance.min(2 * last - distance)
+            }
+            Border::Wrap => (index % kept + kept) % kept,
+            _ => index.clamp(0, last),
+        };
+        Some(self.first + within as usize)
+    }
+}
+
 impl Pad {
     fn padded_axes(&self) -> Result<Vec<Padded>, OpError> {
         let axes = checks::axes("axes", self.axes.as_deref(), &self.x)?;
@@ -98,25 +116,13 @@ impl Op for Pad {
     fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
         let padded = self.padded_axes().expect("the pads were checked");
         let value = self.value.as_ref().map_or(0.0, |value| data.of(value).values()[0]);
+        let source = |axis: usize, index| padded[axis].source(self.mode, index);
         remap::reference(
             data.of(&self.x),
             (0, &out[0].desc),
             sink,
             self.x.dtype.round(value),
-            |axis, index| {
-                let Padded { first, kept, added } = padded[axis];
-                let (mut index, last) = (index as i64 - added[0] as i64, kept as i64 - 1);
-                while index < 0 || index > last {
-                    index = match self.mode {
-                        Border::Constant => return None,
-                        Border::Reflect if last > 0 && index < 0 => -index,
-                        Border::Reflect if last > 0 => 2 * last - index,
-                        Border::Wrap => index - index.signum() * kept as i64,
-                        _ => index.clamp(0, last),
-                    };
-                }
-                Some(first + index as usize)
-            },
+            source,
         );
     }
 

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::one_each;
 use crate::kernel::{HostFunction, Kernels, Limits};
 use crate::ops::remap::{self, AxisMap, Remap};
-use crate::ops::window::PerAxis;
-use crate::ops::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use crate::ops::{
+    Data, Definition, Input, Op, OpError, PerAxis, Port, Role, Sink, checks, defaults,
+};
 use crate::primitive::{Operand, Piece, Primitive, StridedCopy};
 use crate::tensor::TensorDesc;
 
@@ -173,16 +174,12 @@ pub struct Crop {
     #[serde(default = "first_spatial_axis")]
     axis: i64,
     /// Where the part starts: one position for all the cut axes, or one for each.
-    #[serde(default = "no_offset")]
+    #[serde(default = "defaults::zeros")]
     offset: PerAxis<usize>,
 }
 
 fn first_spatial_axis() -> i64 {
     2
-}
-
-fn no_offset() -> PerAxis<usize> {
-    PerAxis::all(0)
 }
 
 impl Crop {

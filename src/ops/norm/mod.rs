@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::portable::source;
 use super::rows::Geometry;
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, elementwise};
+use super::{
+    Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults, elementwise,
+};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Operand, Primitive, RowStatistics};
 use crate::tensor::{Fill, TensorDesc};
@@ -29,10 +31,10 @@ pub struct Norm<const CENTRED: bool> {
     /// Broadcasts to the normalised axes, and may have another type.
     bias: Option<Input>,
     /// Keeps the divisor away from zero.
-    #[serde(default = "usual_eps")]
+    #[serde(default = "defaults::eps")]
     eps: f64,
     /// The first of the normalised axes. Negative axes count from the end.
-    #[serde(default = "checks::last_axis")]
+    #[serde(default = "defaults::last_axis")]
     axis: i64,
 }
 
@@ -49,10 +51,6 @@ fn description(centred: bool) -> &'static str {
             size 1 along the normalised axes."
         }
     }
-}
-
-fn usual_eps() -> f64 {
-    1e-5
 }
 
 impl<const CENTRED: bool> Norm<CENTRED> {

@@ -1,7 +1,6 @@
 //! The norms in f64.
 
 use crate::ops::rows::{self, Row};
-use crate::ops::summation::Sum;
 use crate::ops::{Data, Expected, Sink, elementwise, stream};
 use crate::primitive::{self, Norm, Operand};
 use crate::tensor::DType;
@@ -18,15 +17,10 @@ pub struct Moments {
 impl Moments {
     pub fn of(row: &Row, dtype: DType, eps: f64, centred: bool) -> Self {
         let (length, roundoff) = (row.length() as f64, dtype.working().roundoff());
-        let (mut sum, mut squares) = (Sum::new(dtype), Sum::new(dtype));
-        if centred {
-            row.for_each(|value| sum.add(value));
-        }
-        let sum = sum.finish();
+        let sum = if centred { row.sum(dtype, |value| value) } else { Expected::exact(0.0) };
         let noise = (sum.noise + 2.0 * roundoff * sum.value.abs()) / length;
         let mean = Expected { value: sum.value / length, noise };
-        row.for_each(|value| squares.add((value - mean.value).powi(2)));
-        let squares = squares.finish();
+        let squares = row.sum(dtype, |value| (value - mean.value).powi(2));
         let variance = squares.value / length;
         // An error in the mean reaches a running variance in proportion to the deviation. One in
         // proportion to the mean's square is the mark of mean(x²) − mean(x)², and is not allowed.

@@ -6,8 +6,8 @@ mod reference;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::window::{self, PerAxis, with_window_keys};
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use super::window::{self, with_window_keys};
+use super::{Data, Definition, Input, Op, OpError, PerAxis, Port, Role, Sink, checks};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Operand, PoolKind, Primitive, WindowAxis};
 use crate::tensor::{DType, TensorDesc};

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use crate::ops::summation::Sum;
-use crate::ops::window::reference::{Image, Index, each_element, three_axes, unravel};
+use crate::ops::window::reference::{Image, Index, each_element, unravel};
+use crate::ops::window::three_axes;
 use crate::ops::{Data, Expected, Sink};
 use crate::primitive::{Pool, PoolBackward, PoolKind, WindowAxis};
 use crate::tensor::DType;
@@ -39,9 +40,8 @@ pub fn backward(pool: &PoolBackward, data: &Data, sink: &dyn Sink) {
             }
         }
         // Each share has been rounded too, which costs as much as adding it.
-        let finish = |sum: Sum| sum.finish();
         let doubled = |sum: Expected| Expected { noise: 2.0 * sum.noise, ..sum };
-        let expected: Vec<Expected> = sums.into_iter().map(finish).map(doubled).collect();
+        let expected: Vec<Expected> = sums.into_iter().map(Sum::finish).map(doubled).collect();
         sink.emit(0, plane * inputs, &expected);
     });
 }

@@ -45,6 +45,11 @@ pub fn fits_vectors(view: &TensorDesc, axis: usize, count: usize) -> bool {
         && (0..view.rank()).filter(|&other| other != axis).all(aligned)
 }
 
+/// Whether each element of `view` lies where a vector of `count` elements may start.
+pub fn starts_vectors(view: &TensorDesc, count: usize) -> bool {
+    view.elements() == 1 || view.strides.iter().all(|stride| stride.is_multiple_of(count))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Reduction, kernel, reference, through_reduction};
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use crate::ops::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults};
 use crate::primitive::{Operand, Primitive, ReduceFunction};
 use crate::tensor::{DType, TensorDesc};
 
@@ -19,7 +19,7 @@ pub struct Argmax {
     #[serde(default)]
     axis: i64,
     /// Whether the axis stays, with size 1.
-    #[serde(default = "checks::yes")]
+    #[serde(default = "defaults::yes")]
     keepdims: bool,
     /// Whether a tie goes to the last position, and not to the first.
     #[serde(default)]

@@ -37,7 +37,7 @@ impl Views {
 /// The width of the vectors that lie along the last of `axes`, or 1 if they do not fit.
 fn vector_width(axes: &TensorDesc, others: &TensorDesc) -> usize {
     let width = VECTOR_BYTES / axes.dtype.size();
-    let aligned = others.elements() == 1 || others.strides.iter().all(|s| s.is_multiple_of(width));
+    let aligned = portable::starts_vectors(others, width);
     if aligned && portable::fits_vectors(axes, axes.rank() - 1, width) { width } else { 1 }
 }
 

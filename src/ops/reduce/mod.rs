@@ -11,7 +11,7 @@ pub use kernel::kernels;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Operand, Primitive, ReduceFunction};
 use crate::tensor::{DType, TensorDesc};
@@ -125,7 +125,7 @@ pub struct Reduce {
     /// The axes to reduce, all by default. Negative axes count from the end.
     axes: Option<Vec<i64>>,
     /// Whether the reduced axes stay, with size 1.
-    #[serde(default = "checks::yes")]
+    #[serde(default = "defaults::yes")]
     keepdims: bool,
     /// The output's type, that of `x` by default.
     out_dtype: Option<DType>,

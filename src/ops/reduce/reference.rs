@@ -1,7 +1,6 @@
 //! The reductions in f64.
 
 use crate::ops::rows::{self, Row};
-use crate::ops::summation::Sum;
 use crate::ops::{Data, Expected, Sink, elementwise, stream};
 use crate::primitive::{Reduce, ReduceFunction as Function};
 use crate::tensor::DType;
@@ -40,9 +39,7 @@ fn result(problem: &Reduce, row: &Row) -> Expected {
         Function::Amax => largest(row, f64::abs, false).0,
         Function::ArgMax { last } => return Expected::exact(largest(row, |x| x, last).1 as f64),
         Function::Sum | Function::Mean if from.is_float() => {
-            let mut sum = Sum::new(from);
-            row.for_each(|x| sum.add(x));
-            let Expected { value, noise } = sum.finish();
+            let Expected { value, noise } = row.sum(from, |x| x);
             let noise = noise + 2.0 * from.working().roundoff() * value.abs();
             return Expected { value: value / count as f64, noise: noise / count as f64 };
         }

@@ -4,10 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::portable::{Builder, NUMBERING, source};
+use super::window;
 use super::window::kernel::WINDOW;
 use super::window::reference::{Image, each_element};
-use super::window::{self, PerAxis};
-use super::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks};
+use super::{
+    Data, Definition, Expected, Input, Op, OpError, PerAxis, Port, Role, Sink, checks, defaults,
+};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Operand, Primitive};
 use crate::tensor::{DType, Fill, TensorDesc};
@@ -26,12 +28,8 @@ pub struct RoiPool {
     /// The rows and columns of the grid: one number, or two.
     pooled_shape: PerAxis<usize>,
     /// Turns the regions' edges into places of `x`. They are multiplied in f32, then rounded.
-    #[serde(default = "unscaled")]
+    #[serde(default = "defaults::one")]
     spatial_scale: f64,
-}
-
-fn unscaled() -> f64 {
-    1.0
 }
 
 impl RoiPool {

@@ -100,9 +100,7 @@ impl Geometry {
     fn vector_width(&self) -> usize {
         let width = VECTOR_BYTES / self.rows[0].dtype.size();
         let whole = |view: &TensorDesc| view.rank() == 1 && portable::fits_vectors(view, 0, width);
-        let aligned = |view: &TensorDesc| {
-            view.elements() == 1 || view.strides.iter().all(|stride| stride.is_multiple_of(width))
-        };
+        let aligned = |view: &TensorDesc| portable::starts_vectors(view, width);
         if self.columns.iter().all(whole) && self.rows[..self.columns.len()].iter().all(aligned) {
             width
         } else {

@@ -1,7 +1,9 @@
-//! What ops share that summarise each row and then rewrite it: softmax and the norms.
+//! What ops share that work row by row: softmax, the norms, reductions and topk.
 
+mod along_axis;
 mod geometry;
 mod reference;
 
+pub use along_axis::{axis_last, row_of, rows_and_columns};
 pub use geometry::Geometry;
 pub use reference::{Row, summaries};

@@ -2,8 +2,10 @@
 
 use rayon::prelude::*;
 
+use crate::ops::Expected;
 use crate::ops::expected::CHUNK;
-use crate::tensor::{HostTensor, TensorDesc};
+use crate::ops::summation::Sum;
+use crate::tensor::{DType, HostTensor, TensorDesc};
 
 pub struct Row<'a> {
     tensor: &'a HostTensor,
@@ -16,6 +18,13 @@ pub struct Row<'a> {
 impl Row<'_> {
     pub fn length(&self) -> usize {
         self.positions.len()
+    }
+
+    /// The sum of each element's `term`, for an implementation that adds in the working type of `dtype`.
+    pub fn sum(&self, dtype: DType, term: impl Fn(f64) -> f64) -> Expected {
+        let mut sum = Sum::new(dtype);
+        self.for_each(|value| sum.add(term(value)));
+        sum.finish()
     }
 
     pub fn for_each(&self, mut visit: impl FnMut(f64)) {

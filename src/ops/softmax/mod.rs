@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::portable::source;
-use super::rows::Geometry;
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use super::rows::{Geometry, axis_last, rows_and_columns};
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Operand, Primitive};
 use crate::tensor::TensorDesc;
@@ -19,7 +19,7 @@ pub struct Softmax {
     /// Of a floating type.
     x: Input,
     /// The axis of the sum. Negative axes count from the end.
-    #[serde(default = "checks::last_axis")]
+    #[serde(default = "defaults::last_axis")]
     axis: i64,
     /// Whether to give the logarithm.
     #[serde(default)]
@@ -34,29 +34,6 @@ impl Softmax {
     fn lowered(&self, out: &[Operand]) -> primitive::Softmax {
         let (x, out) = (self.x.operand().clone(), out[0].clone());
         primitive::Softmax { x, out, axis: self.axis(), log: self.log }
-    }
-}
-
-/// The view whose rows lie along `axis`.
-pub fn axis_last(operand: &Operand, axis: usize) -> Operand {
-    let mut axes: Vec<usize> = (0..operand.desc.rank()).collect();
-    axes[axis..].rotate_left(1);
-    operand.viewed_as(operand.desc.permuted(&axes))
-}
-
-/// The named sizes of an op whose rows lie along `axis`.
-pub fn rows_and_columns(shape: &[usize], axis: usize) -> Vec<(&'static str, usize)> {
-    let mut others = shape.to_vec();
-    let cols = others.remove(axis);
-    vec![("rows", others.iter().product()), ("cols", cols)]
-}
-
-/// Finds the row of [`axis_last`] that holds a row-major position.
-pub fn row_of(shape: &[usize], axis: usize) -> impl Fn(usize) -> usize + use<> {
-    let (length, inner) = (shape[axis], shape[axis + 1..].iter().product::<usize>());
-    move |position| match inner {
-        1 => position / length,
-        _ => position / (length * inner) * inner + position % inner,
     }
 }
 

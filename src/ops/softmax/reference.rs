@@ -1,6 +1,5 @@
 //! Softmax in f64.
 
-use crate::ops::summation::Sum;
 use crate::ops::{Data, Expected, Sink, rows, stream};
 use crate::primitive::Softmax;
 
@@ -15,18 +14,17 @@ struct Summary {
 pub fn reference(problem: &Softmax, data: &Data, sink: &dyn Sink) {
     let Softmax { x, axis, log, .. } = problem;
     let (length, roundoff) = (x.desc.shape[*axis], x.desc.dtype.working().roundoff());
-    let view = super::axis_last(x, *axis);
+    let view = rows::axis_last(x, *axis);
     let summaries = rows::summaries(data.tensor(x), &view.desc, length, |row| {
-        let (mut largest, mut sum) = (f64::NEG_INFINITY, Sum::new(x.desc.dtype));
+        let mut largest = f64::NEG_INFINITY;
         row.for_each(|value| largest = largest.max(value));
-        row.for_each(|value| sum.add((value - largest).exp()));
-        let sum = sum.finish();
+        let sum = row.sum(x.desc.dtype, |value| (value - largest).exp());
         // Folding the largest value into a fused multiply-add costs one rounding of it.
         let noise = sum.noise / sum.value + roundoff * (4.0 + largest.abs());
         Summary { largest, log_sum: sum.value.ln(), noise }
     });
 
-    let row_of = super::row_of(&x.desc.shape, *axis);
+    let row_of = rows::row_of(&x.desc.shape, *axis);
     stream(sink, 0, x.desc.elements(), |start, expected| {
         let values = data.values(x, start, expected.len());
         for ((expected, value), position) in expected.iter_mut().zip(values).zip(start..) {

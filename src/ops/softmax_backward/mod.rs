@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::portable::source;
-use super::rows::Geometry;
-use super::softmax::{axis_last, rows_and_columns};
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, elementwise};
+use super::rows::{Geometry, axis_last, rows_and_columns};
+use super::{
+    Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults, elementwise,
+};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Operand, Primitive};
 use crate::tensor::{Fill, TensorDesc};
@@ -22,7 +23,7 @@ pub struct SoftmaxBackward {
     /// The gradient of `y`, with its shape and type.
     dy: Input,
     /// The axis of the sum. Negative axes count from the end.
-    #[serde(default = "checks::last_axis")]
+    #[serde(default = "defaults::last_axis")]
     axis: i64,
     /// Whether `y` is the logarithm.
     #[serde(default)]

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::ops::expected::CHUNK;
-use crate::ops::softmax::{axis_last, row_of};
+use crate::ops::rows::{axis_last, row_of};
 use crate::ops::summation::Sum;
 use crate::ops::{Data, Expected, Sink, stream};
 use crate::primitive::SoftmaxBackward;

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::portable::{self, Builder, File, source};
 use super::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, rows, stream,
+    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, rows,
+    stream,
 };
 use crate::kernel::{Arg, Kernel, Kernels, Limits};
 use crate::primitive::Operand;
@@ -33,10 +34,10 @@ pub struct Topk {
     /// How many to take.
     k: usize,
     /// Negative axes count from the end.
-    #[serde(default = "checks::last_axis")]
+    #[serde(default = "defaults::last_axis")]
     axis: i64,
     /// If false, the least elements, from the least up.
-    #[serde(default = "checks::yes")]
+    #[serde(default = "defaults::yes")]
     largest: bool,
 }
 
@@ -86,22 +87,19 @@ impl Op for Topk {
     }
 
     fn sizes(&self) -> Vec<(&'static str, usize)> {
-        vec![
-            ("rows", self.x.permuted(&self.other_axes()).elements()),
-            ("cols", self.x.shape[self.axis()]),
-        ]
+        rows::rows_and_columns(&self.x.shape, self.axis())
     }
 
     fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
-        let view = self.x.permuted(&[self.other_axes(), vec![self.axis()]].concat());
+        let view = rows::axis_last(self.x.operand(), self.axis()).desc;
         let length = self.x.shape[self.axis()];
         let firsts = rows::summaries(data.of(&self.x), &view, length, |row| self.first_of(row));
         let inner: usize = self.x.shape[self.axis() + 1..].iter().product();
+        let row_of = rows::row_of(&out[0].desc.shape, self.axis());
         for (output, operand) in out.iter().enumerate() {
             stream(sink, output, operand.desc.elements(), |start, expected| {
                 for (expected, position) in expected.iter_mut().zip(start..) {
-                    let row = position / inner / self.k * inner + position % inner;
-                    let (value, index) = firsts[row][position / inner % self.k];
+                    let (value, index) = firsts[row_of(position)][position / inner % self.k];
                     *expected = Expected::exact(if output == 0 { value } else { index as f64 });
                 }
             });

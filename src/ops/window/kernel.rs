@@ -1,6 +1,6 @@
 //! The arguments of window.h.
 
-use super::reference::volume;
+use super::volume;
 use crate::ops::portable::{Builder, File, source};
 use crate::primitive::{Operand, WindowAxis};
 use crate::tensor::TensorDesc;

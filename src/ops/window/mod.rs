@@ -1,15 +1,15 @@
 //! What ops share that slide a window over an image: their keys, sizes and errors.
 
 pub mod kernel;
-mod per_axis;
 pub mod reference;
+mod volume;
 
-pub use per_axis::PerAxis;
+pub use volume::{three_axes, volume};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::OpError;
+use super::{OpError, PerAxis};
 use crate::primitive::WindowAxis;
 use crate::tensor::TensorDesc;
 
@@ -27,14 +27,14 @@ macro_rules! with_window_keys {
             $($fields)*
             /// From one window to the next: one number, or one for each spatial axis.
             #[serde(default = "crate::ops::window::ones")]
-            stride: PerAxis<usize>,
+            stride: crate::ops::PerAxis<usize>,
             /// At both ends of each spatial axis: one number, or one entry for each axis. An entry
             /// may be `[before, after]`.
             #[serde(default = "crate::ops::window::no_padding")]
-            padding: PerAxis<PerAxis<usize>>,
+            padding: crate::ops::PerAxis<crate::ops::PerAxis<usize>>,
             /// From one tap of a window to the next: one number, or one for each spatial axis.
             #[serde(default = "crate::ops::window::ones")]
-            dilation: PerAxis<usize>,
+            dilation: crate::ops::PerAxis<usize>,
             /// In place of `padding`: the least that leaves one window for each stride of the image.
             auto_pad: Option<crate::ops::window::AutoPad>,
         }
@@ -186,9 +186,9 @@ pub fn named_sizes(
         ["in_h", "out_h", "window_h", "stride_h", "pad_h", "dilation_h"],
         ["in_w", "out_w", "window_w", "stride_w", "pad_w", "dilation_w"],
     ];
-    let (x, y) = (reference::volume(&x.shape, 1), reference::volume(&y.shape, 1));
+    let (x, y) = (volume(&x.shape, 1), volume(&y.shape, 1));
     let mut sizes = vec![("batch", x[0]), ("channels", x[1])];
-    for (index, axis) in reference::three_axes(window).into_iter().enumerate() {
+    for (index, axis) in three_axes(window).into_iter().enumerate() {
         let WindowAxis { size, stride, dilation, padding: [before, _] } = axis;
         let values = [x[2 + index], y[2 + index], size, stride, before, dilation];
         sizes.extend(NAMES[index].into_iter().zip(values));

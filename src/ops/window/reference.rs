@@ -1,24 +1,12 @@
 //! Images in f64, one element at a time. All have three spatial axes here.
 
+use super::volume;
 use crate::ops::{Data, Expected, Sink, stream};
 use crate::primitive::{Operand, WindowAxis};
 use crate::tensor::HostTensor;
 
 /// An image, a channel, and a depth, row and column.
 pub type Index = [usize; 5];
-
-/// An image's shape or strides, with `absent` for the spatial axes that it lacks.
-pub fn volume(values: &[usize], absent: usize) -> Index {
-    let mut volume = [values[0], values[1], absent, absent, absent];
-    volume[7 - values.len()..].copy_from_slice(&values[2..]);
-    volume
-}
-
-pub fn three_axes(window: &[WindowAxis]) -> [WindowAxis; 3] {
-    let mut axes = [WindowAxis::POINT; 3];
-    axes[3 - window.len()..].copy_from_slice(window);
-    axes
-}
 
 /// The index at a row-major position.
 pub fn unravel<const N: usize>(mut position: usize, shape: [usize; N]) -> [usize; N] {
@@ -42,10 +30,7 @@ impl<'a> Image<'a> {
     }
 
     pub fn at(&self, index: Index) -> f64 {
-        let offset: usize = index.iter().zip(self.strides).map(|(at, stride)| at * stride).sum();
-        let (dtype, mut value) = (self.tensor.desc.dtype, [0.0]);
-        dtype.decode(&self.tensor.bytes[offset * dtype.size()..], &mut value);
-        value[0]
+        self.tensor.stored_at(index.iter().zip(self.strides).map(|(at, stride)| at * stride).sum())
     }
 
     /// What one tap of the window at `output` reads, unless that is padding.

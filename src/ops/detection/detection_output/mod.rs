@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::suppression::Suppression;
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use crate::ops::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults};
 use crate::primitive::Operand;
 use crate::tensor::{DType, Fill, TensorDesc};
 
@@ -30,7 +30,7 @@ pub struct DetectionOutput {
     /// The classes, the background included.
     num_classes: usize,
     /// Whether all classes use the same boxes.
-    #[serde(default = "checks::yes")]
+    #[serde(default = "defaults::yes")]
     share_location: bool,
     /// The class that is never detected, or -1 for none.
     #[serde(default)]
@@ -39,7 +39,7 @@ pub struct DetectionOutput {
     #[serde(default = "usual_threshold")]
     nms_threshold: f64,
     /// After each kept box, a threshold above 0.5 is multiplied by this.
-    #[serde(default = "unchanging")]
+    #[serde(default = "defaults::one")]
     eta: f64,
     /// How many of the best boxes of each class are considered; all by default.
     top_k: Option<usize>,
@@ -69,10 +69,6 @@ enum CodeType {
 
 fn usual_threshold() -> f64 {
     0.3
-}
-
-fn unchanging() -> f64 {
-    1.0
 }
 
 impl DetectionOutput {
@@ -115,6 +111,11 @@ impl DetectionOutput {
             }
         };
         let images = self.loc.shape.first().copied().unwrap_or(1);
+        // Without priors, no input's size limits the classes.
+        if !TensorDesc::packed(DType::U8, &[images, self.num_classes]).is_addressable() {
+            let cause = format!("{images} images of {} classes are too many", self.num_classes);
+            return Err(OpError::new("num_classes", cause, "give fewer classes"));
+        }
         let each = [self.box_classes().saturating_mul(4), self.num_classes];
         for ((key, input), each) in [("loc", &self.loc), ("conf", &self.conf)].into_iter().zip(each)
         {

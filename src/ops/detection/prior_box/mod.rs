@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Arg, Kernels, Limits};
 use crate::ops::portable::{Builder, source};
-use crate::ops::window::PerAxis;
 use crate::ops::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, stream,
+    Data, Definition, Expected, Input, Op, OpError, PerAxis, Port, Role, Sink, checks, defaults,
+    stream,
 };
 use crate::primitive::Operand;
 use crate::tensor::{DType, TensorDesc};
@@ -35,7 +35,7 @@ pub struct PriorBox {
     /// Each ratio of width to height adds a box with the area of the `min_size` square.
     aspect_ratio: Option<PerAxis<f64>>,
     /// Whether each ratio is followed by its inverse.
-    #[serde(default = "checks::yes")]
+    #[serde(default = "defaults::yes")]
     flip: bool,
     /// Whether the corners are held within the image.
     #[serde(default)]

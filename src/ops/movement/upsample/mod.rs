@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use self::grid::{Coordinates, Ratio, Resized, Rounding};
 use crate::kernel::{HostFunction, Kernels, Limits};
 use crate::ops::remap::{self, Remap};
-use crate::ops::window::PerAxis;
-use crate::ops::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use crate::ops::{Data, Definition, Input, Op, OpError, PerAxis, Port, Role, Sink, checks};
 use crate::primitive::Operand;
 use crate::tensor::TensorDesc;
 

@@ -9,7 +9,7 @@ use serde::de::value::{F64Deserializer, SeqAccessDeserializer, U64Deserializer};
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::ops::OpError;
+use super::OpError;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PerAxis<T>(Vec<T>);
