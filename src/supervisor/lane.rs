@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::child::{Silence, Worker};
+use super::shifts::Shiftable;
 use super::{Program, Stop};
 use crate::protocol::{self, Activity, Job, Phase, Reply, Request, RunOptions};
 use crate::record::{CaseRecord, DeviceId, DeviceInfo, Status};
@@ -153,6 +154,16 @@ impl<'a> Lane<'a> {
             }
         }
         Ok(())
+    }
+}
+
+impl Shiftable for Lane<'_> {
+    fn device(&self) -> DeviceId {
+        self.device
+    }
+
+    fn release_device(&mut self) {
+        self.retire_worker();
     }
 }
 

@@ -10,6 +10,7 @@ mod rounds;
 mod schedule;
 mod search;
 mod shard;
+mod shifts;
 mod stop;
 
 pub use program::Program;
@@ -95,13 +96,11 @@ impl Run<'_> {
 
         let rows = schedule::rows(self.plan, &header.specs, self.shard);
         let mut selected = vec![false; self.planned()];
-        for (&planned, device) in rows
-            .iter()
-            .flatten()
-            .flat_map(|case| (0..lanes.len()).map(move |device| (case, device)))
-        {
-            let index = self.numbering().index(planned, device);
-            selected[index] = self.only_case.is_none_or(|only| only == index);
+        for &planned in rows.iter().flatten() {
+            for device in 0..lanes.len() {
+                let index = self.numbering().index(planned, device);
+                selected[index] = self.only_case.is_none_or(|only| only == index);
+            }
         }
         for case in resumed.done {
             if std::mem::take(&mut selected[case.index]) {
@@ -114,7 +113,7 @@ impl Run<'_> {
         );
 
         let work = Work { run: self, rows, selected, collector: Mutex::new(collector) };
-        work.spread_over(lanes);
+        shifts::work_in_shifts(lanes, |position, lane| work.drive(position, lane));
         let collector = work.collector.into_inner().expect("no lane panicked");
         Ok(Finished {
             results: Results { header, cases: collector.cases.into_values().collect() },
@@ -151,19 +150,6 @@ struct Work<'a> {
 }
 
 impl Work<'_> {
-    /// GPUs work at the same time. Then the CPU works alone, and so does each OpenCL device, which
-    /// may be the CPU or one of those GPUs under another name.
-    fn spread_over(&self, lanes: Vec<Lane>) {
-        let is_gpu = |(_, lane): &(usize, Lane)| lane.device.backend.is_gpu();
-        let (gpus, others): (Vec<_>, Vec<_>) = lanes.into_iter().enumerate().partition(is_gpu);
-        std::thread::scope(|scope| {
-            for (position, lane) in gpus {
-                scope.spawn(move || self.drive(position, lane));
-            }
-        });
-        others.into_iter().for_each(|(position, lane)| self.drive(position, lane));
-    }
-
     fn drive(&self, position: usize, mut lane: Lane) {
         let collector = || self.collector.lock().expect("no lane panicked");
         let mut searcher = Searcher::new(&self.run.options, self.run.observer);
@@ -175,12 +161,9 @@ impl Work<'_> {
                 let open = numbered.filter(|(_, index)| {
                     self.selected[*index] && !collector().cases.contains_key(index)
                 });
-                match open
-                    .map(|(planned, index)| {
-                        self.run.plan.case(planned).map(|case| Job { index, case })
-                    })
-                    .collect()
-                {
+                let job =
+                    |(planned, index)| self.run.plan.case(planned).map(|case| Job { index, case });
+                match open.map(job).collect() {
                     Ok(jobs) => {
                         let mut finish = |record| collector().receive(record);
                         searcher.run(&mut lane, jobs, &mut finish);
