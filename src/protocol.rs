@@ -108,10 +108,13 @@ pub enum Reply {
     Offered(Offer),
     /// The step as a candidate ran it.
     Tried(Box<StepRecord>),
-    Compiled(Result<Option<Resources>, (Status, String)>),
+    Compiled(Compiled),
     /// The last activity left the device unusable, and the worker is leaving.
     Fault(String),
 }
+
+/// What a kernel uses, where its compiler tells; or why it does not compile.
+pub type Compiled = Result<Option<Resources>, (Status, String)>;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Activity {

@@ -182,6 +182,13 @@ impl Case {
         })
     }
 
+    pub fn steps_mut(&mut self) -> impl Iterator<Item = &mut Step> {
+        self.actions.iter_mut().filter_map(|action| match action {
+            Action::Step(step) => Some(&mut **step),
+            _ => None,
+        })
+    }
+
     /// The buffer that owns this one's memory.
     pub fn owner(&self, buffer: usize) -> usize {
         self.buffers[buffer].view_of.unwrap_or(buffer)

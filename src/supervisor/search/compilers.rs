@@ -6,12 +6,10 @@ use std::thread::Scope;
 use std::time::Duration;
 
 use crate::kernel::Kernel;
-use crate::protocol::{Reply, Request};
-use crate::record::{DeviceId, Resources, Status};
+use crate::protocol::{Compiled, Reply, Request};
+use crate::record::{DeviceId, Status};
 use crate::supervisor::child::{Silence, Worker};
 use crate::supervisor::{Program, Stop};
-
-pub type Compiled = Result<Option<Resources>, (Status, String)>;
 
 /// The processes end when this is dropped, each after the kernel that it has in hand.
 pub struct Compilers {

@@ -36,6 +36,19 @@ impl Entrant {
             _ => None,
         }
     }
+
+    pub fn install_in(&self, step: &mut Step) {
+        (step.implementation, step.algo) = (self.implementation.clone(), self.algo.clone());
+    }
+
+    /// `steps` are in rising order.
+    pub fn install_in_all(&self, case: &mut Case, steps: &[usize]) {
+        for (index, step) in case.steps_mut().enumerate() {
+            if steps.binary_search(&index).is_ok() {
+                self.install_in(step);
+            }
+        }
+    }
 }
 
 impl Field {

@@ -3,7 +3,7 @@
 
 use super::field::Field;
 use super::journal::Outcome;
-use super::{install, standings};
+use super::standings;
 use crate::protocol::{Job, Mode, RunOptions};
 use crate::record::{CaseRecord, Time};
 use crate::supervisor::lane::Lane;
@@ -22,7 +22,7 @@ pub fn hold(
     ranking: &mut [Outcome],
     options: &RunOptions,
 ) -> Vec<bool> {
-    let medians = ranking.iter().map_while(|outcome| Some(outcome.time_us.as_ref()?.median));
+    let medians = ranking.iter().map_while(Outcome::median_us);
     let best = medians.clone().next().unwrap_or(0.0);
     let finalists =
         medians.take(MOST_FINALISTS).take_while(|&median| median <= WITHIN * best).count();
@@ -31,7 +31,7 @@ pub fn hold(
     }
     let variant = |(index, outcome): (usize, &Outcome)| {
         let mut case = job.case.clone();
-        steps.iter().for_each(|&step| install(&mut case, step, &field.entrants[outcome.entrant]));
+        field.entrants[outcome.entrant].install_in_all(&mut case, steps);
         Job { index, case }
     };
     let jobs = ranking[..finalists].iter().enumerate().map(variant).collect();

@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::compilers::{Compiled, Compilers, Toolchain};
+use super::compilers::{Compilers, Toolchain};
 use super::field::Field;
 use super::journal::{Journal, Outcome};
 use super::order::Order;
-use crate::protocol::{Attempt, DEFAULT_TIMEOUT, Effort, Job, Reply, Request, RunOptions};
+use crate::protocol::{
+    Attempt, Compiled, DEFAULT_TIMEOUT, Effort, Job, Reply, Request, RunOptions,
+};
 use crate::record::{Backend, Resources, Status, StepRecord, Strategy};
 use crate::supervisor::Observer;
 use crate::supervisor::lane::{Lane, Loss};
@@ -43,7 +45,7 @@ impl Heats<'_> {
         let field = self.field;
         let mut order = Order::new(field);
         for outcome in &journal.outcomes {
-            order.observe(outcome.entrant, outcome.time_us.as_ref().map(|time| time.median));
+            order.observe(outcome.entrant, outcome.median_us());
         }
         let (start, earlier) =
             (Instant::now(), journal.outcomes.last().map_or(0.0, |outcome| outcome.seconds));
@@ -71,20 +73,14 @@ impl Heats<'_> {
             let compilers = Compilers::start(scope, cores.min(field.most_tried()), toolchain);
             let (mut session, mut ready, mut compiling) = (Session::default(), VecDeque::new(), 0);
             loop {
-                let has_one = journal.outcomes.iter().any(|outcome| outcome.status.ran());
-                if has_one
-                    && field.search.max_time.is_some_and(|limit| seconds() >= limit.as_secs_f64())
-                {
+                let is_over = |limit: Duration| seconds() >= limit.as_secs_f64();
+                if field.search.max_time.is_some_and(is_over) && journal.has_right_one() {
                     return Ok(());
                 }
                 let out = compiling + ready.len();
-                let room = (ahead - out)
-                    .min(field.most_tried().saturating_sub(journal.outcomes.len() + out));
-                for entrant in std::iter::from_fn(|| order.next()).take(if overlaps || out == 0 {
-                    room
-                } else {
-                    0
-                }) {
+                let untried = field.most_tried().saturating_sub(journal.outcomes.len() + out);
+                let room = if overlaps || out == 0 { untried.min(ahead - out) } else { 0 };
+                for entrant in std::iter::from_fn(|| order.next()).take(room) {
                     match field.entrants[entrant].kernel() {
                         Some(kernel) => {
                             compilers.order(entrant, kernel.clone());
@@ -101,13 +97,9 @@ impl Heats<'_> {
                     ready.make_contiguous().sort_by_key(|(entrant, _)| *entrant);
                 }
                 let Some((entrant, compiled)) = ready.pop_front() else { return Ok(()) };
-                let best = journal
-                    .outcomes
-                    .iter()
-                    .filter_map(|outcome| Some(outcome.time_us.as_ref()?.median))
-                    .reduce(f64::min);
+                let best = journal.best_us();
                 let outcome = self.outcome(lane, &mut session, entrant, compiled, best)?;
-                order.observe(entrant, outcome.time_us.as_ref().map(|time| time.median));
+                order.observe(entrant, outcome.median_us());
                 journal.add(Outcome { seconds: seconds(), ..outcome });
                 self.observer.searching(&format!(
                     "· {}: {} of {} tried",
@@ -176,17 +168,15 @@ impl Heats<'_> {
                 Err(loss) => loss,
             };
             let was_shared = std::mem::take(session).tried > 1;
-            if lane.stop.is_requested()
-                || !was_shared
-                    && loss.last.is_none_or(|last| last.step.is_some_and(|step| step < searched))
-            {
+            let is_before_candidate =
+                loss.last.is_none_or(|last| last.step.is_some_and(|step| step < searched));
+            if lane.stop.is_requested() || (is_before_candidate && !was_shared) {
                 return Err(Abandoned);
             }
             // A GPU's fault is the last kernel's, but on the CPU an earlier one may have spoilt the heap.
-            if !(was_shared
-                && loss.status == Status::Crashed
-                && lane.device.backend == Backend::Cpu)
-            {
+            let may_be_innocent =
+                was_shared && loss.status == Status::Crashed && lane.device.backend == Backend::Cpu;
+            if !may_be_innocent {
                 return Ok(StepRecord {
                     status: loss.status,
                     message: Some(loss.cause),

@@ -27,6 +27,12 @@ pub struct Outcome {
     pub seconds: f64,
 }
 
+impl Outcome {
+    pub fn median_us(&self) -> Option<f64> {
+        self.time_us.as_ref().map(|time| time.median)
+    }
+}
+
 /// What a finished search chose, and for what.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Winner {
@@ -101,6 +107,14 @@ impl Journal {
             }
         }
         journal
+    }
+
+    pub fn has_right_one(&self) -> bool {
+        self.outcomes.iter().any(|outcome| outcome.status.ran())
+    }
+
+    pub fn best_us(&self) -> Option<f64> {
+        self.outcomes.iter().filter_map(Outcome::median_us).reduce(f64::min)
     }
 
     pub fn add(&mut self, outcome: Outcome) {

@@ -1,50 +1,41 @@
 //! Settles a case's tuned kernels and its `algo: best` and `algo: all` before the case runs.
 
 mod compilers;
+mod contest;
 mod field;
 mod finals;
+mod finding;
 mod heats;
 mod journal;
 mod model;
 mod order;
 mod standings;
+#[cfg(test)]
+mod tests;
 
 pub use journal::{Winner, stored_winners};
 
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
+use indexmap::map::Entry;
 
 use super::Observer;
 use super::lane::Lane;
 use crate::plan::{Action, Algo, Case, Implementation, Step};
 use crate::protocol::{self, Effort, Job, Mode, Offer, Reply, Request, RunOptions};
-use crate::record::{AlgoRecord, CaseRecord, Status, Tuning};
-use field::{Entrant, Field};
+use crate::record::CaseRecord;
+use contest::Contest;
+use field::Field;
+use finding::{Finding, annotated};
 use heats::{Abandoned, Heats};
-use journal::{Journal, Outcome, WinnerInput};
+use journal::Journal;
 
 pub struct Searcher<'a> {
     options: &'a RunOptions,
     observer: &'a dyn Observer,
     /// `--retune` repeats a search once in a run, however many cases and rounds share it.
     searched: HashSet<u128>,
-}
-
-/// One search, which equal steps share.
-struct Contest {
-    steps: Vec<usize>,
-    field: Field,
-    lists_all: bool,
-    journal: Journal,
-    ranking: Vec<Outcome>,
-}
-
-/// What a step's record gains.
-struct Finding {
-    step: usize,
-    tuning: Option<Tuning>,
-    algos: Vec<AlgoRecord>,
 }
 
 impl<'a> Searcher<'a> {
@@ -60,10 +51,8 @@ impl<'a> Searcher<'a> {
             if lane.stop.is_requested() {
                 return;
             }
-            match found.iter().find_map(|finding| {
-                Some((finding.step, verdict_without_winner(finding.tuning.as_ref()?)?))
-            }) {
-                Some((step, (status, cause))) => {
+            match finding::failure(&found) {
+                Some((step, status, cause)) => {
                     let mut record = job.blank_record(lane.device);
                     protocol::condemn(&mut record, Some(step), status, &cause);
                     finish(annotated(record, found));
@@ -82,48 +71,43 @@ impl<'a> Searcher<'a> {
 
     /// Where a search cannot be held, the step keeps its first candidate and the run shows why.
     fn settle(&mut self, lane: &mut Lane, job: &mut Job) -> Vec<Finding> {
-        let is_open = |step: &Step| {
-            matches!(step.implementation, Implementation::Tuned(_))
-                || matches!(step.algo, Algo::Best | Algo::All)
-        };
-        let open: Vec<usize> = job
-            .case
-            .steps()
-            .enumerate()
-            .filter(|(_, step)| is_open(step))
-            .map(|(index, _)| index)
-            .collect();
-        let mut contests = IndexMap::<u128, Contest>::new();
-        for index in open {
-            let step = step_mut(&mut job.case, index).clone();
-            if let Implementation::Tuned(space) = &step.implementation {
-                step_mut(&mut job.case, index).implementation =
-                    Implementation::Kernel(Box::new(space.candidates[0].kernel.clone()));
-            }
-            let alone = up_to(job, index);
-            let Some((field, offer)) = ask_for_field(lane, &alone, &step) else { continue };
-            let key = field.key(&lane.info, &offer, &job.case, &step);
-            if !contests.contains_key(&key) {
-                let lists_all = step.algo == Algo::All && offer.library.is_some();
-                let Ok(contest) = self.hold_heats(lane, &alone, field, key, lists_all) else {
-                    continue;
-                };
-                contests.insert(key, contest);
-            }
-            let contest = &mut contests[&key];
-            contest.steps.push(index);
-            let leader = contest
-                .journal
-                .won
-                .as_ref()
-                .map(|(entrant, _)| *entrant)
-                .or(contest.ranking.first().map(|outcome| outcome.entrant));
-            leader.into_iter().for_each(|entrant| {
-                install(&mut job.case, index, &contest.field.entrants[entrant])
-            });
+        if !job.case.steps().any(is_open) {
+            return Vec::new();
         }
-        let findings =
-            contests.into_values().flat_map(|contest| self.conclude(lane, job, contest)).collect();
+        // A case may have thousands of steps, which must not be copied for each one that is searched.
+        let bare = with_steps(job, []);
+        let mut steps: Vec<&mut Step> = job.case.steps_mut().collect();
+        let mut contests = IndexMap::new();
+        for index in 0..steps.len() {
+            if !is_open(steps[index]) {
+                continue;
+            }
+            let written = steps[index].clone();
+            if let Implementation::Tuned(space) = &written.implementation {
+                let first = space.candidates[0].kernel.clone();
+                steps[index].implementation = Implementation::Kernel(Box::new(first));
+            }
+            let alone = with_steps(&bare, [steps[index].clone()]);
+            let Some((field, offer)) = ask_for_field(lane, alone, &written) else { continue };
+            let key = field.key(&lane.info, &offer, &bare.case, &written);
+            let lists_all = written.algo == Algo::All && offer.library.is_some();
+            let contest = match contests.entry((key, lists_all)) {
+                Entry::Occupied(held) => held.into_mut(),
+                Entry::Vacant(vacant) => {
+                    let so_far = with_steps(&bare, timing_only_last(&steps[..=index]));
+                    match self.hold_heats(lane, &so_far, field, key, lists_all) {
+                        Ok(contest) => vacant.insert(contest),
+                        Err(Abandoned) => continue,
+                    }
+                }
+            };
+            contest.steps.push(index);
+            if let Some(leader) = contest.leader() {
+                leader.install_in(steps[index]);
+            }
+        }
+        let conclude = |contest: Contest| contest.conclude(lane, job, self.options);
+        let findings = contests.into_values().flat_map(conclude).collect();
         self.observer.searching("");
         findings
     }
@@ -136,77 +120,36 @@ impl<'a> Searcher<'a> {
         key: u128,
         lists_all: bool,
     ) -> Result<Contest, Abandoned> {
-        let effort = match (self.options.mode, lists_all) {
-            (Mode::CheckOnly, _) => Effort::None,
-            (_, true) => Effort::Full,
-            (_, false) => Effort::Screen { too_slow_us: None },
+        let (effort, mut journal) = match (self.options.mode, lists_all) {
+            (Mode::CheckOnly, _) => (Effort::None, Journal::default()),
+            (_, true) => (Effort::Full, Journal::default()),
+            (_, false) => (Effort::Screen { too_slow_us: None }, self.journal(key, &field)),
         };
-        let mut journal = match effort {
-            Effort::Screen { .. } => Journal::open(
-                key,
-                field.entrants.len(),
-                self.searched.insert(key) && self.options.retune,
-            ),
-            _ => Journal::default(),
-        };
-        // Failures alone are not worth keeping: their cause may have been mended since.
-        if journal.outcomes.len() >= field.most_tried()
-            && !journal.outcomes.iter().any(|outcome| outcome.status.ran())
-            && !journal.outcomes.is_empty()
-        {
-            journal = Journal::open(key, field.entrants.len(), true);
-        }
         if journal.won.is_none() {
             // Only a checked candidate may win, whatever `--no-verify` says.
             let options = RunOptions { timeout: self.options.timeout, ..RunOptions::default() };
             Heats { field: &field, job, options: &options, effort, observer: self.observer }
                 .run(lane, &mut journal)?;
         }
-        Ok(Contest {
-            steps: Vec::new(),
-            ranking: standings::ranked(&journal.outcomes),
-            field,
-            lists_all,
-            journal,
-        })
+        Ok(Contest::after_heats(field, journal, lists_all))
     }
 
-    fn conclude(&self, lane: &mut Lane, job: &mut Job, contest: Contest) -> Vec<Finding> {
-        let Contest { steps, field, lists_all, mut journal, mut ranking } = contest;
-        if lists_all {
-            return vec![Finding {
-                step: steps[0],
-                tuning: None,
-                algos: standings::algos(&journal.outcomes),
-            }];
-        }
-        let tuning = match journal.won.take() {
-            Some((_, tuning)) => Tuning { reused: true, ..tuning },
-            None => {
-                let tied = finals::hold(lane, job, &steps, &field, &mut ranking, self.options);
-                let tuning = standings::tuning(&field, &journal.outcomes, &ranking, &tied);
-                if let Some(first) = ranking.first().filter(|_| !lane.stop.is_requested()) {
-                    steps.iter().for_each(|&step| {
-                        install(&mut job.case, step, &field.entrants[first.entrant])
-                    });
-                    journal.conclude(
-                        first.entrant,
-                        winner(lane, &job.case, steps[0], &field, first),
-                        tuning.clone(),
-                    );
-                }
-                tuning
-            }
-        };
-        steps
-            .into_iter()
-            .map(|step| Finding { step, tuning: Some(tuning.clone()), algos: Vec::new() })
-            .collect()
+    fn journal(&mut self, key: u128, field: &Field) -> Journal {
+        let open = |afresh| Journal::open(key, field.entrants.len(), afresh);
+        let journal = open(self.searched.insert(key) && self.options.retune);
+        // Failures alone are not worth keeping: their cause may have been mended since.
+        let is_spent = journal.outcomes.len() >= field.most_tried().max(1);
+        if is_spent && !journal.has_right_one() { open(true) } else { journal }
     }
 }
 
-fn ask_for_field(lane: &mut Lane, job: &Job, step: &Step) -> Option<(Field, Offer)> {
-    let offer = match lane.send(&Request::Offer(job.clone())).and_then(|()| lane.receive()) {
+fn is_open(step: &Step) -> bool {
+    matches!(step.implementation, Implementation::Tuned(_))
+        || matches!(step.algo, Algo::Best | Algo::All)
+}
+
+fn ask_for_field(lane: &mut Lane, job: Job, step: &Step) -> Option<(Field, Offer)> {
+    let offer = match lane.send(&Request::Offer(job)).and_then(|()| lane.receive()) {
         Ok(Reply::Offered(offer)) => offer,
         _ => return None,
     };
@@ -218,75 +161,12 @@ fn ask_for_field(lane: &mut Lane, job: &Job, step: &Step) -> Option<(Field, Offe
     Some((field, offer))
 }
 
-/// The job as far as one step, with that step the only one timed.
-fn up_to(job: &Job, last: usize) -> Job {
-    let steps = job.case.steps().take(last + 1).enumerate();
-    let actions = steps
-        .map(|(index, step)| Action::Step(Box::new(Step { setup: index < last, ..step.clone() })));
-    Job { index: job.index, case: Case { actions: actions.collect(), ..job.case.clone() } }
+fn with_steps(job: &Job, steps: impl IntoIterator<Item = Step>) -> Job {
+    let actions = steps.into_iter().map(|step| Action::Step(Box::new(step))).collect();
+    Job { index: job.index, case: Case { actions, ..job.case.clone() } }
 }
 
-fn step_mut(case: &mut Case, index: usize) -> &mut Step {
-    let mut steps = case.actions.iter_mut().filter_map(|action| match action {
-        Action::Step(step) => Some(&mut **step),
-        _ => None,
-    });
-    steps.nth(index).expect("the index is a step's")
+fn timing_only_last(steps: &[&mut Step]) -> Vec<Step> {
+    let copy = |index: usize| Step { setup: index + 1 < steps.len(), ..Step::clone(steps[index]) };
+    (0..steps.len()).map(copy).collect()
 }
-
-fn install(case: &mut Case, index: usize, entrant: &Entrant) {
-    let step = step_mut(case, index);
-    (step.implementation, step.algo) = (entrant.implementation.clone(), entrant.algo.clone());
-}
-
-fn winner(lane: &Lane, case: &Case, index: usize, field: &Field, outcome: &Outcome) -> Winner {
-    let step = case.steps().nth(index).expect("the index is a step's");
-    let input = |&id: &usize| WinnerInput {
-        dtype: case.buffers[id].desc.dtype.to_string(),
-        shape: case.buffers[id].desc.shape.clone(),
-    };
-    Winner {
-        name: field.name.clone(),
-        op: step.work.op_name().into(),
-        device: lane.info.name.clone(),
-        architecture: lane.info.architecture.clone(),
-        inputs: step.inputs.iter().map(input).collect(),
-        values: outcome.values.clone(),
-        time_us: outcome.time_us.as_ref().map(|time| time.median),
-    }
-}
-
-/// The status and message of a case whose search left nothing to run.
-fn verdict_without_winner(tuning: &Tuning) -> Option<(Status, String)> {
-    if tuning.best.is_some() {
-        return None;
-    }
-    Some(match tuning.rejections.iter().max_by_key(|rejection| rejection.count) {
-        Some(usual) => (
-            usual.status,
-            format!(
-                "all {} candidates tried were rejected; one with: {}",
-                tuning.tried, usual.message
-            ),
-        ),
-        None => {
-            let limits: Vec<_> = tuning
-                .removed
-                .iter()
-                .filter(|removal| removal.count > 0)
-                .map(|removal| format!("{} removes {}", removal.by, removal.count))
-                .collect();
-            (Status::Unsupported, format!("no candidate remains: {}", limits.join("; ")))
-        }
-    })
-}
-
-fn annotated(mut record: CaseRecord, findings: Vec<Finding>) -> CaseRecord {
-    for Finding { step, tuning, algos } in findings {
-        (record.steps[step].tuning, record.steps[step].algos) = (tuning.map(Box::new), algos);
-    }
-    record
-}
-
-#[cfg(test)]
-mod tests;

@@ -14,8 +14,7 @@ const TIE: f64 = 0.01;
 pub fn ranked(outcomes: &[Outcome]) -> Vec<Outcome> {
     let mut right: Vec<_> =
         outcomes.iter().filter(|outcome| outcome.status.ran()).cloned().collect();
-    let median =
-        |outcome: &Outcome| outcome.time_us.as_ref().map_or(f64::INFINITY, |time| time.median);
+    let median = |outcome: &Outcome| outcome.median_us().unwrap_or(f64::INFINITY);
     right.sort_by(|a, b| median(a).total_cmp(&median(b)).then(a.entrant.cmp(&b.entrant)));
     right
 }

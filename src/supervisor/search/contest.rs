@@ -1,0 +1,82 @@
+//! One search, which a case's equal steps share: from its heats to what they found.
+
+use super::field::{Entrant, Field};
+use super::finding::Finding;
+use super::journal::{Journal, Outcome, Winner, WinnerInput};
+use super::{finals, standings};
+use crate::plan::Case;
+use crate::protocol::{Job, RunOptions};
+use crate::record::Tuning;
+use crate::supervisor::lane::Lane;
+
+pub struct Contest {
+    /// In rising order.
+    pub steps: Vec<usize>,
+    field: Field,
+    /// Every algorithm gets a row, and none is the winner.
+    lists_all: bool,
+    journal: Journal,
+    ranking: Vec<Outcome>,
+}
+
+impl Contest {
+    pub fn after_heats(field: Field, journal: Journal, lists_all: bool) -> Self {
+        let ranking = standings::ranked(&journal.outcomes);
+        Self { steps: Vec::new(), field, lists_all, journal, ranking }
+    }
+
+    /// The winner of an earlier run, or else the fastest of the heats.
+    pub fn leader(&self) -> Option<&Entrant> {
+        let won = self.journal.won.as_ref().map(|(entrant, _)| *entrant);
+        let entrant = won.or(self.ranking.first().map(|outcome| outcome.entrant))?;
+        Some(&self.field.entrants[entrant])
+    }
+
+    /// Holds the finals where they are due, and puts their winner into the job.
+    pub fn conclude(
+        mut self,
+        lane: &mut Lane,
+        job: &mut Job,
+        options: &RunOptions,
+    ) -> Vec<Finding> {
+        if self.lists_all {
+            let algos = standings::algos(&self.journal.outcomes);
+            return vec![Finding { step: self.steps[0], tuning: None, algos }];
+        }
+        let tuning = match self.journal.won.take() {
+            Some((_, tuning)) => Tuning { reused: true, ..tuning },
+            None => self.decide(lane, job, options),
+        };
+        let finding = |step| Finding { step, tuning: Some(tuning.clone()), algos: Vec::new() };
+        self.steps.into_iter().map(finding).collect()
+    }
+
+    fn decide(&mut self, lane: &mut Lane, job: &mut Job, options: &RunOptions) -> Tuning {
+        let Self { steps, field, journal, ranking, .. } = self;
+        let tied = finals::hold(lane, job, steps, field, ranking, options);
+        let tuning = standings::tuning(field, &journal.outcomes, ranking, &tied);
+        if let Some(first) = ranking.first().filter(|_| !lane.stop.is_requested()) {
+            field.entrants[first.entrant].install_in_all(&mut job.case, steps);
+            let winner = winner(lane, &job.case, steps[0], field, first);
+            journal.conclude(first.entrant, winner, tuning.clone());
+        }
+        tuning
+    }
+}
+
+fn winner(lane: &Lane, case: &Case, index: usize, field: &Field, outcome: &Outcome) -> Winner {
+    let step = case.steps().nth(index).expect("the index is a step's");
+    let input = |&id: &usize| WinnerInput {
+        dtype: case.buffers[id].desc.dtype.to_string(),
+        shape: case.buffers[id].desc.shape.clone(),
+    };
+    Winner {
+        name: field.name.clone(),
+        op: step.work.op_name().into(),
+        device: lane.info.name.clone(),
+        architecture: lane.info.architecture.clone(),
+        inputs: step.inputs.iter().map(input).collect(),
+        values: outcome.values.clone(),
+        time_us: outcome.median_us(),
+    }
+}
