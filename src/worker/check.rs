@@ -1,6 +1,5 @@
 //! Runs a case's steps and judges each on the inputs that it really received.
 
-use std::collections::HashMap;
 use std::time::Instant;
 
 use xxhash_rust::xxh3::xxh3_64;
@@ -8,30 +7,14 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::choose::REFERENCE;
 use super::tensors::initial_contents;
 use super::trial::{ReadyStep, Trial};
-use crate::backends::{Device, Error, Method, Result};
+use crate::backends::{Error, Method, Result};
 use crate::ops::{Data, Sink};
-use crate::plan::{Action, Problem, Reference, Work};
+use crate::plan::{Problem, Reference, Work};
 use crate::primitive::Primitive;
 use crate::protocol::{self, Phase};
-use crate::record::{CacheMode, Status};
+use crate::record::Status;
 use crate::tensor::HostTensor;
 use crate::verify::{self, Comparison, Link, Poison, Rule};
-
-/// A named range for an outside profiler, which ends when this is dropped.
-struct OpenRange<'a>(&'a dyn Device);
-
-impl<'a> OpenRange<'a> {
-    fn new(device: &'a dyn Device, name: &str) -> Self {
-        device.push_range(name);
-        Self(device)
-    }
-}
-
-impl Drop for OpenRange<'_> {
-    fn drop(&mut self) {
-        self.0.pop_range();
-    }
-}
 
 impl Trial<'_> {
     /// Runs each step into poisoned outputs and checks it. A wrong step does not stop the others.
@@ -62,54 +45,7 @@ impl Trial<'_> {
         rule.map_or(Ok(()), |rule| self.judge(index, poison, rule))
     }
 
-    /// Runs the steps with nothing between them, then checks those whose buffers were not reused.
-    pub fn run_once(&mut self) -> Result<()> {
-        let device = self.bench.device;
-        self.announce(None, Phase::Running);
-        (0..self.steps.len()).try_for_each(|index| self.poison_outputs(index, Poison::First))?;
-        let first_flush =
-            (self.case.measure.cache != CacheMode::Warm).then_some(&Action::FlushData);
-        let (mut flushes, mut index) = (Vec::new(), 0);
-        let range =
-            OpenRange::new(device, &format!("{} case {}", self.case.spec, self.record.index));
-        for action in first_flush.into_iter().chain(&self.case.actions) {
-            let flush = match action {
-                Action::FlushData => Some(device.evict_data()?),
-                Action::FlushInstructions => device.evict_instructions()?,
-                Action::Step(step) => {
-                    let _range = OpenRange::new(device, &step.name);
-                    self.enqueue(index)?;
-                    index += 1;
-                    None
-                }
-            };
-            flush.iter().try_for_each(|flush| flush.enqueue())?;
-            flushes.extend(flush);
-        }
-        device.synchronize()?;
-        drop(range);
-        let Some(rule) = self.bench.rule(self.case) else { return Ok(()) };
-        let writers = self
-            .case
-            .steps()
-            .enumerate()
-            .flat_map(|(index, step)| step.outputs.iter().map(move |&id| (id, index)));
-        let last_writer: HashMap<usize, usize> = writers.collect();
-        last_writer.keys().try_for_each(|&id| self.tensors.fetch(id))?;
-        for (index, step) in self.case.steps().enumerate() {
-            if step
-                .inputs
-                .iter()
-                .chain(&step.outputs)
-                .all(|id| last_writer.get(&self.case.owner(*id)).is_none_or(|&last| last <= index))
-            {
-                self.judge(index, Poison::First, rule)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn poison_outputs(&self, index: usize, poison: Poison) -> Result<()> {
+    pub fn poison_outputs(&self, index: usize, poison: Poison) -> Result<()> {
         for &id in self.steps[index].step.outputs.iter().filter(|&&id| self.case.owner(id) == id) {
             let byte = poison.byte(self.case.buffers[id].desc.dtype);
             self.bench.device.fill(self.tensors.on_device[id].data(), byte)?;
@@ -117,7 +53,7 @@ impl Trial<'_> {
         Ok(())
     }
 
-    fn judge(&mut self, index: usize, poison: Poison, rule: Rule) -> Result<()> {
+    pub fn judge(&mut self, index: usize, poison: Poison, rule: Rule) -> Result<()> {
         self.announce(Some(index), Phase::Checking);
         let step = self.steps[index].step;
         step.outputs.iter().try_for_each(|&id| self.tensors.fetch(id))?;

@@ -137,13 +137,12 @@ impl<'a> Chooser<'a> {
     }
 
     fn implementation(&self) -> Result<Choice> {
-        let step = self.step;
-        match &step.implementation {
+        match &self.step.implementation {
             Implementation::Tuned(space) => self.user_kernel(&space.candidates[0].kernel),
             Implementation::Auto => self.auto(),
             Implementation::Builtin => self.builtin(),
             Implementation::Library { name, from_variable } => {
-                self.library(step, name.as_deref(), *from_variable)
+                self.library(name.as_deref(), *from_variable)
             }
             Implementation::Kernel(kernel) => self.user_kernel(kernel),
             Implementation::Declined(reason) => Err(Error::Unsupported(reason.clone())),
@@ -168,7 +167,7 @@ impl<'a> Chooser<'a> {
         })
     }
 
-    fn library(&self, step: &Step, name: Option<&str>, from_variable: bool) -> Result<Choice> {
+    fn library(&self, name: Option<&str>, from_variable: bool) -> Result<Choice> {
         let wanted =
             |library: &dyn Library| name.map_or(is_vendors(library), |name| library.name() == name);
         let Refusals { declined, missing } = match self.ask(wanted)? {
@@ -178,7 +177,7 @@ impl<'a> Chooser<'a> {
         if !declined.is_empty() {
             return Err(Error::Unsupported(declined.join("; ")));
         }
-        let op = step.work.op_name();
+        let op = self.step.work.op_name();
         let reason = match name {
             _ if !missing.is_empty() => missing.join("; "),
             Some(name) if self.device.libraries().iter().any(|library| library.name() == name) => {

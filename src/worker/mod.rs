@@ -1,11 +1,14 @@
 //! The process that does the device's work: it checks and times the cases that it is sent.
 
+mod bench;
 mod check;
 mod choose;
 mod compiler;
 mod counters;
+mod doubts;
 mod dump;
 mod link;
+mod once;
 mod passes;
 mod row;
 mod search;
@@ -15,23 +18,12 @@ mod trial;
 
 use std::process::ExitCode;
 
-use crate::backends::{self, Device};
+use crate::backends;
 use crate::protocol::{Reply, Request, RunOptions};
-use crate::record::{DeviceId, DeviceInfo};
+use crate::record::DeviceId;
+use bench::Bench;
 pub use compiler::serve_compiler;
 use link::Link;
-
-/// What all the cases of a row work with.
-#[derive(Clone, Copy)]
-struct Bench<'a> {
-    id: DeviceId,
-    device: &'a dyn Device,
-    /// The CPU, which knows how much host memory is free.
-    host: &'a dyn Device,
-    info: &'a DeviceInfo,
-    link: &'a Link,
-    options: &'a RunOptions,
-}
 
 pub fn serve(id: DeviceId) -> std::io::Result<ExitCode> {
     let link = Link::take_over_standard_streams()?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::trial::Trial;
-use super::{Bench, dump, tensors, timing};
+use super::{Bench, dump, once, tensors, timing};
 use crate::backends::{Error, Result};
 use crate::protocol::{Job, Mode, Phase, Reply};
 use crate::record::Backend;
@@ -40,7 +40,7 @@ fn check<'a>(bench: Bench<'a>, job: &'a Job) -> Option<Trial<'a>> {
     let mut trial = Trial::prepare(bench, job, false)?;
     if bench.options.mode != Mode::Once {
         trial.check(Poison::First);
-    } else if let Err(error) = trial.run_once() {
+    } else if let Err(error) = once::run(&mut trial) {
         trial.condemn(None, error);
     }
     if let Some(Err(error)) =

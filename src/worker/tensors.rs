@@ -15,7 +15,7 @@ const PIECE: usize = 4 << 20;
 
 pub struct Tensors<'a> {
     device: &'a dyn Device,
-    pub buffers: &'a [Buffer],
+    buffers: &'a [Buffer],
     /// A view shares the entry of its owner.
     pub on_device: Vec<Rc<Guarded>>,
     /// What the device held when each buffer was last written or fetched.

@@ -8,10 +8,10 @@ use super::Bench;
 use super::choose::{Choice, Chooser};
 use super::tensors::Tensors;
 use crate::backends::{Error, Launch, Region, Result};
-use crate::plan::{Case, Implementation, Problem, Step, VerifyOptions};
-use crate::protocol::{self, Activity, DEFAULT_TIMEOUT, Job, Mode, Phase, Reply};
+use crate::plan::{Case, Implementation, Problem, Step};
+use crate::protocol::{Job, Phase, Reply};
 use crate::record::{Accuracy, CaseRecord};
-use crate::verify::{self, Guarded, Recording, Rule};
+use crate::verify::{self, Guarded, Recording};
 
 pub struct Trial<'a> {
     pub bench: Bench<'a>,
@@ -60,44 +60,6 @@ impl Launch for Bound {
     fn enqueue(&self) -> Result<()> {
         let _task = self.task.as_ref().map(|(domain, name)| ittapi::Task::begin(domain, &**name));
         self.launches.iter().try_for_each(|launch| launch.enqueue())
-    }
-}
-
-impl Bench<'_> {
-    /// Says what is about to happen. Compiles and launches get the timeout, on top of `expected`.
-    pub fn announce(
-        &self,
-        index: usize,
-        case: &Case,
-        step: Option<usize>,
-        phase: Phase,
-        expected: Duration,
-    ) {
-        // A profiler may replay a kernel for minutes.
-        let default = (self.options.mode != Mode::Once).then_some(DEFAULT_TIMEOUT);
-        let limit = match phase {
-            Phase::Filling | Phase::Checking => None,
-            _ => self.options.timeout.or(case.measure.timeout).or(default),
-        };
-        let limit = limit.map(|limit| limit.saturating_add(expected));
-        self.link.send(&Reply::Working(Activity { index, step, phase, limit }));
-    }
-
-    /// Records an error against a case, unless it has ended this process's use of the device.
-    pub fn condemn(&self, record: &mut CaseRecord, step: Option<usize>, error: Error) {
-        match error {
-            Error::Fault(fault) => self.link.abandon(fault),
-            _ => protocol::condemn(record, step, error.status(), &error.to_string()),
-        }
-    }
-
-    pub fn rule(&self, case: &Case) -> Option<Rule> {
-        match case.verify {
-            _ if self.options.no_verify => None,
-            VerifyOptions::Off => None,
-            VerifyOptions::Derived => Some(Rule::Derived),
-            VerifyOptions::Tolerance { rtol, atol } => Some(Rule::Tolerance { rtol, atol }),
-        }
     }
 }
 

@@ -4,10 +4,13 @@
 //! wrong with the cache costs a compilation and nothing else.
 
 mod headers;
+mod loaded;
+
+pub use loaded::Loaded;
 
 use std::fs;
 use std::hash::Hash;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -44,10 +47,6 @@ impl Cache {
         Self { folder: crate::process::cache_folder() }
     }
 
-    pub fn folder(&self) -> Option<&Path> {
-        self.folder.as_deref()
-    }
-
     /// The stored result for this code, or else that of `compile`, which is stored if it succeeds.
     pub fn get_or_compile<Note: Serialize + DeserializeOwned>(
         &self,
@@ -61,8 +60,10 @@ impl Cache {
         }
         let compiled = compile()?;
         // A header saved during the compilation must not leave its binary under the old key.
-        if self.entry(code, toolchain).as_ref() == Some(&entry) {
-            self.store(entry, &compiled);
+        if self.entry(code, toolchain).as_ref() == Some(&entry)
+            && let Some(bytes) = encode(&compiled)
+        {
+            let _ = write_whole(&entry, &bytes);
         }
         Ok(compiled)
     }
@@ -74,14 +75,15 @@ impl Cache {
         (env!("CARGO_PKG_VERSION"), code, toolchain, headers::of(code)?).hash(&mut key);
         Some(folder.join(format!("{:032x}.kernel", key.digest128())))
     }
+}
 
-    fn store(&self, entry: PathBuf, compiled: &Compiled<impl Serialize>) -> Option<()> {
-        let folder = self.folder.as_ref()?;
-        fs::create_dir_all(folder).ok()?;
-        let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
-        file.write_all(&encode(compiled)?).ok()?;
-        file.persist(entry).ok().map(drop)
-    }
+/// Makes the file and its folder, in such a way that no other process reads a part of it.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.with_file_name("");
+    fs::create_dir_all(&folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(bytes)?;
+    Ok(draft.persist(path).map(drop)?)
 }
 
 /// A number that changes whenever one of the code's headers may have.
@@ -109,8 +111,6 @@ fn decode<Note: DeserializeOwned>(bytes: &[u8]) -> Option<Compiled<Note>> {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use super::*;
     use crate::kernel::Source;
 

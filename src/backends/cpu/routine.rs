@@ -28,12 +28,15 @@ impl<'a> Buffers<'a> {
     }
 }
 
-type Body = dyn FnMut(Buffers);
+/// A part of a routine, which hands it its buffers.
+pub type Body = Box<dyn FnMut(Buffers)>;
+
+type SharedBody = Rc<RefCell<dyn FnMut(Buffers)>>;
 
 /// Its bindings share one closure, and so the scratch that the closure owns.
 pub struct Routine {
     first_output: usize,
-    body: Rc<RefCell<Body>>,
+    body: SharedBody,
 }
 
 impl Routine {

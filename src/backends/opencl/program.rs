@@ -1,8 +1,5 @@
 //! Builds programs, and keeps them in memory and as binaries in the compile cache.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-
 use std::rc::Rc;
 
 use opencl3::kernel::{CL_KERNEL_ARG_ADDRESS_LOCAL, CL_KERNEL_ARG_ADDRESS_PRIVATE, Kernel};
@@ -12,15 +9,13 @@ use tempfile::TempDir;
 
 use super::error::{Held, refused};
 use super::queue::Queue;
-use crate::backends::cache::{self, Cache, Compiled, Toolchain};
+use crate::backends::cache::{self, Cache, Compiled, Loaded, Toolchain};
 use crate::backends::signature::{Kind, Parameter};
 use crate::backends::{Error, Result};
 use crate::kernel::{Code, Language, Source};
 use crate::record::DeviceInfo;
 
 const PRELUDE: &str = include_str!("prelude.cl");
-/// A long sweep over defines must not keep every program.
-const MOST_PROGRAMS: usize = 256;
 
 /// A parameter as the driver tells it. It tells only for a program that it built from source.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,26 +36,17 @@ pub struct Programs {
     queue: Rc<Queue>,
     device: String,
     driver: String,
-    built: RefCell<HashMap<Code, Rc<Built>>>,
+    built: Loaded<Built>,
 }
 
 impl Programs {
     pub fn new(queue: Rc<Queue>, info: &DeviceInfo) -> Self {
         let driver = format!("{:?}", info.libraries);
-        Self { queue, device: info.name.clone(), driver, built: RefCell::default() }
+        Self { queue, device: info.name.clone(), driver, built: Loaded::default() }
     }
 
     pub fn get(&self, code: &Code) -> Result<Rc<Built>> {
-        let mut known = self.built.borrow_mut();
-        if let Some(built) = known.get(code) {
-            return Ok(built.clone());
-        }
-        let built = Rc::new(self.load_or_build(code)?);
-        if known.len() >= MOST_PROGRAMS {
-            known.clear();
-        }
-        known.insert(code.clone(), built.clone());
-        Ok(built)
+        self.built.get_or_load(code, || self.load_or_build(code))
     }
 
     fn load_or_build(&self, code: &Code) -> Result<Built> {

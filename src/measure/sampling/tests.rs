@@ -1,3 +1,5 @@
+//! Sampling, on subjects whose times follow a script.
+
 use std::cell::Cell;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! What the two bounds admit, and what they say of the rest.
+
 use super::*;
 use crate::tensor::{DType, TensorDesc};
 

@@ -20,7 +20,7 @@ pub use matrix::{Matrix, MatrixMut, multiply};
 pub use number::Number;
 pub use real::Real;
 pub use reduce::{fold, maximum, sum_of};
-pub use simd::vectorised;
+pub use simd::{update, vectorised};
 pub use source::Source;
 pub use spare::Spare;
 pub use tiles::{Tile, Tiles, Tiling};

@@ -19,6 +19,19 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// Sets each of `values` to a function of itself and its partner.
+#[inline(always)]
+pub fn update<T: Copy>(values: &mut [T], others: &[T], function: impl Fn(T, T) -> T) {
+    vectorised(
+        #[inline(always)]
+        move || {
+            for (value, other) in values.iter_mut().zip(others) {
+                *value = function(*value, *other);
+            }
+        },
+    );
+}
+
 pub fn widen_f16(from: &[f16], to: &mut [f32]) {
     #[cfg(target_arch = "x86_64")]
     if *x86::LEVEL != x86::Level::Baseline {

@@ -6,7 +6,7 @@ use crate::backends::Result;
 use crate::backends::cpu::blocks::{
     Block, Source, Spare, Tile, Tiles, Tiling, View, even_columns, in_memory_order, vectorised,
 };
-use crate::backends::cpu::routine::{Buffers, Routine};
+use crate::backends::cpu::routine::{Body, Buffers, Routine};
 use crate::backends::cpu::threads::Threads;
 use crate::primitive::{Operand, Piece, StridedCopy};
 
@@ -16,8 +16,6 @@ const BLOCK_BYTES: usize = 8 << 10;
 /// The columns that are transposed together: a power of two.
 const STRIP: usize = 32;
 const FEW_ROWS: usize = 8;
-
-type Body = Box<dyn FnMut(Buffers)>;
 
 pub fn prepare(copy: &StridedCopy, threads: &Threads) -> Result<Routine> {
     Ok(Routine::new(copy.to.buffer, body(copy, threads)?))

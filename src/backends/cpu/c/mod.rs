@@ -4,19 +4,16 @@ mod compiler;
 mod module;
 mod signature;
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use self::compiler::Compiler;
 use self::module::Module;
 use super::routine::Task;
+use crate::backends::cache::Loaded;
 use crate::backends::{Error, Launch, Program, Region, Result};
 use crate::kernel::{Arg, Code, Kernel, Language};
 use crate::record::LibraryInfo;
-
-/// A long sweep over defines must not keep every module loaded.
-const MOST_MODULES: usize = 256;
 
 pub fn compiler_info() -> LibraryInfo {
     let name = "cc".into();
@@ -34,7 +31,7 @@ pub fn compiler_info() -> LibraryInfo {
 #[derive(Default)]
 pub struct Modules {
     compiler: OnceCell<Result<Compiler>>,
-    loaded: RefCell<HashMap<Code, Rc<Module>>>,
+    loaded: Loaded<Module>,
 }
 
 impl Modules {
@@ -45,24 +42,15 @@ impl Modules {
             Some(language) => return Err(Error::foreign_kernel(&kernel.code.entry, language)),
             None => return Err(Error::Unsupported("the CPU runs no portable kernels".into())),
         }
-        let module = self.module(&kernel.code)?;
+        let module = self.loaded.get_or_load(&kernel.code, || self.load(&kernel.code))?;
         crate::backends::signature::check(kernel, &module.parameters)?;
         Ok(Box::new(Function { module, args: kernel.args.clone(), threads }))
     }
 
-    fn module(&self, code: &Code) -> Result<Rc<Module>> {
-        let mut loaded = self.loaded.borrow_mut();
-        if let Some(module) = loaded.get(code) {
-            return Ok(module.clone());
-        }
+    fn load(&self, code: &Code) -> Result<Module> {
         let compiler = self.compiler.get_or_init(Compiler::find).as_ref().map_err(Error::clone)?;
         let built = compiler.build(code)?;
-        let module = Rc::new(Module::load(&built.binary, built.note)?);
-        if loaded.len() >= MOST_MODULES {
-            loaded.clear();
-        }
-        loaded.insert(code.clone(), module.clone());
-        Ok(module)
+        Module::load(&built.binary, built.note)
     }
 }
 

@@ -1,6 +1,6 @@
 //! activation(alpha·scale_a·scale_b·sums + beta·c + bias), in one pass over a tile.
 
-use crate::backends::cpu::blocks::{Real, Source, Tile, View, activate, vectorised};
+use crate::backends::cpu::blocks::{Real, Source, Tile, View, activate, update};
 use crate::backends::cpu::routine::Buffers;
 use crate::primitive::{Activation, ActivationKind, Gemm, Operand};
 
@@ -57,15 +57,4 @@ impl<T: Real> Epilogue<T> {
             tile.store(&part, values);
         }
     }
-}
-
-fn update<T: Real>(values: &mut [T], others: &[T], function: impl Fn(T, T) -> T) {
-    vectorised(
-        #[inline(always)]
-        move || {
-            for (value, other) in values.iter_mut().zip(others) {
-                *value = function(*value, *other);
-            }
-        },
-    );
 }

@@ -14,11 +14,9 @@ pub mod roi_pool;
 mod sliding;
 mod walk;
 
-use crate::backends::cpu::blocks::{Real, vectorised};
-use crate::backends::cpu::routine::Buffers;
+use crate::backends::cpu::blocks::update;
+use crate::backends::cpu::routine::Body;
 use crate::tensor::TensorDesc;
-
-type Body = Box<dyn FnMut(Buffers)>;
 
 /// Whether runs of this many channels are the way to read an image.
 fn has_channels_last(image: &TensorDesc, channels: usize) -> bool {
@@ -28,17 +26,4 @@ fn has_channels_last(image: &TensorDesc, channels: usize) -> bool {
 /// The axes that count an image's pixels.
 fn pixel_axes(rank: usize) -> Vec<usize> {
     [0].into_iter().chain(2..rank).collect()
-}
-
-/// Sets each of `values` to a function of itself and its partner.
-#[inline(always)]
-fn update<T: Real>(values: &mut [T], others: &[T], function: impl Fn(T, T) -> T) {
-    vectorised(
-        #[inline(always)]
-        move || {
-            for (value, other) in values.iter_mut().zip(others) {
-                *value = function(*value, *other);
-            }
-        },
-    );
 }

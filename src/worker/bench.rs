@@ -1,0 +1,59 @@
+//! The device, the options and the line to the supervisor, which all of a row's cases share.
+
+use std::time::Duration;
+
+use super::link::Link;
+use crate::backends::{Device, Error};
+use crate::plan::{Case, VerifyOptions};
+use crate::protocol::{self, Activity, DEFAULT_TIMEOUT, Mode, Phase, Reply, RunOptions};
+use crate::record::{CaseRecord, DeviceId, DeviceInfo};
+use crate::verify::Rule;
+
+#[derive(Clone, Copy)]
+pub struct Bench<'a> {
+    pub id: DeviceId,
+    pub device: &'a dyn Device,
+    /// The CPU, which knows how much host memory is free.
+    pub host: &'a dyn Device,
+    pub info: &'a DeviceInfo,
+    pub link: &'a Link,
+    pub options: &'a RunOptions,
+}
+
+impl Bench<'_> {
+    /// Says what is about to happen. Compiles and launches get the timeout, on top of `expected`.
+    pub fn announce(
+        &self,
+        index: usize,
+        case: &Case,
+        step: Option<usize>,
+        phase: Phase,
+        expected: Duration,
+    ) {
+        // A profiler may replay a kernel for minutes.
+        let default = (self.options.mode != Mode::Once).then_some(DEFAULT_TIMEOUT);
+        let limit = match phase {
+            Phase::Filling | Phase::Checking => None,
+            _ => self.options.timeout.or(case.measure.timeout).or(default),
+        };
+        let limit = limit.map(|limit| limit.saturating_add(expected));
+        self.link.send(&Reply::Working(Activity { index, step, phase, limit }));
+    }
+
+    /// Records an error against a case, unless it has ended this process's use of the device.
+    pub fn condemn(&self, record: &mut CaseRecord, step: Option<usize>, error: Error) {
+        match error {
+            Error::Fault(fault) => self.link.abandon(fault),
+            _ => protocol::condemn(record, step, error.status(), &error.to_string()),
+        }
+    }
+
+    pub fn rule(&self, case: &Case) -> Option<Rule> {
+        match case.verify {
+            _ if self.options.no_verify => None,
+            VerifyOptions::Off => None,
+            VerifyOptions::Derived => Some(Rule::Derived),
+            VerifyOptions::Tolerance { rtol, atol } => Some(Rule::Tolerance { rtol, atol }),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Reasons not to believe a time.
+
+use crate::record::{CaseRecord, DeviceInfo};
+
+pub fn doubts(record: &CaseRecord, device: &DeviceInfo) -> Vec<String> {
+    let mut doubts = Vec::new();
+    let conditions =
+        record.measurement.as_ref().and_then(|measurement| measurement.conditions.as_ref());
+    if conditions.is_some_and(|conditions| conditions.other_processes > 0) {
+        doubts.push("another process was using the GPU; stop it and measure again".into());
+    }
+    for step in &record.steps {
+        let Some(seconds) = step.time_us.as_ref().map(|time| time.median / 1e6) else { continue };
+        // Up to a cache's worth may be found there at the start, and as much left there at the end.
+        let from_memory = step.bytes as f64 - 2.0 * device.cache_bytes as f64;
+        let exceeds =
+            |amount: f64, peak: Option<f64>| peak.is_some_and(|peak| amount > peak * seconds);
+        if exceeds(step.flops as f64, device.peak_flops)
+            || exceeds(from_memory, device.peak_bandwidth)
+        {
+            doubts.push(format!("step `{}` is faster than this device can be; does it do all the work that its cost counts?", step.name));
+        }
+    }
+    doubts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::{Conditions, Measurement, StepRecord, Time};
+
+    fn doubts_at(flops: u64, bytes: u64, other_processes: usize) -> Vec<String> {
+        let device = DeviceInfo {
+            cache_bytes: 1000,
+            peak_flops: Some(1e12),
+            peak_bandwidth: Some(1e9),
+            ..DeviceInfo::default()
+        };
+        let time_us = Some(Time { median: 1.0, ..Time::default() });
+        let conditions = Some(Conditions { other_processes, ..Conditions::default() });
+        let record = CaseRecord {
+            steps: vec![StepRecord { flops, bytes, time_us, ..StepRecord::default() }],
+            measurement: Some(Measurement { conditions, ..Measurement::default() }),
+            ..CaseRecord::default()
+        };
+        doubts(&record, &device)
+    }
+
+    #[test]
+    fn impossible_rates_and_other_users_are_doubted_but_a_warm_cache_is_not() {
+        assert!(doubts_at(900_000, 2900, 0).is_empty());
+        assert!(doubts_at(1_100_000, 0, 0)[0].contains("faster than this device"));
+        assert!(doubts_at(0, 3100, 0)[0].contains("faster than this device"));
+        assert!(doubts_at(0, 0, 1)[0].contains("another process"));
+    }
+}
