@@ -21,4 +21,22 @@ function(compile_unoptimised_with_shared_headers)
         list(APPEND headers cpu/x64/injectors/jit_uni_postops_injector.hpp)
     endforeach()
 endfunction()
+
+# oneDNN compiles a disabled primitive's code all the same, though nothing refers to it.
+function(skip_disabled_primitives)
+    foreach(part cpu cpu_x64)
+        if(TARGET dnnl_${part})
+            get_target_property(sources dnnl_${part} SOURCES)
+            list(FILTER sources EXCLUDE REGEX
+                "/src/cpu/.*(rnn/(brgemm|cell|ref|jit|rnn_brgemm)|prelu|shuffle|resampling|_reduction|group_norm|instance_norm|xf16_sum)")
+            # The lists of implementations are referred to even when they are empty.
+            file(GLOB lists ${CMAKE_SOURCE_DIR}/src/${part}/cpu_*_list.cpp)
+            list(APPEND sources ${lists})
+            list(REMOVE_DUPLICATES sources)
+            set_target_properties(dnnl_${part} PROPERTIES SOURCES "${sources}")
+        endif()
+    endforeach()
+endfunction()
+
+cmake_language(DEFER CALL skip_disabled_primitives)
 cmake_language(DEFER CALL compile_unoptimised_with_shared_headers)

@@ -5,6 +5,7 @@ mod chain;
 mod collect;
 mod comparison;
 mod guarded;
+mod mask;
 mod method;
 
 pub use bounds::Rule;
@@ -12,7 +13,7 @@ pub use chain::{Link, emit_chain};
 pub use collect::{Recording, evaluate};
 pub use comparison::Comparison;
 pub use guarded::{GUARD_BYTES, Guarded, Poison, gaps_intact};
-pub use method::judge_own_mask;
+pub use mask::judge_own_mask;
 
 /// The share of a case's elements that references can compute in about ten seconds.
 pub fn affordable_share(flops: u64) -> f64 {

@@ -1,6 +1,7 @@
+//! The allowances, against errors of the sizes that libraries were seen to make.
+
 use super::*;
-use crate::primitive::Operand;
-use crate::tensor::{Fill, TensorDesc, random_bits};
+use crate::tensor::{DType, Fill, TensorDesc};
 use crate::verify::{Comparison, Rule};
 
 const COUNT: usize = 20_000;
@@ -43,24 +44,4 @@ fn a_transform_is_allowed_its_error_and_no_fault() {
     }
     let hidden_tf32 = scattered(3e-4);
     assert!(!admits(Method::Winograd { tile: 6 }, DType::F32, hidden_tf32));
-}
-
-#[test]
-fn any_fair_mask_passes_but_not_a_wrong_rate_or_scale() {
-    let x = normal(DType::F32, 3);
-    let operand = |buffer| Operand { buffer, desc: x.desc.clone() };
-    let dropout = Dropout { x: operand(0), out: operand(1), mask: None, ratio: 0.25, seed: 0 };
-    let fault = |dropped_of_100: u64, factor: f64| {
-        let draw =
-            |(x, at)| if random_bits(9, at) % 100 < dropped_of_100 { 0.0 } else { x * factor };
-        let values: Vec<f64> = x.values().into_iter().zip(0..).map(draw).collect();
-        let out = HostTensor::from_values(x.desc.clone(), &values);
-        let comparison = Comparison::new([("y", &out)], Rule::Derived, 1.0);
-        judge_own_mask(&dropout, &Data(&[&x]), &out, &comparison).or(comparison.verdict().fault)
-    };
-    assert_eq!(fault(25, 4.0 / 3.0), None);
-    for dropped in [0, 29, 100] {
-        assert!(fault(dropped, 4.0 / 3.0).unwrap().contains("of 20000 elements, expected 15000"));
-    }
-    assert!(fault(25, 1.0).unwrap().contains("elements differ"));
 }

@@ -4,7 +4,7 @@ use std::iter::{Sum, successors};
 use std::ops::Mul;
 
 use super::*;
-use crate::tensor::{Fill, TensorDesc};
+use crate::tensor::{DType, Fill, TensorDesc};
 use crate::verify::{Comparison, Rule, comparison::Verdict};
 
 const TILES: usize = 6;

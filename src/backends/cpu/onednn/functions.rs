@@ -1,5 +1,6 @@
 //! Functions of single elements, copies, and the primitives that work on rows.
 
+use super::algorithm::{self, ADD, DIVIDE, MULTIPLY, SUBTRACT};
 use super::api::role;
 use super::choose::{Problem, Unary};
 use super::recipe::{Calls, Recipe, unbroadcast};
@@ -9,17 +10,12 @@ use crate::primitive::{
 };
 use crate::tensor::TensorDesc;
 
-pub const ADD: i32 = 0x1fff0;
-pub const MULTIPLY: i32 = 0x1fff1;
-const DIVIDE: i32 = 0x1fff4;
-const SUBTRACT: i32 = 0x1fff5;
-
 pub fn scaling(factor: f64) -> Option<Unary> {
     (factor != 1.0).then_some(linear(factor, 0.0))
 }
 
 fn linear(factor: f64, addend: f64) -> Unary {
-    Unary(38, factor as f32, addend as f32)
+    Unary(algorithm::LINEAR, factor as f32, addend as f32)
 }
 
 /// `None` for the identity.
@@ -27,19 +23,19 @@ pub fn activation(Activation { kind, alpha }: Activation) -> Result<Option<Unary
     let alpha = alpha as f32;
     Ok(Some(match kind {
         ActivationKind::Identity => return Ok(None),
-        ActivationKind::Relu => Unary(32, 0.0, 0.0),
-        ActivationKind::LeakyRelu => Unary(32, alpha, 0.0),
-        ActivationKind::Tanh => Unary(33, 0.0, 0.0),
-        ActivationKind::Elu => Unary(34, alpha, 0.0),
-        ActivationKind::Abs => Unary(36, 0.0, 0.0),
+        ActivationKind::Relu => Unary(algorithm::RELU, 0.0, 0.0),
+        ActivationKind::LeakyRelu => Unary(algorithm::RELU, alpha, 0.0),
+        ActivationKind::Tanh => Unary(algorithm::TANH, 0.0, 0.0),
+        ActivationKind::Elu => Unary(algorithm::ELU, alpha, 0.0),
+        ActivationKind::Abs => Unary(algorithm::ABS, 0.0, 0.0),
         ActivationKind::Softplus => {
             return Err(Error::Unsupported("its softplus is off by up to 2e-6 in f32".into()));
         }
-        ActivationKind::Sigmoid => Unary(41, 0.0, 0.0),
-        ActivationKind::GeluTanh => Unary(43, 0.0, 0.0),
-        ActivationKind::Silu => Unary(44, 1.0, 0.0),
-        ActivationKind::ClippedRelu => Unary(46, 0.0, alpha),
-        ActivationKind::Gelu => Unary(49, 0.0, 0.0),
+        ActivationKind::Sigmoid => Unary(algorithm::SIGMOID, 0.0, 0.0),
+        ActivationKind::GeluTanh => Unary(algorithm::GELU_TANH, 0.0, 0.0),
+        ActivationKind::Silu => Unary(algorithm::SWISH, 1.0, 0.0),
+        ActivationKind::ClippedRelu => Unary(algorithm::CLIP, 0.0, alpha),
+        ActivationKind::Gelu => Unary(algorithm::GELU, 0.0, 0.0),
     }))
 }
 
@@ -55,13 +51,13 @@ pub fn function(map: &Map) -> Option<Function> {
     Some(match map.function {
         MapFunction::Add => Function::Binary(ADD),
         MapFunction::Mul => Function::Binary(MULTIPLY),
-        MapFunction::Max => Function::Binary(0x1fff2),
-        MapFunction::Min => Function::Binary(0x1fff3),
+        MapFunction::Max => Function::Binary(algorithm::MAX),
+        MapFunction::Min => Function::Binary(algorithm::MIN),
         MapFunction::Div => Function::Binary(DIVIDE),
         MapFunction::Sub => Function::Binary(SUBTRACT),
         MapFunction::Activation(kind) => Function::Activation(kind),
-        MapFunction::Sqrt => Function::Unary(Unary(37, 0.0, 0.0)),
-        MapFunction::Exp => Function::Unary(Unary(42, 0.0, 0.0)),
+        MapFunction::Sqrt => Function::Unary(Unary(algorithm::SQRT, 0.0, 0.0)),
+        MapFunction::Exp => Function::Unary(Unary(algorithm::EXP, 0.0, 0.0)),
         // It rounds to the nearest integer, where a cast rounds toward zero.
         MapFunction::Cast if [&map.inputs[0], &map.out].iter().all(|x| x.desc.dtype.is_float()) => {
             Function::Conversion

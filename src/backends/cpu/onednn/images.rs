@@ -1,5 +1,6 @@
 //! Pooling and the norms of images.
 
+use super::algorithm;
 use super::api::role;
 use super::choose::{Problem, Window};
 use super::functions::{activation, scale_and_shift};
@@ -17,9 +18,9 @@ pub fn pool(mut recipe: Recipe, pool: &Pool) -> Result<Calls> {
         axis.padding[1] = needed;
     }
     let kind = match pool.kind {
-        PoolKind::Max => 0x1ff,
-        PoolKind::AverageWithPadding => 0x2ff,
-        PoolKind::Average => 0x3ff,
+        PoolKind::Max => algorithm::MAX_POOL,
+        PoolKind::AverageWithPadding => algorithm::PADDED_AVERAGE_POOL,
+        PoolKind::Average => algorithm::AVERAGE_POOL,
     };
     let (x, out) = (recipe.input(role::SOURCE, &pool.x)?, recipe.output(role::RESULT, &pool.out)?);
     recipe.finish(Problem::Pool(kind, &Window::new(&axes), [&x, &out]))
@@ -62,7 +63,11 @@ pub fn lrn(mut recipe: Recipe, lrn: &Lrn) -> Result<Calls> {
     }
     recipe.input(role::SOURCE, &lrn.x)?;
     let out = recipe.output(role::RESULT, &lrn.out)?;
-    let algorithm = if lrn.region == LrnRegion::AcrossChannels { 0xaff } else { 0xbff };
+    let algorithm = if lrn.region == LrnRegion::AcrossChannels {
+        algorithm::LRN_ACROSS
+    } else {
+        algorithm::LRN_WITHIN
+    };
     let constants = [lrn.alpha, lrn.beta, lrn.bias];
     recipe.finish(Problem::Lrn { algorithm, size: lrn.size, constants, formats: [&out, &out] })
 }

@@ -1,5 +1,6 @@
 //! oneDNN 3, the CPU's vendor library. It is loaded at run time, or compiled in by `onednn-static`.
 
+mod algorithm;
 mod api;
 mod choose;
 mod functions;

@@ -1,8 +1,9 @@
 //! Matrix products and convolutions, with their epilogues as post-ops.
 
+use super::algorithm::{ADD, MULTIPLY};
 use super::api::role;
 use super::choose::{Problem, Window};
-use super::functions::{ADD, MULTIPLY, activation, scaling};
+use super::functions::{activation, scaling};
 use super::recipe::{Calls, Recipe, unbroadcast};
 use crate::backends::{Error, Result};
 use crate::primitive::{Compute, Conv, ConvPass, Gemm, Operand};

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use super::algorithm::ADD;
 use super::api::{Api, role};
 use super::choose::{PostOp, Problem, Unary};
-use super::functions::ADD;
 use super::objects::{Chosen, Executable, Format};
 use crate::backends::{Error, Result};
 use crate::primitive::{Compute, Operand};
