@@ -1,6 +1,7 @@
 //! The allowances, against errors of the sizes that libraries were seen to make.
 
 use super::*;
+use crate::ops::Sink;
 use crate::tensor::{DType, Fill, TensorDesc};
 use crate::verify::{Comparison, Rule};
 

@@ -4,6 +4,7 @@ use std::iter::{Sum, successors};
 use std::ops::Mul;
 
 use super::*;
+use crate::ops::Sink;
 use crate::tensor::{DType, Fill, TensorDesc};
 use crate::verify::{Comparison, Rule, comparison::Verdict};
 
