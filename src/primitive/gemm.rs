@@ -42,6 +42,15 @@ impl Compute {
             _ => Self::F32,
         }
     }
+
+    /// The type that holds a partial sum without loss.
+    pub fn sum_dtype(self) -> DType {
+        match self {
+            Self::I32 => DType::I32,
+            Self::F64 => DType::F64,
+            _ => DType::F32,
+        }
+    }
 }
 
 /// out = activation(alpha·(scale_a·a)·(scale_b·b) + beta·c + bias)

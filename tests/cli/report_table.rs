@@ -151,6 +151,10 @@ fn steps_show_shares_and_the_gap_and_repetitions_fold() {
     );
     assert_contains(&row(&table, "layer"), "×20 gemm cublaslt (66) 60.00 µs 60%");
     assert_eq!(row(&table, "(gaps)"), "(gaps) 10.00 µs 10%");
+
+    let steps = [step("first", 60.0), step("second", 50.0)];
+    let table = report([with(case(json!({}), 100.0), json!({"steps": steps}))], "--steps");
+    assert_eq!(row(&table, "(overcounted)"), "(overcounted) -10.00 µs -10%");
 }
 
 #[test]

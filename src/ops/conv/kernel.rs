@@ -106,11 +106,7 @@ impl<'a> Product<'a> {
 
     /// The sums of each slice, dense in the step's scratch.
     fn partials(&self, slices: usize) -> Output {
-        let dtype = match self.conv.compute {
-            Compute::I32 => DType::I32,
-            Compute::F64 => DType::F64,
-            _ => DType::F32,
-        };
+        let dtype = self.conv.compute.sum_dtype();
         let [rows, columns, _] = self.sides();
         let desc =
             TensorDesc::packed(dtype, &[slices, self.conv.groups, rows.count(), columns.count()]);

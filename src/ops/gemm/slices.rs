@@ -1,8 +1,8 @@
 //! Cuts a product with too few tiles to fill the device along its terms.
 
 use crate::kernel::Limits;
-use crate::primitive::{Activation, ActivationKind, Compute, Gemm, Operand};
-use crate::tensor::{DType, TensorDesc};
+use crate::primitive::{Activation, Gemm, Operand};
+use crate::tensor::TensorDesc;
 
 /// A slice with fewer terms would not repay the second kernel.
 const LEAST_TERMS: usize = 128;
@@ -18,12 +18,7 @@ pub fn partial_products(problem: &Gemm, limits: &Limits) -> Option<Gemm> {
         let strides = vec![terms * strides[terms_axis], strides[rank - 2], strides[rank - 1]];
         factor.viewed_as(TensorDesc { dtype: *dtype, shape: vec![slices, rows, columns], strides })
     };
-    let dtype = match problem.compute {
-        Compute::I32 => DType::I32,
-        Compute::F64 => DType::F64,
-        _ => DType::F32,
-    };
-    let desc = TensorDesc::packed(dtype, &[slices, m, n]);
+    let desc = TensorDesc::packed(problem.compute.sum_dtype(), &[slices, m, n]);
     Some(Gemm {
         a: sliced(&problem.a, [m, terms], rank - 1),
         b: sliced(&problem.b, [terms, n], rank - 2),
@@ -34,7 +29,7 @@ pub fn partial_products(problem: &Gemm, limits: &Limits) -> Option<Gemm> {
         scale_b: None,
         alpha: 1.0,
         beta: 0.0,
-        activation: Activation::new(ActivationKind::Identity, None),
+        activation: Activation::IDENTITY,
         compute: problem.compute,
     })
 }

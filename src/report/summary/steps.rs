@@ -124,6 +124,8 @@ fn totals(entry: &Entry) -> Vec<Line> {
     };
     match case::gap(entry.case) {
         Some(gap) if entry.case.steps.len() == 1 && gap.abs() <= total.median * 0.001 => Vec::new(),
+        // Events between the steps add to their times, but not to the total.
+        Some(gap) if gap < 0.0 => vec![line("(overcounted)", gap), line("(total)", total.median)],
         Some(gap) => vec![line("(gaps)", gap), line("(total)", total.median)],
         None => vec![line("(total)", total.median)],
     }
