@@ -92,6 +92,13 @@ pub trait Runtime {
     fn push_range(&self, _name: &str) {}
     fn pop_range(&self) {}
     fn synchronize(&self) -> Result<()>;
+    /// A library's codes hide an earlier fault: gives that, if there is one, in place of its error.
+    fn fault_behind(&self, error: Error) -> Error {
+        match self.synchronize() {
+            Err(fault @ Error::Fault(_)) => fault,
+            _ => error,
+        }
+    }
 
     fn free_memory(&self) -> Result<usize>;
     fn allocate(&self, bytes: usize) -> Result<usize>;

@@ -68,6 +68,7 @@ fn a_written_spec_gives_the_same_cases_and_never_replaces_its_input() {
     let folder = with_input(fixture("sequence.yaml"));
     let output = folder.opseq("import input -o spec.yaml").exits(0);
     assert_eq!((output.stdout.len(), output.stderr.matches("AlgoIndex").count()), (0, 1));
+    assert_contains(&folder.read("spec.yaml"), "hipblaslt:7");
     let cases = |input| folder.opseq(&format!("expand {input} --format json")).exits(0).cases();
     assert_eq!(cases("spec.yaml"), cases("input"));
 

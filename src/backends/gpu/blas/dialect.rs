@@ -51,13 +51,8 @@ impl Dialect {
         })
     }
 
-    /// As [`Self::check`], for a launch. The library's codes hide an earlier fault, so the driver is
-    /// asked.
     pub fn check_launch(&self, status: Status, runtime: &dyn Runtime) -> Result<()> {
-        self.check(status).map_err(|error| match runtime.synchronize() {
-            Err(fault @ Error::Fault(_)) => fault,
-            _ => error,
-        })
+        self.check(status).map_err(|error| runtime.fault_behind(error))
     }
 
     /// Some functions decline only when called. So they are called into a graph that is never

@@ -90,11 +90,7 @@ impl<Api: Vendor> Session<Api> {
         self.workspace.at_least(bytes)
     }
 
-    /// The library's codes hide an earlier fault, so the driver is asked.
     pub fn check_launch(&self, status: Status) -> Result<()> {
-        self.api.check(status).map_err(|error| match self.runtime.synchronize() {
-            Err(fault @ Error::Fault(_)) => fault,
-            _ => error,
-        })
+        self.api.check(status).map_err(|error| self.runtime.fault_behind(error))
     }
 }

@@ -19,6 +19,7 @@ pub use vendor::Vendor;
 
 use super::Nothing;
 use crate::backends::gpu::Workspace;
+use crate::backends::gpu::device::get_or_make;
 use crate::backends::{Allocation, Error, Library, Prepared, Request, Result};
 use crate::primitive::{FusedGemm, Gemm, GroupedGemm, Map, MapFunction, Operand, Primitive};
 use matmul::Plan;
@@ -42,11 +43,7 @@ impl<V: Vendor> Lt<V> {
     }
 
     fn session(&self) -> Result<&Rc<Session<V>>> {
-        if let Some(session) = self.session.get() {
-            return Ok(session);
-        }
-        let session = Rc::new((self.open)()?);
-        Ok(self.session.get_or_init(|| session))
+        get_or_make(&self.session, || (self.open)().map(Rc::new))
     }
 
     fn problems(&self, fused: &FusedGemm) -> Result<Vec<Problem>> {

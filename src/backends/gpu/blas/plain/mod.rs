@@ -12,6 +12,7 @@ pub use session::{Calls, Scratch, Session};
 
 use super::{Arithmetic, Dialect, Nothing};
 use crate::backends::gpu::Workspace;
+use crate::backends::gpu::device::get_or_make;
 use crate::backends::gpu::column_major::Product;
 use crate::backends::{Allocation, Error, Library, Prepared, Program, Request, Result};
 use crate::primitive::{Gemm, GroupedGemm, Primitive};
@@ -50,13 +51,7 @@ impl<V: Vendor> Blas<V> {
     }
 
     fn resources(&self, limit: usize) -> Result<(Rc<Session>, Scratch)> {
-        let session = match self.session.get() {
-            Some(session) => session,
-            None => {
-                let session = Rc::new(self.vendor.open()?);
-                self.session.get_or_init(|| session)
-            }
-        };
+        let session = get_or_make(&self.session, || self.vendor.open().map(Rc::new))?;
         let bytes = session.calls.set_workspace.map_or(0, |_| limit.min(V::USEFUL_WORKSPACE));
         Ok((session.clone(), Scratch { memory: self.workspace.at_least(bytes)?, bytes }))
     }
