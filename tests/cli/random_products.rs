@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::planted::{Target, targets};
-use crate::support::{Folder, Random};
+use crate::support::{Folder, Random, promised};
 
 /// The types of a, b and the output, and `compute`.
 const KINDS: [[&str; 4]; 12] = [
@@ -58,8 +58,13 @@ steps:
 "#
 }
 
-fn all_pass(target: &Target, implementation: &str) {
-    let folder = Folder::with_spec(&spec(if target.is_cpu() { 5 } else { 9 }));
+/// `encoding` is added to the names of the 8-bit floats.
+fn all_pass(target: &Target, implementation: &str, encoding: &str) {
+    let mut spec = spec(if target.is_cpu() { 5 } else { 9 });
+    for name in ["f8e4m3", "f8e5m2"] {
+        spec = spec.replace(name, &format!("{name}{encoding}"));
+    }
+    let folder = Folder::with_spec(&spec);
     let cases = target.run(&folder, &format!("--check-only --set impl={implementation}")).cases();
     let failures: BTreeSet<_> = cases
         .iter()
@@ -74,9 +79,16 @@ fn all_pass(target: &Target, implementation: &str) {
 #[test]
 fn three_hundred_seeded_products_pass() {
     for target in targets() {
-        all_pass(&target, "builtin");
+        all_pass(&target, "builtin", "");
         if !target.is_cpu() {
-            all_pass(&target, "cublaslt");
+            all_pass(&target, "cublaslt", "");
         }
     }
+}
+
+#[test]
+fn three_hundred_seeded_products_pass_on_hipblaslt() {
+    let Some(device) = promised("hip") else { return };
+    let encoding = if crate::hipblas::has_fnuz(&device) { "fnuz" } else { "" };
+    all_pass(&Target { device }, "hipblaslt", encoding);
 }

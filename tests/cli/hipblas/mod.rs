@@ -29,7 +29,7 @@ fn assert_served(cases: &[Value], library: &str) {
     assert!(!cases.is_empty() && faults.is_empty(), "{}", faults.join("\n"));
 }
 
-fn has_fnuz(device: &str) -> bool {
+pub fn has_fnuz(device: &str) -> bool {
     let run = format!("run spec.yaml --device {device} --check-only --format json");
     let environment = &Folder::with_spec(PRODUCT).opseq(&run).json()["environment"];
     environment.to_string().contains("\"gfx94")
@@ -77,6 +77,7 @@ fn a_solution_is_listed_searched_for_and_found_by_its_index() {
     let with = |algo: &str| run(&folder, &device, &format!("spec.yaml --set algo={algo}"));
     let all = with("all");
     assert_served(&all, "hipblaslt");
+    assert!(all[0]["steps"][0]["library_version"].is_string());
     let rows = all[0]["steps"][0]["algos"].as_array().unwrap();
     assert!(rows.len() > 1 && rows.iter().all(|row| row["status"] == "ok"), "{rows:?}");
     let name = |row: &Value| row["name"].as_str().unwrap().to_owned();

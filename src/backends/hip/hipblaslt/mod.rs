@@ -69,6 +69,11 @@ impl Vendor for Amd {
     /// It takes every size, and loads its kernels in the first call, which a capture would disturb.
     const REHEARSES: bool = false;
 
+    fn version(&self) -> Option<String> {
+        let Version(number) = self.version;
+        Some(format!("{}.{}.{}", number / 100_000, number / 100 % 1000, number % 100))
+    }
+
     fn arithmetics(gemm: &Gemm) -> Result<Vec<Arithmetic>, String> {
         limits::arithmetics(gemm)
     }

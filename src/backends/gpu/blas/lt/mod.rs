@@ -121,6 +121,10 @@ impl<V: Vendor> Library for Lt<V> {
         V::NAME
     }
 
+    fn version(&self) -> Option<String> {
+        self.session.get()?.vendor.version()
+    }
+
     fn implements(&self, primitive: &Primitive) -> bool {
         match primitive {
             Primitive::Gemm(_)

@@ -24,6 +24,11 @@ pub trait Vendor: Sized + 'static {
     /// Whether a transform is first called into a graph, to learn whether it is declined.
     const REHEARSES: bool;
 
+    /// Given by a library that tells it only through a handle.
+    fn version(&self) -> Option<String> {
+        None
+    }
+
     /// The precisions to ask for, in turn.
     fn arithmetics(gemm: &Gemm) -> Result<Vec<Arithmetic>, String>;
 

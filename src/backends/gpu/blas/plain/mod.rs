@@ -12,8 +12,8 @@ pub use session::{Calls, Scratch, Session};
 
 use super::{Arithmetic, Dialect, Nothing};
 use crate::backends::gpu::Workspace;
-use crate::backends::gpu::device::get_or_make;
 use crate::backends::gpu::column_major::Product;
+use crate::backends::gpu::device::get_or_make;
 use crate::backends::{Allocation, Error, Library, Prepared, Program, Request, Result};
 use crate::primitive::{Gemm, GroupedGemm, Primitive};
 use plan::Plan;
