@@ -1,6 +1,8 @@
 //! `opseq compile`: compiles a spec's kernels for a GPU, without one.
 
+use std::collections::HashSet;
 use std::mem::{Discriminant, discriminant};
+use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use comfy_table::{CellAlignment, Table, presets};
@@ -19,13 +21,16 @@ use crate::report::text;
 Examples:
   opseq compile examples/mlp.yaml --target cuda:sm_90
   opseq compile examples/mlp.yaml --target hip:gfx942
-  opseq compile sgemm.yaml --target cuda:sm_80 --set size=4096")]
+  opseq compile sgemm.yaml --target cuda:sm_80 --set size=4096 --variants 3")]
 pub struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
     /// The GPU to compile for, such as cuda:sm_90 or hip:gfx942
     #[arg(long, value_name = "BACKEND:ARCHITECTURE")]
     target: String,
+    /// Compiles at most N variants of each source, which differ in types, tile sizes and such
+    #[arg(long, value_name = "N")]
+    variants: Option<NonZeroUsize>,
 }
 
 /// A kernel, with the first place that runs it.
@@ -41,10 +46,13 @@ type Compiled = Result<Resources, Error>;
 pub fn run(arguments: Arguments) -> Outcome {
     let plan = arguments.inputs.plan()?;
     let target = Target::named(&arguments.target)?;
-    let uses = distinct_kernels(&plan, &target.limits())?;
+    let all = distinct_kernels(&plan, &target.limits())?;
+    let total = all.len();
+    let uses = some_variants(all, arguments.variants.unwrap_or(NonZeroUsize::MAX).get());
+    let of_total = if uses.len() < total { format!("{} of ", uses.len()) } else { String::new() };
     let results: Vec<_> = uses.par_iter().map(|used| target.compile(&used.kernel)).collect();
     output::print(|out| {
-        writeln!(out, "{} for {}", text::counted(uses.len(), "kernel"), target.description())?;
+        writeln!(out, "{of_total}{} for {}", text::counted(total, "kernel"), target.description())?;
         if uses.is_empty() { Ok(()) } else { writeln!(out, "{}", table(&uses, &results)) }
     })?;
 
@@ -84,6 +92,21 @@ fn distinct_kernels(plan: &Plan, limits: &Limits) -> Result<Vec<Use>, Refusal> {
         }
     }
     Ok(uses.into_values().collect())
+}
+
+/// Up to `most` uses of each source, evenly spread over those that it has, in their order.
+fn some_variants(uses: Vec<Use>, most: usize) -> Vec<Use> {
+    let mut of_source: IndexMap<_, Vec<usize>> = IndexMap::new();
+    for (index, used) in uses.iter().enumerate() {
+        of_source.entry(&used.kernel.code.source.text).or_default().push(index);
+    }
+    let spread = |indices: Vec<usize>| {
+        let count = most.min(indices.len());
+        (0..count).map(move |nth| indices[(2 * nth + 1) * indices.len() / (2 * count)])
+    };
+    let chosen: HashSet<usize> = of_source.into_values().flat_map(spread).collect();
+    let numbered = uses.into_iter().enumerate();
+    numbered.filter(|(index, _)| chosen.contains(index)).map(|(_, used)| used).collect()
 }
 
 /// Includes the portable kernels that would run if a library declined the step.

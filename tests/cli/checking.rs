@@ -212,7 +212,7 @@ fn a_tensor_past_32_bit_indices_is_indexed_rightly() {
 tensors: {column: [65536, 1], row: [32769]}
 steps: [{add: {a: column, b: row}, out: sum}, {permute: {x: sum, axes: [1, 0]}, out: turned}]";
     // Checking four billion elements takes minutes on a small machine, so it goes with the GPU tests.
-    if crate::support::promised("cuda").is_none() {
+    if crate::support::promised_gpu().is_none() {
         return;
     }
     for target in targets() {

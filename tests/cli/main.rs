@@ -16,6 +16,7 @@ mod devices;
 mod docs;
 mod expand;
 mod first_use;
+mod hip;
 mod hipblas;
 mod import;
 mod itt;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, Output, project_file, promised};
+use crate::support::{Folder, Output, project_file, promised_gpu};
 
 /// In the order of product.h's enum.
 const FAULTS: &str = "none zeros constant one_nan one_infinity transposed no_last_row no_last_tile no_bias \
@@ -15,9 +15,9 @@ pub struct Target {
     pub device: String,
 }
 
-/// The CPU, and the CUDA device if one is promised.
+/// The CPU, and a GPU if one is promised.
 pub fn targets() -> Vec<Target> {
-    std::iter::once("cpu".into()).chain(promised("cuda")).map(|device| Target { device }).collect()
+    std::iter::once("cpu".into()).chain(promised_gpu()).map(|device| Target { device }).collect()
 }
 
 impl Target {

@@ -33,6 +33,16 @@ pub fn promised(backend: &str) -> Option<String> {
     found
 }
 
+/// The first promised CUDA or HIP device. Says that the test is left out if none is.
+pub fn promised_gpu() -> Option<String> {
+    let found =
+        promised_devices().into_iter().find(|id| id.starts_with("cuda") || id.starts_with("hip"));
+    if found.is_none() {
+        left_out("OPSEQ_TEST_DEVICES names no cuda or hip device");
+    }
+    found
+}
+
 /// Writes past the test harness's capture, so that a passing run still shows it.
 pub fn left_out(reason: &str) {
     use std::io::Write;

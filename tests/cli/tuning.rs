@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::planted::{Target, message, statuses, targets};
-use crate::support::{Folder, assert_contains, project_file, promised};
+use crate::support::{Folder, assert_contains, project_file, promised, promised_gpu};
 use crate::survival::wait_until;
 
 /// The planted copy with this `tune`, which must have the axis `mishap`, and other `keys`.
@@ -136,13 +136,13 @@ fn an_interrupted_search_goes_on_where_it_was() {
 
 #[test]
 fn device_limits_remove_candidates_before_they_are_compiled() {
-    for device in ["opencl", "cuda"].into_iter().filter_map(promised) {
-        let (language, source) = match device.starts_with("cuda") {
-            true => (
+    for device in promised("opencl").into_iter().chain(promised_gpu()) {
+        let (language, source) = match device.starts_with("opencl") {
+            false => (
                 "cuda",
                 "__global__ void copy(float *x, float *y) { y[threadIdx.x] = x[threadIdx.x]; }",
             ),
-            false => (
+            true => (
                 "opencl",
                 "kernel void copy(global float *x, global float *y) { y[get_local_id(0)] = x[get_local_id(0)]; }",
             ),
@@ -164,7 +164,7 @@ steps: [{add: {a: a, b: 0}, out: b}, {gemm: {a: a, b: b}, out: c}]";
 
 #[test]
 fn every_algorithm_gets_a_row_and_any_can_be_named() {
-    let Some(device) = promised("cuda") else { return };
+    let Some(device) = promised_gpu() else { return };
     let (target, folder) = (Target { device }, Folder::with_spec(PRODUCT));
     let step = |algo: &str| {
         target.run(&folder, &format!("--set algo={algo}")).exits(0).cases()[0]["steps"][1].clone()
@@ -206,9 +206,11 @@ fn a_step_without_algorithms_ignores_the_variable_but_not_its_own_key() {
 
 #[test]
 fn every_rung_of_the_ladders_is_right() {
-    let Some(device) = promised("cuda") else { return };
+    let Some(device) = promised_gpu() else { return };
     let plain = "naive,coalesced,shared_tiles,register_column,register_square,vector_loads,reordered,padded,double_buffered";
-    for (ladder, rungs) in [("sgemm", plain), ("tensor-core", "warp_mma,group_mma,persistent")] {
+    let tensor_cores = ("tensor-core", "warp_mma,group_mma,persistent");
+    let is_cuda = device.starts_with("cuda");
+    for (ladder, rungs) in [("sgemm", plain)].into_iter().chain(is_cuda.then_some(tensor_cores)) {
         let spec = project_file(&format!("specs/{ladder}-ladder.yaml"));
         let flags = format!(
             "--device {device} --check-only --format json --set size=768 --set impl={rungs}"

@@ -3,7 +3,7 @@
 #define DTYPE 0
 #endif
 
-#ifdef __CUDACC__
+#ifdef __CUDACC_RTC__
 #define KERNEL __global__ void
 #define HELPER __device__ inline
 #define FOR_EACH(i, count) \
@@ -28,12 +28,12 @@ HELPER unsigned to_bits(float value) { Word word; word.value = value; return wor
 typedef float Element;
 #define LOAD(element) (element)
 #define STORE(value) (value)
-#elif defined(__CUDACC__) && DTYPE == 1
+#elif defined(__CUDACC_RTC__) && DTYPE == 1
 #include <cuda_fp16.h>
 typedef __half Element;
 #define LOAD __half2float
 #define STORE __float2half
-#elif defined(__CUDACC__)
+#elif defined(__CUDACC_RTC__)
 #include <cuda_bf16.h>
 typedef __nv_bfloat16 Element;
 #define LOAD __bfloat162float

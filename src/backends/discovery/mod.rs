@@ -86,12 +86,13 @@ fn is_absent(file: &Path, reason: &str) -> bool {
     !file.is_absolute() && reason.starts_with(&format!("{}: ", file.display()))
 }
 
-/// What `opseq devices` says of a library, given its path and version or why it has none.
+/// What `opseq devices` says of a library, given its path and version, which may be empty, or why it has none.
 pub fn library_info(name: &str, found: Result<(&Path, String)>) -> LibraryInfo {
     let blank = LibraryInfo { name: name.into(), ..LibraryInfo::default() };
     match found {
         Ok((path, version)) => {
-            LibraryInfo { version: Some(version), path: Some(path.display().to_string()), ..blank }
+            let version = Some(version).filter(|version| !version.is_empty());
+            LibraryInfo { version, path: Some(path.display().to_string()), ..blank }
         }
         Err(error) => LibraryInfo { problem: Some(error.to_string()), ..blank },
     }

@@ -1,38 +1,26 @@
 //! Loaded kernels and their launches.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::{Binary, Geometry, Handle, Runtime};
+use crate::backends::cache::Loaded;
 use crate::backends::{Error, Launch, Program, Region, Result, signature};
 use crate::kernel::{Arg, Code, Kernel};
-
-/// Past this many modules, those that no step uses are unloaded.
-const KEPT_MODULES: usize = 256;
 
 /// The kernels in memory, so that equal steps and the cases of a sweep compile and load once.
 pub struct Functions {
     runtime: Rc<dyn Runtime>,
-    loaded: RefCell<HashMap<Code, Rc<Function>>>,
+    loaded: Loaded<Function>,
 }
 
 impl Functions {
     pub fn new(runtime: &Rc<dyn Runtime>) -> Self {
-        Self { runtime: runtime.clone(), loaded: RefCell::default() }
+        Self { runtime: runtime.clone(), loaded: Loaded::default() }
     }
 
     pub fn get(&self, code: &Code) -> Result<Rc<Function>> {
-        let mut loaded = self.loaded.borrow_mut();
-        if let Some(function) = loaded.get(code) {
-            return Ok(function.clone());
-        }
-        if loaded.len() >= KEPT_MODULES {
-            loaded.retain(|_, function| Rc::strong_count(function) > 1);
-        }
-        let function = Rc::new(Function::load(&self.runtime, code)?);
-        loaded.insert(code.clone(), function.clone());
-        Ok(function)
+        self.loaded.get_or_load(code, || Function::load(&self.runtime, code))
     }
 
     pub fn program(&self, kernel: &Kernel) -> Result<KernelProgram> {

@@ -1,7 +1,6 @@
 //! One compilation with NVRTC or hipRTC, whose interfaces differ only in their names (FFI).
 
 use std::ffi::{CStr, CString, c_char, c_int};
-use std::path::Path;
 use std::ptr::{null, null_mut};
 
 use super::Handle;
@@ -75,26 +74,6 @@ impl Calls {
             log,
         })
     }
-}
-
-/// The folder that a source's includes are relative to.
-pub fn source_folder(code: &Code) -> &Path {
-    code.source.file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
-}
-
-/// A user's options, with include folders taken as relative to the source and written by `include`.
-pub fn resolved_options(code: &Code, include: impl Fn(&Path) -> String) -> Vec<String> {
-    let (beside, mut options) = (source_folder(code), code.options.iter());
-    let mut resolved = Vec::new();
-    while let Some(written) = options.next() {
-        let folder = ["-I", "--include-path"].iter().find_map(|flag| written.strip_prefix(flag));
-        let folder = match folder.map(|folder| folder.trim_start_matches(['=', ' '])) {
-            Some("") => options.next().map(String::as_str),
-            joined => joined,
-        };
-        resolved.push(folder.map_or_else(|| written.clone(), |at| include(&beside.join(at))));
-    }
-    resolved
 }
 
 /// The message for an entry that names no kernel.

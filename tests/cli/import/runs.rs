@@ -3,10 +3,10 @@
 use npyz::WriterBuilder;
 
 use super::with_input;
-use crate::support::{Folder, project_file, promised};
+use crate::support::{Folder, project_file, promised_gpu};
 
 #[test]
-fn a_sample_of_each_format_is_ok_on_the_cpu_and_on_cuda() {
+fn a_sample_of_each_format_is_ok_on_the_cpu_and_on_a_gpu() {
     let samples = [
         "sequence.yaml",
         "mixed.log",
@@ -18,7 +18,7 @@ fn a_sample_of_each_format_is_ok_on_the_cpu_and_on_cuda() {
     ];
     let files =
         samples.map(|name| format!("'{}'", project_file(&format!("tests/fixtures/import/{name}"))));
-    for device in ["cpu".to_owned()].into_iter().chain(promised("cuda")) {
+    for device in ["cpu".to_owned()].into_iter().chain(promised_gpu()) {
         let command =
             format!("run {} --device {device} --check-only --format json", files.join(" "));
         let output = Folder::new().opseq(&command).exits(0);

@@ -29,9 +29,6 @@ template <std::size_t bytes, class Type> struct Match<Signed<bytes>, Type> : std
 template <std::size_t bytes, class Type> struct Match<Unsigned<bytes>, Type> : std::bool_constant<is_integer<Type, bytes, false>()> {};
 template <> struct Match<Float<4>, float> : std::true_type {};
 template <> struct Match<Float<8>, double> : std::true_type {};
-// A device address may be kept as a number.
-template <> struct Match<Unsigned<8>, void*> : std::true_type {};
-template <> struct Match<Unsigned<8>, const void*> : std::true_type {};
 template <class Type> struct Match<Anything, Type> : std::true_type {};
 template <class Pattern, class Type> struct Match<Pattern*, Type*> : std::bool_constant<matches<Pattern, Type>> {};
 template <class Pattern, class Type, std::size_t count>

@@ -40,3 +40,18 @@ fn under(root: &Path) -> Vec<PathBuf> {
 pub fn option(folder: &Path) -> String {
     format!("--include-path={}", folder.display())
 }
+
+/// A user's options, with include folders taken as relative to the source.
+pub fn resolved_options(options: &[String], beside: &Path) -> Vec<String> {
+    let mut options = options.iter();
+    let mut resolved = Vec::new();
+    while let Some(written) = options.next() {
+        let folder = ["-I", "--include-path"].iter().find_map(|flag| written.strip_prefix(flag));
+        let folder = match folder.map(|folder| folder.trim_start_matches(['=', ' '])) {
+            Some("") => options.next().map(String::as_str),
+            joined => joined,
+        };
+        resolved.push(folder.map_or_else(|| written.clone(), |at| option(&beside.join(at))));
+    }
+    resolved
+}

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use super::toolkit::Component;
 use crate::backends::cache::{Cache, Compiled, Toolchain};
 use crate::backends::discovery::library_info;
-use crate::backends::gpu::rtc::{self, Job};
+use crate::backends::gpu::rtc::Job;
 use crate::backends::gpu::{Binary, probe, translation_unit};
 use crate::backends::{Error, Result};
 use crate::kernel::Code;
@@ -141,8 +141,8 @@ impl Compiler {
         if self.nvrtc.version >= (12, 9) {
             options.push("--no-cache".into());
         }
-        let beside = rtc::source_folder(code);
-        options.extend(rtc::resolved_options(code, includes::option));
+        let beside = code.source.folder();
+        options.extend(includes::resolved_options(&code.options, beside));
         if code.source.language.is_some() {
             let folders = [beside].into_iter().chain(self.include_folders.iter().map(|at| &**at));
             options.extend(folders.map(includes::option));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::backends::gpu::headers;
+use crate::backends::gpu::headers::{self, NOTHING};
 use crate::backends::hip::rocm;
 
 const CUDA_BF16: &str = "#include <hip/hip_bf16.h>
@@ -13,9 +13,9 @@ typedef __hip_bfloat162 __nv_bfloat162;
 /// Names and contents.
 pub fn stand_ins() -> Vec<(&'static str, &'static str)> {
     let own = [
-        ("cuda_fp16.h", ""),
-        ("hip/hip_fp16.h", ""),
-        ("hip/hip_bfloat16.h", ""),
+        ("cuda_fp16.h", NOTHING),
+        ("hip/hip_fp16.h", NOTHING),
+        ("hip/hip_bfloat16.h", NOTHING),
         ("cuda_bf16.h", CUDA_BF16),
     ];
     [headers::STAND_INS, &own].concat()

@@ -6,7 +6,7 @@ mod log;
 mod metadata;
 mod targets;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::backends::cache::{Cache, Compiled, Toolchain};
 use crate::backends::discovery::library_info;
@@ -98,11 +98,12 @@ impl Compiler {
         }
         let mut options =
             vec![format!("--offload-arch={}", self.architecture), "-std=c++17".into()];
-        let include = |folder: &Path| format!("-I{}", folder.display());
-        options.extend(rtc::resolved_options(code, include));
+        options.extend(code.options_with_folders());
         if code.source.language.is_some() {
-            let folders = [Some(rtc::source_folder(code)), self.include_folder.as_deref()];
-            options.extend(folders.into_iter().flatten().map(include));
+            // ROCm 6 has the shuffles that take a mask only if asked.
+            options.push("-DHIP_ENABLE_WARP_SYNC_BUILTINS".into());
+            let folders = [Some(code.source.folder()), self.include_folder.as_deref()];
+            options.extend(folders.into_iter().flatten().map(|at| format!("-I{}", at.display())));
         }
         Ok(options)
     }

@@ -53,10 +53,6 @@ impl Context {
         &self.card.info.architecture
     }
 
-    pub fn rocm_major(&self) -> u32 {
-        self.card.hip.major().unwrap_or(6)
-    }
-
     fn api(&self) -> &Api {
         &self.card.hip.api
     }

@@ -5,16 +5,11 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use super::api::*;
+#[cfg(feature = "hip-sys")]
+use super::linked::load;
 use crate::backends::discovery::SharedLibrary;
-use crate::backends::hip::rocm::{self, Component};
+use crate::backends::hip::rocm;
 use crate::backends::{Error, Result};
-
-const RUNTIME: Component = Component {
-    title: "the HIP runtime (libamdhip64)",
-    stem: "amdhip64",
-    sonames: [6, 7],
-    package: "hip-runtime-amd",
-};
 
 /// After one of these the device is of no more use to the process.
 const FAULTS: [hipError_t; 6] = [
@@ -33,13 +28,24 @@ pub struct Hip {
     version: String,
 }
 
+#[cfg(not(feature = "hip-sys"))]
+fn load() -> Result<Hip> {
+    let runtime = rocm::Component {
+        title: "the HIP runtime (libamdhip64)",
+        stem: "amdhip64",
+        sonames: [6, 7],
+        package: "hip-runtime-amd",
+    };
+    runtime.search(None, None, Hip::new)
+}
+
 impl Hip {
     pub fn get() -> Result<&'static Self> {
         static HIP: OnceLock<Result<Hip>> = OnceLock::new();
-        HIP.get_or_init(|| RUNTIME.search(None, None, Self::new)).as_ref().map_err(Error::clone)
+        HIP.get_or_init(load).as_ref().map_err(Error::clone)
     }
 
-    fn new(library: SharedLibrary) -> Result<Self, String> {
+    pub(super) fn new(library: SharedLibrary) -> Result<Self, String> {
         let api =
             Api::of(&library).map_err(|reason| format!("is older than ROCm 6: it {reason}"))?;
         let mut number = 0;

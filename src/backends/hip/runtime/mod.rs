@@ -3,6 +3,8 @@
 mod api;
 mod card;
 mod context;
+#[cfg(feature = "hip-sys")]
+mod linked;
 mod loaded;
 
 pub use card::Card;

@@ -44,6 +44,7 @@ hiprtcResult hiprtcCreateProgram(hiprtcProgram* program, const char* source, con
         "#include <cuda_bf16.h>\ntypedef __nv_bfloat16 __hip_bfloat16;\n",
     };
     for (int i = 0; i < count; i++) {
+        if (!*contents[i]) return HIPRTC_ERROR_INVALID_INPUT;
         // The 16-bit types come from CUDA's own headers.
         if (std::string(names[i]).find("16.h") != std::string::npos) continue;
         all_names.push_back(names[i]);
