@@ -87,6 +87,8 @@ impl Product<'_> {
         reset(sums, height * width);
         reset(&mut left.fourth_powers, height);
         reset(&mut right.fourth_powers, width);
+        reset(&mut left.firsts, height);
+        reset(&mut right.firsts, width);
         for first in (0..k).step_by(TILE) {
             let terms = first..k.min(first + TILE);
             let block =
@@ -98,13 +100,16 @@ impl Product<'_> {
             add_product([height, width, terms.len()], a, b, (sums, width));
         }
         // By Cauchy and Schwarz, Σ(ab)² ≤ √(Σa⁴·Σb⁴): a bound that costs no second product.
-        for power in left.fourth_powers.iter_mut().chain(&mut right.fourth_powers) {
-            *power = power.sqrt().sqrt();
-        }
+        let (lefts, rights) = (left.lines(k), right.lines(k));
         expected.clear();
-        for (row, left_norm) in sums.chunks(width).zip(&left.fourth_powers) {
-            expected.extend(row.iter().zip(&right.fourth_powers).map(|(&value, right_norm)| {
-                Expected { value, noise: self.rounding.noise(k, value, left_norm * right_norm) }
+        for (row, a) in sums.chunks(width).zip(&lefts) {
+            expected.extend(row.iter().zip(&rights).map(|(&value, b)| {
+                let spread = a.norm * b.norm;
+                let mut noise = self.rounding.noise(k, value, spread);
+                if a.is_constant || b.is_constant {
+                    noise = noise.max(self.rounding.noise_of_runs(k, value, spread));
+                }
+                Expected { value, noise }
             }));
         }
         Tile { batch, rows, columns, sums: expected }
@@ -150,15 +155,39 @@ struct Scratch {
 struct Panel {
     values: Vec<f64>,
     fourth_powers: Vec<f64>,
+    /// Each line's first value.
+    firsts: Vec<f64>,
+}
+
+/// What the noise of a sum needs to know of a factor's line.
+struct Line {
+    /// The fourth root of the sum of fourth powers.
+    norm: f64,
+    is_constant: bool,
 }
 
 impl Panel {
+    /// Once all `terms` have been loaded.
+    fn lines(&self, terms: usize) -> Vec<Line> {
+        let line = |(total, first): (&f64, &f64)| Line {
+            norm: total.sqrt().sqrt(),
+            is_constant: (total - terms as f64 * first.powi(4)).abs() < 1e-9 * total,
+        };
+        self.fourth_powers.iter().zip(&self.firsts).map(line).collect()
+    }
+
     /// Returns the strides between lines and between terms.
     fn load(&mut self, factor: &Factor, block: &Block) -> [usize; 2] {
         let (lines, terms) = (block.lines.len(), block.terms.len());
         let fourth = |value: &f64| (value * value) * (value * value);
         self.values.resize(lines * terms, 0.0);
-        if factor(block, &mut self.values) == Order::LineByLine {
+        let order = factor(block, &mut self.values);
+        if block.terms.start == 0 {
+            let step = if order == Order::LineByLine { terms } else { 1 };
+            let firsts = self.values.iter().step_by(step);
+            self.firsts.iter_mut().zip(firsts).for_each(|(first, value)| *first = *value);
+        }
+        if order == Order::LineByLine {
             for (total, line) in self.fourth_powers.iter_mut().zip(self.values.chunks(terms)) {
                 // Four running sums, so that the additions do not wait for each other.
                 let (fours, rest) = line.as_chunks::<4>();

@@ -58,6 +58,14 @@ impl Rounding {
         }
         noise
     }
+
+    /// The least noise where one factor is a constant, as in a model with placeholder weights. Its
+    /// terms come in equal runs, which round one way even where a few large ones make them look unlike.
+    pub fn noise_of_runs(self, terms: usize, sum: f64, spread: f64) -> f64 {
+        // Terms of mixed signs add up to about their spread, and are no runs.
+        let is_one_sided = sum.abs() > 3.0 * spread;
+        if is_one_sided { self.sum * terms as f64 * sum.abs() / 3.0 } else { 0.0 }
+    }
 }
 
 /// Adds one addend, a bias say, to each sum of `terms` products.

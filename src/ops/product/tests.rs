@@ -73,6 +73,23 @@ fn the_noise_covers_a_run_of_equal_terms_beside_zeros() {
 }
 
 #[test]
+fn the_noise_covers_runs_of_small_terms_after_large_ones_under_constant_weights() {
+    let runs = [(96, 2.229_470_3), (128, 0.140_694_5), (224, 0.140_700_3), (128, 0.022_116_72)];
+    let terms: Vec<f32> = runs.iter().flat_map(|&(run, term)| vec![term; run]).collect();
+    let values: Vec<f64> = terms.iter().map(|&term| term.into()).collect();
+    let a = HostTensor::from_values(TensorDesc::packed(DType::F32, &[1, 576]), &values);
+    let weights = matrix(Fill::Constant(0.02), [576, 2], 0);
+    let serial: f32 = terms.iter().map(|term| term * 0.02).sum();
+    let Expected { value, noise } = multiply(&a, &weights, 1.0)[1].unwrap();
+    assert!((f64::from(serial) - value).abs() < noise);
+
+    // Signed terms keep a bound that inputs cut to TF32 would miss.
+    let signed = matrix(Fill::Uniform([-1.0, 1.0]), [64, 576], 1);
+    let spread = 0.02 * (576.0_f64 / 3.0).sqrt();
+    assert!(multiply(&signed, &weights, 1.0).iter().all(|sum| sum.unwrap().noise < 1e-5 * spread));
+}
+
+#[test]
 fn a_sample_keeps_every_edge() {
     let size = 4 * TILE + 1;
     let one = Fill::Constant(1.0);
