@@ -43,3 +43,20 @@ fn it_is_loaded_only_for_a_step_that_it_may_serve() {
     assert!(!loads_it("{gemm: {a: a, b: a}, out: y}"));
     assert!(loads_it("{softmax: {x: a}, out: y}"));
 }
+
+#[test]
+fn its_elementwise_engines_take_millions_of_elements_or_decline_them() {
+    let folder = Folder::with_spec(
+        "sweep: {n: [3211264, 3000017]} # the second is prime
+tensors: {x: [n]}
+steps: [{activation: {x: x, kind: gelu}, out: y}]",
+    );
+    folder.opseq("validate spec.yaml").exits(0);
+    let Some(device) = promised("cuda") else { return };
+    let command = format!("run spec.yaml --device {device} --check-only --format json");
+    let cases = folder.opseq(&command).exits(0).cases();
+    assert_eq!(
+        [&cases[0]["steps"][0]["impl"], &cases[1]["steps"][0]["impl"]],
+        ["cudnn", "builtin"]
+    );
+}

@@ -8,11 +8,16 @@ use super::builder::Graph;
 use super::descriptor::Descriptor;
 use crate::backends::Result;
 use crate::backends::gpu::dnn::views::{self, decline};
-use crate::primitive::{Activation, ActivationKind as Kind, Map, MapFunction};
+use crate::primitive::{Activation, ActivationKind as Kind, Map, MapFunction, Operand};
 use crate::tensor::{DType, TensorDesc};
 
+/// The engines accept a longer axis, and then fail to launch their kernel.
+const LONGEST_AXIS: usize = 1 << 18;
+/// What every axis of a grid can count.
+const LONGEST_PART: usize = 65_535;
+
 pub fn describe(graph: &mut Graph, map: &Map) -> Result<()> {
-    let (operands, working) = (views::elementwise(map, 3)?, map.working());
+    let (operands, working) = (folded(views::elementwise(map, 3)?)?, map.working());
     if working != DType::F32 {
         return decline("its graph engines compute elementwise functions only in f32");
     }
@@ -58,6 +63,25 @@ pub fn describe(graph: &mut Graph, map: &Map) -> Result<()> {
         _ => decline("it does not have this function for these inputs"),
     };
     graph.pointwise(function?, inputs, out).map(drop)
+}
+
+/// The operands with an axis that is too long cut in two, in exchange for a first axis of size 1.
+fn folded(operands: Vec<Operand>) -> Result<Vec<Operand>> {
+    let whole = &operands[operands.len() - 1].desc.shape;
+    let long: Vec<usize> = (0..whole.len()).filter(|&axis| whole[axis] > LONGEST_AXIS).collect();
+    let Some(&axis) = long.first() else { return Ok(operands) };
+    let inner =
+        (1..=LONGEST_PART).rev().find(|part| whole[axis].is_multiple_of(*part)).unwrap_or(1);
+    let outer = whole[axis] / inner;
+    if long.len() > 1 || whole[0] > 1 || outer > LONGEST_PART {
+        return decline("its graph engines cannot launch over so long an axis");
+    }
+    let fold = |operand: &Operand| {
+        let mut shape = operand.desc.shape.clone();
+        shape.splice(axis..=axis, if shape[axis] == 1 { [1, 1] } else { [outer, inner] });
+        operand.viewed_as(TensorDesc::packed(operand.desc.dtype, &shape[1..]))
+    };
+    Ok(operands.iter().map(fold).collect())
 }
 
 /// The settings of an activation or of its gradient.
