@@ -14,8 +14,8 @@ fn layers_become_steps_that_own_their_tensors() {
     let down = json!({"a": "B3", "b": "A3", "c": "C3", "trans_a": true, "alpha": 0.5, "beta": 2.0});
     let steps = json!([
         {"flush": {"cache": "instruction"}},
-        {"gemm": up, "out": "D2", "name": "up"},
-        {"gemm": down, "out": "D3"},
+        {"gemm": up, "out": "D2", "algo": "hipblaslt:7", "name": "up"},
+        {"gemm": down, "out": "D3", "algo": "hipblaslt:12"},
     ]);
     assert_eq!(spec["steps"], steps);
     assert_eq!(spec["tensors"]["bias2"], json!([24]));
