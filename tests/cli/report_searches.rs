@@ -45,6 +45,20 @@ fn each_algorithm_is_a_row_and_a_failed_one_has_no_time() {
 }
 
 #[test]
+fn algorithms_that_decline_for_one_reason_share_its_line() {
+    let declined = |name: &str| {
+        let message = format!("`algo: {name}` cannot be met: it needs NCHW");
+        json!({"name": name, "status": "unsupported", "first_choice": false, "message": message})
+    };
+    let table = report([searched(1, json!({"algos": [declined("gemm"), declined("fft")]}))], "");
+    assert!(
+        table.lines().any(|line| line.split_whitespace().eq(["fft", "unsupported"])),
+        "{table}"
+    );
+    assert_contains(&table, "unsupported (gemm, fft): it needs NCHW");
+}
+
+#[test]
 fn a_search_accounts_for_its_candidates() {
     let table = report([tuned(1, 64)], "");
     assert_contains(&table, "12 candidates, 8 valid; 8 tried (exhaustive), 2 rejected, 3 dropped");

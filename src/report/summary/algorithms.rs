@@ -1,5 +1,7 @@
 //! The table of a library's algorithms, under `algo: all`.
 
+use indexmap::{IndexMap, IndexSet};
+
 use crate::record::{AlgoRecord, CaseRecord, Status, StepRecord};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
 use crate::report::section::Section;
@@ -7,11 +9,16 @@ use crate::report::{case, number};
 
 pub fn blocks(section: &Section) -> Vec<Block> {
     let mut rows: Vec<Row> = Vec::new();
+    // Many decline for one long reason, which in their rows would squeeze the other columns.
+    let mut declined: IndexMap<&str, IndexSet<&str>> = IndexMap::new();
     for (point, entry) in section.placed() {
         for step in case::searched_steps(entry.case).filter(|step| !step.algos.is_empty()) {
             let first = rows.len();
             rows.extend(step_rows(entry.case, step));
             rows[first].caption = Some(section.step_name(point, entry, step));
+            for algo in step.algos.iter().filter(|algo| algo.status == Status::Unsupported) {
+                declined.entry(reason_to_decline(algo)).or_default().insert(&algo.name);
+            }
         }
     }
     if rows.is_empty() {
@@ -23,10 +30,13 @@ pub fn blocks(section: &Section) -> Vec<Block> {
     columns.extend(["workspace", "error"].map(Column::numbers));
     columns.push(Column::text("note"));
     let legend = "each timed by itself · speed-up: over the library's first choice · * fastest";
+    let reasons = declined.into_iter().map(|(reason, names)| {
+        format!("unsupported ({}): {reason}", Vec::from_iter(names).join(", "))
+    });
     vec![
         Block::Heading(format!("Algorithms of {}", section.title)),
         Block::Table(Table::new(columns, rows)),
-        Block::Aside(vec![legend.into()]),
+        Block::Aside(std::iter::once(legend.into()).chain(reasons).collect()),
     ]
 }
 
@@ -64,11 +74,16 @@ fn step_rows(case: &CaseRecord, step: &StepRecord) -> Vec<Row> {
     algos.iter().map(row).collect()
 }
 
+fn reason_to_decline(algo: &AlgoRecord) -> &str {
+    let message = algo.message.as_deref().unwrap_or("no reason given");
+    message.strip_prefix(&format!("`algo: {}` cannot be met: ", algo.name)).unwrap_or(message)
+}
+
 fn note(algo: &AlgoRecord) -> Cell {
     let remarks = [
         algo.first_choice.then_some("first choice"),
         (algo.status == Status::Unverified).then_some("unverified"),
-        algo.message.as_deref(),
+        algo.message.as_deref().filter(|_| algo.status != Status::Unsupported),
     ];
     Cell::new(remarks.into_iter().flatten().collect::<Vec<_>>().join("; "))
 }
