@@ -59,7 +59,7 @@ impl Library {
                 findings.exceptions.insert(format!("`{}`: {}", self.name, exception.reason));
             }
             let is_served = |step: &&Value| step["impl"] == *self.name && step["status"] == "ok";
-            served.extend(steps(case).filter(is_served));
+            served.extend(steps(case).filter(is_served).filter(|step| did_work(step)));
         }
         for step in &served {
             column.types.entry(text(&step["op"]).into()).or_default().insert(type_of(step).into());
@@ -124,6 +124,11 @@ impl Exception {
     }
 }
 
+/// A library takes an empty output of any type, since it is never called, and names no algorithm.
+fn did_work(step: &Value) -> bool {
+    step["flops"] != 0 || (step["bytes"] != 0 && step["algo"].is_string())
+}
+
 fn type_of(step: &Value) -> &str {
     if step["arithmetic"] == "tf32" { "tf32" } else { text(&step["dtype"]) }
 }
@@ -146,7 +151,7 @@ fn declining_or_another_library_keeps_no_promise() {
     .unwrap();
     let failures = |spec: &str, status: &str, by: &str, dtype: &str| {
         let step = serde_json::json!({"op": "gemm", "impl": by, "status": status, "dtype": dtype,
-            "message": "got 0, expected NaN"});
+            "message": "got 0, expected NaN", "flops": u8::from(spec != "empty"), "bytes": 60});
         let case = serde_json::json!({"spec": spec, "status": status, "steps": [step]});
         let run = Run { device: Value::Null, cases: vec![case] };
         let mut findings = Findings::new(&run);
@@ -160,6 +165,7 @@ fn declining_or_another_library_keeps_no_promise() {
     // An excused failure is no failure, and keeps no promise either.
     assert_eq!(failures("special", "wrong", "x", "f32"), 1);
     assert_eq!(failures("plain", "wrong", "x", "f32"), 2);
+    assert_eq!(failures("empty", "ok", "x", "f32"), 1);
 }
 
 #[test]
