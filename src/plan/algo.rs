@@ -31,6 +31,8 @@ impl<'a> Algos<'a> {
             NodeId::NONE => None,
             _ => self.context.at(node).read::<Option<String>>()?,
         };
+        // A preference gives way, so that `--set algo=best` reaches every layer of an imported file.
+        let own = own.filter(|own| self.variable.is_none() || preference(own).is_none());
         let from_variable = own.is_none();
         Ok(match own.as_deref().or(self.variable.as_deref()) {
             None | Some("default") => Algo::Default,
@@ -46,12 +48,9 @@ impl<'a> Algos<'a> {
                 }
                 Algo::All
             }
-            Some(name) => match name.split_once(':') {
-                Some((library, name)) if KernelSpec::RESERVED.contains(&library) => {
-                    Algo::Preferred { library: library.into(), name: name.into() }
-                }
-                _ => Algo::Named { name: name.into(), from_variable },
-            },
+            Some(name) => {
+                preference(name).unwrap_or(Algo::Named { name: name.into(), from_variable })
+            }
         })
     }
 
@@ -81,6 +80,12 @@ impl<'a> Algos<'a> {
             .collect();
         if names.len() > 1 { Err(twice(variable.node)) } else { Ok(()) }
     }
+}
+
+fn preference(algo: &str) -> Option<Algo> {
+    let (library, name) = algo.split_once(':')?;
+    let preferred = Algo::Preferred { library: library.into(), name: name.into() };
+    KernelSpec::RESERVED.contains(&library).then_some(preferred)
 }
 
 fn twice(node: NodeId) -> Fault {

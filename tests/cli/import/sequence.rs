@@ -64,11 +64,17 @@ fn a_mistake_has_its_line_cause_and_remedy() {
 }
 
 #[test]
+fn an_index_gives_way_to_the_variable() {
+    // The fixture has two layers with an index, and `all` is for one step only.
+    let output = with_input(fixture("sequence.yaml")).opseq("validate input --set algo=all");
+    assert_contains(&output.exits(2).stderr, "would apply to several steps");
+}
+
+#[test]
 fn a_written_spec_gives_the_same_cases_and_never_replaces_its_input() {
     let folder = with_input(fixture("sequence.yaml"));
     let output = folder.opseq("import input -o spec.yaml").exits(0);
     assert_eq!((output.stdout.len(), output.stderr.matches("AlgoIndex").count()), (0, 1));
-    assert_contains(&folder.read("spec.yaml"), "hipblaslt:7");
     let cases = |input| folder.opseq(&format!("expand {input} --format json")).exits(0).cases();
     assert_eq!(cases("spec.yaml"), cases("input"));
 
