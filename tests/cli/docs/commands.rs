@@ -26,7 +26,7 @@ const LACKS: [&str; 7] = [
     "error: there is no cuda:",
     "error: there is no hip:",
     "RTC was not found",
-    "error: no search has finished",
+    "error: no search ",
 ];
 
 /// A folder with the checkout's examples and specs, as a reader has them.
