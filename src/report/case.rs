@@ -97,6 +97,12 @@ pub fn coordinates(case: &CaseRecord, except: Option<&str>) -> IndexMap<String, 
     labels
 }
 
+/// A label, with its axis where the label alone says nothing: `bf16`, `tokens=16`.
+pub fn telling_label(axis: &str, label: &str) -> String {
+    let is_word = label.starts_with(char::is_alphabetic) && label.parse::<bool>().is_err();
+    if is_word || label.contains('=') { label.into() } else { format!("{axis}={label}") }
+}
+
 /// `tokens=16 dtype=f32`
 pub fn point(case: &CaseRecord) -> String {
     let pairs = coordinates(case, None).into_iter().map(|(axis, label)| format!("{axis}={label}"));

@@ -5,6 +5,9 @@ use crate::record::Time;
 /// Stands where a number has no meaning.
 pub const NONE: &str = "–";
 
+/// The least share that would round to a percentage of four digits.
+const PAST_PERCENT: f64 = 9.995;
+
 pub const COUNTS: [&str; 6] = ["", " k", " M", " G", " T", " P"];
 pub const DECIMAL_BYTES: [&str; 6] = [" B", " kB", " MB", " GB", " TB", " PB"];
 pub const BINARY_BYTES: [&str; 6] = [" B", " KiB", " MiB", " GiB", " TiB", " PiB"];
@@ -50,7 +53,7 @@ pub fn measured(time: &Time) -> String {
 
 /// Never `±0.0%`, which no measurement earns.
 pub fn margin(share: f64) -> String {
-    format!("±{}", percent(share.max(0.001)))
+    if share >= PAST_PERCENT { ">999%".into() } else { format!("±{}", percent(share.max(0.001))) }
 }
 
 pub fn percent(share: f64) -> String {
@@ -62,10 +65,13 @@ pub fn percent(share: f64) -> String {
     }
 }
 
-/// New ÷ old as a signed percentage.
-pub fn change(ratio: f64) -> String {
-    let size = percent(ratio - 1.0);
-    if ratio > 1.0 && size != "0.0%" { format!("+{size}") } else { size }
+/// New ÷ old as a signed percentage, or past +999% as a factor.
+pub fn change(factor: f64) -> String {
+    if factor - 1.0 >= PAST_PERCENT {
+        return ratio(factor);
+    }
+    let size = percent(factor - 1.0);
+    if factor > 1.0 && size != "0.0%" { format!("+{size}") } else { size }
 }
 
 pub fn ratio(value: f64) -> String {
@@ -116,6 +122,13 @@ mod tests {
         let expected =
             ["250 ns", "10.00 µs", "999.9 µs", "1.000 ms", "2.500 s", "0 µs", "-1.500 µs"];
         assert_eq!(shown, expected);
+    }
+
+    #[test]
+    fn no_percentage_of_a_margin_or_a_change_has_four_digits() {
+        assert_eq!([9.99, 10.0, 1e90].map(margin), ["±999%", ">999%", ">999%"]);
+        assert_eq!([0.5, 10.99].map(change), ["-50%", "+999%"]);
+        assert_eq!([11.0, 1822.0].map(change), ["11.0×", "1822×"]);
     }
 
     #[test]

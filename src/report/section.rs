@@ -145,14 +145,9 @@ impl<'a> Section<'a> {
         self.metric.unwrap_or_else(|| case::natural_metric(case))
     }
 
-    /// A variant's label, with its axis where the label alone says nothing: `bf16`, `tokens=16`.
     pub fn variant_name(&self, variant: usize) -> String {
         let label = &self.variants[variant];
-        let is_word = label.starts_with(char::is_alphabetic) && label.parse::<bool>().is_err();
-        match self.compared {
-            Some(axis) if !is_word && !label.contains('=') => format!("{axis}={label}"),
-            _ => label.clone(),
-        }
+        self.compared.map_or_else(|| label.clone(), |axis| case::telling_label(axis, label))
     }
 
     /// `model=gpt2 tokens=16`, or the section's title if it has one point.

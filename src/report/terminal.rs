@@ -11,6 +11,8 @@ use super::{Style, text};
 const BOLD: &str = "1";
 /// A column of text is not wrapped more narrowly than this.
 const NARROWEST: usize = 6;
+/// A word up to this wide stays whole, even if the table is then wider than the screen.
+const WIDEST_WORD: usize = 16;
 
 pub fn write(out: &mut dyn Write, blocks: &[Block], style: &Style) -> io::Result<()> {
     let mut screen = Screen { out, style };
@@ -59,8 +61,9 @@ impl Screen<'_> {
     }
 
     fn paragraph(&mut self, paragraph: &str, code: &str) -> io::Result<()> {
-        for line in
-            text::lines(paragraph).lines().flat_map(|line| text::wrap(line, self.style.width))
+        for line in text::lines(paragraph)
+            .lines()
+            .flat_map(|line| text::wrap_entries(line, self.style.width))
         {
             writeln!(self.out, "{}", self.paint(&line, code))?;
         }
@@ -162,14 +165,21 @@ fn toned(cell: &Cell) -> comfy_table::Cell {
 fn fitted_widths(table: &Table, room: usize) -> Vec<usize> {
     let mut widths: Vec<_> =
         table.natural_widths().into_iter().map(|width| width.min(room)).collect();
+    let least: Vec<_> = (0..widths.len()).map(|at| least_width(table, at)).collect();
     for _ in room..table.span(&widths, 0..widths.len()) {
-        let can_shrink = |&at: &usize| !table.columns[at].numeric && widths[at] > NARROWEST;
+        let can_shrink = |&at: &usize| !table.columns[at].numeric && widths[at] > least[at];
         match (0..widths.len()).filter(can_shrink).max_by_key(|&at| widths[at]) {
             Some(widest) => widths[widest] -= 1,
             None => break,
         }
     }
     widths
+}
+
+fn least_width(table: &Table, at: usize) -> usize {
+    let texts = table.rows.iter().map(|row| &row.cells[at].text).chain([&table.columns[at].title]);
+    let words = texts.flat_map(|text| text.split(' ')).map(UnicodeWidthStr::width);
+    words.filter(|width| *width <= WIDEST_WORD).fold(NARROWEST, usize::max)
 }
 
 fn group_titles(table: &Table, widths: &[usize]) -> String {
@@ -180,4 +190,22 @@ fn group_titles(table: &Table, widths: &[usize]) -> String {
         format!("{}{title}{}", " ".repeat(gap + spare / 2), " ".repeat(spare - spare / 2))
     };
     table.groups().map(centred).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::document::Column;
+
+    #[test]
+    fn a_narrow_screen_breaks_no_title_or_verdict_inside_a_word() {
+        let columns = ["description", "verdict"].map(Column::text).into();
+        let row = Vec::from(["a long name of a case", "inconclusive"].map(Cell::new));
+        let (table, mut out) = (Table::new(columns, vec![row.into()]), Vec::new());
+        let style = Style { steps: false, colour: false, width: 15 };
+        write(&mut out, &[Block::Table(table)], &style).unwrap();
+        let shown = String::from_utf8(out).unwrap();
+        assert!(shown.starts_with("description  verdict\n"), "{shown}");
+        assert!(shown.contains("a long name  inconclusive\n"), "{shown}");
+    }
 }

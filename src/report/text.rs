@@ -53,6 +53,21 @@ pub fn wrap(line: &str, width: usize) -> Vec<String> {
     wrapped
 }
 
+/// As [`wrap`], but entries that ` · ` parts are broken only where one alone is too wide.
+pub fn wrap_entries(line: &str, width: usize) -> Vec<String> {
+    const BETWEEN: &str = " · ";
+    let mut lines: Vec<String> = Vec::new();
+    for entry in line.split(BETWEEN) {
+        match lines.last_mut() {
+            Some(last) if last.width() + BETWEEN.width() + entry.width() <= width => {
+                last.extend([BETWEEN, entry]);
+            }
+            _ => lines.extend(wrap(entry, width)),
+        }
+    }
+    lines
+}
+
 /// `1 case`, `2 cases`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -85,6 +100,12 @@ mod tests {
         assert_eq!(wrap("one two three", 7), ["one two", "three"]);
         assert_eq!(wrap("行列行列行", 4), ["行列", "行列", "行"]);
         assert_eq!(wrap("  ^^^ here", 20), ["  ^^^ here"]);
+    }
+
+    #[test]
+    fn a_legend_breaks_between_its_entries() {
+        assert_eq!(wrap_entries("a · b c · d e", 11), ["a · b c", "d e"]);
+        assert_eq!(wrap_entries("a · one two three", 7), ["a", "one two", "three"]);
     }
 
     #[test]

@@ -150,3 +150,15 @@ fn every_format_tells_of_a_regression_and_keeps_text_as_text() {
         assert_eq!(shown.contains("<script>window"), !is_markup, "{shown}");
     }
 }
+
+#[test]
+fn a_lone_axis_of_names_is_not_repeated_on_every_row() {
+    let calls = |median| {
+        ["first", "second"]
+            .map(|call| with(case(json!({"call": call}), median), json!({"weight": 2})))
+    };
+    let table = compare(calls(100.0), calls(2100.0), "").exits(3).stdout;
+    assert!(row(&table, "first").starts_with("first 100.0 µs 2.100 ms 21.0× "), "{table}");
+    let report = folder(calls(100.0)).opseq("report results.jsonl").exits(0).stdout;
+    assert_contains(&report, "1  first");
+}

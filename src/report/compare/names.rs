@@ -40,10 +40,13 @@ impl Names {
     }
 
     pub fn of(&self, case: &CaseRecord) -> String {
-        let varying = case::coordinates(case, None)
-            .into_iter()
-            .filter(|(axis, _)| !self.constants.contains_key(axis));
-        let mut words: Vec<_> = varying.map(|(axis, label)| format!("{axis}={label}")).collect();
+        let mut varying = case::coordinates(case, None);
+        varying.retain(|axis, _| !self.constants.contains_key(axis));
+        let word = |(axis, label): (&String, &String)| match varying.len() {
+            1 => case::telling_label(axis, label),
+            _ => format!("{axis}={label}"),
+        };
+        let mut words: Vec<_> = varying.iter().map(word).collect();
         if self.spec.is_none() || words.is_empty() {
             words.insert(0, case.spec.clone());
         }

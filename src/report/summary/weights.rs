@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
 use crate::report::section::Section;
-use crate::report::{number, text};
+use crate::report::{case, number, text};
 
 const RANKED: usize = 10;
 
@@ -71,14 +71,13 @@ fn workloads(sections: &[Section]) -> IndexMap<String, Workload> {
     let mut workloads: IndexMap<String, Workload> = IndexMap::new();
     for section in sections {
         for point in &section.points {
-            let name = match section.point_name(point) {
-                name if sections.len() == 1
-                    || section.axes.first().is_none_or(|axis| axis == "spec") =>
-                {
-                    name
-                }
-                name => format!("{} {name}", section.title),
+            let own_name = match &section.axes[..] {
+                [axis] if axis != "spec" => case::telling_label(axis, &point.labels[0]),
+                _ => section.point_name(point),
             };
+            let is_plain =
+                sections.len() == 1 || section.axes.first().is_none_or(|axis| axis == "spec");
+            let name = if is_plain { own_name } else { format!("{} {own_name}", section.title) };
             for entry in &point.entries {
                 let key = match section.compared.filter(|&axis| axis != "device") {
                     Some(axis) => format!(
