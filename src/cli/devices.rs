@@ -10,7 +10,7 @@ use crate::report::{number, text};
 use crate::supervisor::Stop;
 
 const WIDTH: usize = 100;
-const LABEL_WIDTH: usize = 10;
+const LABEL_WIDTH: usize = 11;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
