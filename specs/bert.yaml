@@ -15,6 +15,7 @@ vars:
   tokens: "{{ batch * sequence }}"
   by_head: "{{ [batch, sequence, heads, head_size] }}"
 
+# GELU has the tanh form of BERT's own code, which the libraries fuse.
 # The weights are stored as PyTorch stores them: one row for each output.
 tensors:
   x: [tokens, hidden]
@@ -42,6 +43,6 @@ steps:
       - {out: joined, reshape: {x: attended, shape: [tokens, hidden]}}
       - {out: mixed, gemm: {a: joined, b: w_out, trans_b: true, bias: bias, c: x, beta: 1}}
       - {out: middle, layer_norm: {x: mixed, scale: gamma, bias: beta, eps: 1e-12}}
-      - {out: up, gemm: {a: middle, b: w_up, trans_b: true, bias: b_up, activation: gelu}}
+      - {out: up, gemm: {a: middle, b: w_up, trans_b: true, bias: b_up, activation: gelu_tanh}}
       - {out: down, gemm: {a: up, b: w_down, trans_b: true, bias: bias, c: middle, beta: 1}}
       - {out: x, name: normed, layer_norm: {x: down, scale: gamma, bias: beta, eps: 1e-12}}
