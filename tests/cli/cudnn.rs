@@ -49,7 +49,10 @@ fn its_elementwise_engines_take_millions_of_elements_or_decline_them() {
     let folder = Folder::with_spec(
         "sweep: {n: [3211264, 3000017]} # the second is prime
 tensors: {x: [n]}
-steps: [{activation: {x: x, kind: gelu}, out: y}]",
+steps: [{activation: {x: x, kind: gelu}, out: y}]
+---
+tensors: {x: [1000000, 8], row: [8]}
+steps: [{div: {a: x, b: row}, out: y}]",
     );
     folder.opseq("validate spec.yaml").exits(0);
     let Some(device) = promised("cuda") else { return };

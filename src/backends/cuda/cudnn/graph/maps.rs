@@ -73,7 +73,10 @@ fn folded(operands: Vec<Operand>) -> Result<Vec<Operand>> {
     let inner =
         (1..=LONGEST_PART).rev().find(|part| whole[axis].is_multiple_of(*part)).unwrap_or(1);
     let outer = whole[axis] / inner;
-    if long.len() > 1 || whole[0] > 1 || outer > LONGEST_PART {
+    // Where an input repeats along both parts, the engines write only the first of several batches.
+    let repeats = operands.iter().any(|operand| operand.desc.shape[axis] == 1);
+    let loses_batches = repeats && whole[..] != [1, 1, whole[axis]];
+    if long.len() > 1 || whole[0] > 1 || outer > LONGEST_PART || loses_batches {
         return decline("its graph engines cannot launch over so long an axis");
     }
     let fold = |operand: &Operand| {
