@@ -30,33 +30,45 @@ fn each_op_that_it_claims_runs_on_it() {
     assert_serves_its_manuals_ops("miopen", "hip", include_str!("miopen.yaml"));
 }
 
-#[test]
-fn each_solution_of_each_pass_is_listed_and_can_be_chosen() {
-    for pass in [
-        "conv: {x: x, w: w, padding: 1}",
-        "conv_backward_data: {dy: dy, w: w, x_shape: [4, 32, 14, 14], padding: 1}",
-        "conv_backward_filter: {x: x, dy: dy, w_shape: [32, 32, 3, 3], padding: 1}",
-    ] {
-        let Some(case) = run(&format!("{pass}, algo: all"), "") else { continue };
-        let algos = list(&served(&case)["algos"]);
-        let is_right = |algo: &&Value| algo["status"] == "ok";
-        assert!(algos.iter().filter(is_right).count() > 1, "{algos:#?}");
-        assert!(
-            algos.iter().all(|algo| is_right(&algo) || algo["status"] == "unsupported"),
-            "{algos:#?}"
-        );
+fn assert_each_solution_is_listed_and_can_be_chosen(pass: &str) {
+    let Some(case) = run(&format!("{pass}, algo: all"), "") else { return };
+    let algos = list(&served(&case)["algos"]);
+    let is_right = |algo: &&Value| algo["status"] == "ok";
+    assert!(algos.iter().filter(is_right).count() > 1, "{algos:#?}");
+    assert!(
+        algos.iter().all(|algo| is_right(&algo) || algo["status"] == "unsupported"),
+        "{algos:#?}"
+    );
 
-        let chosen = |algo: &str| {
-            let case = run(&format!("{pass}, algo: {algo}"), "--check-only").unwrap();
-            served(&case)["algo"].clone()
-        };
-        let marked = algos.iter().filter(|algo| algo["first_choice"] == true);
-        let marked = Vec::from_iter(marked.map(|algo| algo["name"].clone()));
-        assert_eq!(marked, [chosen("default")]);
-        assert_eq!(marked, [chosen("0")]);
-        let other = algos.iter().filter(is_right).find(|algo| algo["name"] != marked[0]).unwrap();
-        assert_eq!(chosen(other["name"].as_str().unwrap()), other["name"]);
-    }
+    let chosen = |algo: &str| {
+        let case = run(&format!("{pass}, algo: {algo}"), "--check-only").unwrap();
+        served(&case)["algo"].clone()
+    };
+    let marked = algos.iter().filter(|algo| algo["first_choice"] == true);
+    let marked = Vec::from_iter(marked.map(|algo| algo["name"].clone()));
+    assert_eq!(marked, [chosen("default")]);
+    assert_eq!(marked, [chosen("0")]);
+    let other = algos.iter().filter(is_right).find(|algo| algo["name"] != marked[0]).unwrap();
+    assert_eq!(chosen(other["name"].as_str().unwrap()), other["name"]);
+}
+
+#[test]
+fn the_forward_pass_has_solutions() {
+    assert_each_solution_is_listed_and_can_be_chosen("conv: {x: x, w: w, padding: 1}");
+}
+
+#[test]
+fn the_data_gradient_has_solutions() {
+    assert_each_solution_is_listed_and_can_be_chosen(
+        "conv_backward_data: {dy: dy, w: w, x_shape: [4, 32, 14, 14], padding: 1}",
+    );
+}
+
+#[test]
+fn the_filter_gradient_has_solutions() {
+    assert_each_solution_is_listed_and_can_be_chosen(
+        "conv_backward_filter: {x: x, dy: dy, w_shape: [32, 32, 3, 3], padding: 1}",
+    );
 }
 
 #[test]

@@ -76,3 +76,9 @@
     - types: [f32, f16]
       ops: [conv_backward_bias, pool, pool_backward, batch_norm, batch_norm_backward, lrn, activation,
         activation_backward, softmax, softmax_backward]
+  exceptions:
+    - samples: [activation-kinds]
+      message: expected NaN
+      reason: >-
+        its clipped relu turns NaN into a number, so a sample that holds NaN is `wrong`, as a user's step
+        would be.
