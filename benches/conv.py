@@ -6,7 +6,6 @@ The CPU is timed by the wall clock and the GPU by its kernels. f32 means true f3
 """
 
 import argparse
-import ctypes
 import statistics
 from functools import partial
 
@@ -14,6 +13,7 @@ from harness import (
     ROOT,
     Json,
     describe_device,
+    keep_freed_memory,
     print_table,
     profiler_us,
     run_opseq,
@@ -24,14 +24,6 @@ from harness import (
 SPEC = ROOT / "specs/resnet50-layers.yaml"
 DTYPES = {"f32": "float32", "f16": "float16", "bf16": "bfloat16"}
 VARIABLES = ["impl", "algo", "batch", "dtype", "layout"]
-
-
-def keep_freed_memory() -> None:
-    """opseq reuses its outputs, so PyTorch should not pay for fresh pages in every call either."""
-    trim_threshold, mmap_max = -1, -4
-    libc = ctypes.CDLL(None)
-    libc.mallopt(trim_threshold, 2**31 - 1)
-    libc.mallopt(mmap_max, 0)
 
 
 def pytorch_us(layer: Json, options: argparse.Namespace) -> float:

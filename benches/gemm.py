@@ -15,6 +15,7 @@ from harness import (
     Json,
     describe_device,
     equally_loaded_us,
+    keep_freed_memory,
     loaded,
     print_table,
     run_opseq,
@@ -106,14 +107,25 @@ def onednn() -> None:
     import torch
 
     size, rows, results = 2048, [], {}
-    for name, dtype in [("f32", torch.float32), ("bf16", torch.bfloat16)]:
-        a, b = torch.empty(2, size, size).uniform_(-1, 1).to(dtype)
-        work, pairs = partial(torch.mm, a, b, out=torch.empty_like(a)), []
+    a, b = torch.empty(2, size, size).uniform_(-1, 1)
+    out = torch.empty_like(a)
+    # PyTorch's mm calls MKL for f32, and oneDNN only for bf16.
+    linear = partial(torch.ops.mkldnn._linear_pointwise, a, b, None, "none", [], "")
+    forms: dict[str, tuple[Json, Callable[[], object]]] = {
+        "f32, against MKL": (product(size, "f32", "f32"), partial(torch.mm, a, b, out=out)),
+        "f32, against oneDNN": (product(size, "f32", "f32", trans_b=True), linear),
+        "bf16": (
+            product(size, "bf16", "f32"),
+            partial(torch.mm, a.bfloat16(), b.bfloat16(), out=out.bfloat16()),
+        ),
+    }
+    keep_freed_memory()
+    for label, (spec, work) in forms.items():
+        pairs = []
         for _ in range(ROUNDS):
-            flags = ("--device", "cpu", "--set", "impl=onednn")
-            results = run_opseq(product(size, name, "f32"), *flags)
+            results = run_opseq(spec, "--device", "cpu", "--set", "impl=onednn")
             pairs.append((verified_us(results["cases"][0]), wall_us(work, 0.3)))
-        rows.append(row(name, size, pairs))
+        rows.append(row(label, size, pairs))
     title = f"{describe_device(results)}; PyTorch {torch.__version__}"
     print_table(title, ["gemm 2048³", "opseq µs", "PyTorch µs", "opseq TFLOP/s", "speed"], rows)
 

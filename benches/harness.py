@@ -3,6 +3,7 @@
 opseq is the binary that OPSEQ names, else target/release/opseq.
 """
 
+import ctypes
 import json
 import os
 import statistics
@@ -86,6 +87,14 @@ def loaded(library: str) -> str:
     """The file of a library that this process has loaded."""
     words = Path("/proc/self/maps").read_text().split()
     return next((word for word in words if f"/{library}." in word), f"no {library}")
+
+
+def keep_freed_memory() -> None:
+    """opseq reuses its outputs, so PyTorch should not pay for fresh pages in every call either."""
+    trim_threshold, mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    libc.mallopt(trim_threshold, 2**31 - 1)
+    libc.mallopt(mmap_max, 0)
 
 
 def wall_us(work: Callable[[], object], seconds: float = 0.5) -> float:

@@ -160,5 +160,7 @@ impl Definition for Quantize {
 /// makes of the value, unless a change of up to `error` would alter that.
 pub fn nearest(value: f64, error: f64, stored: impl Fn(f64) -> f64) -> Expected {
     let doubt = (stored(value + error) - stored(value - error)).abs();
-    Expected { value: stored(value), noise: if doubt > 0.0 { doubt / 8.0 } else { 0.0 } }
+    // Rounding is allowed half a step anyway. With the other half, all that are in doubt may go the
+    // other way together, as the many equal values of a narrow input do.
+    Expected { value: stored(value), noise: if doubt > 0.0 { doubt / 2.0 } else { 0.0 } }
 }

@@ -23,3 +23,11 @@ steps:
     out: bytes
   - quantize: {x: x, scale: 0.5, out_dtype: f8e4m3}
     out: floats
+---
+name: quantize-ties
+description: Every quotient is just under 19 but is 19 in f32, so all of them may round the other way.
+tensors:
+  x: {shape: [1031], fill: {constant: 1.9}}
+steps:
+  - quantize: {x: x, scale: 0.1, out_dtype: f8e4m3}
+    out: y
