@@ -15,6 +15,7 @@ tensors: {x: [2, 16, 9, 11], w: [24, 16, 3, 3], bias: [24], skip: [2, 24, 9, 11]
 steps:
   - {conv: {x: x, w: w, bias: bias, padding: 1, activation: relu}, out: y}
   - {conv: {x: x, w: w, bias: bias, residual: skip, padding: 1, activation: relu}, out: z}
+  - {conv: {x: x, w: w, bias: bias, padding: 1, activation: clipped_relu, activation_alpha: 0.3}, out: clipped}
 ---
 name: images
 sweep: {dtype: [f32, f16], layout: [nchw, nhwc]}

@@ -7,6 +7,15 @@ steps:
   - div: {a: a, b: b}
     out: y
 ---
+name: div-broadcasts
+description: A divisor for each channel, and one for each image.
+tensors: {a: [4, 8, 15], channels: [8, 1], images: [4, 1, 1]}
+steps:
+  - div: {a: a, b: channels}
+    out: y
+  - div: {a: a, b: images}
+    out: z
+---
 name: div-integers
 vars: {dtype: i32}
 tensors:

@@ -2,6 +2,7 @@
 //! each op, in [`fixed`], and engines that run a graph of ops, in [`graph`].
 
 mod api;
+mod clipped;
 mod conv;
 mod fixed;
 mod graph;
@@ -85,8 +86,12 @@ impl Library for Cudnn {
 
     fn prepare(&self, request: &Request) -> Result<Prepared> {
         let session = self.session()?;
-        let engines = || self.engines(request.primitive);
         let call = || fixed::Call::new(session, request.workspace);
+        if let Some((conv, clip)) = clipped::split(request.primitive) {
+            let conv = self.prepare(&Request { primitive: &conv, ..*request })?;
+            return Ok(clipped::join(conv, fixed::maps::prepare(call(), &clip)?));
+        }
+        let engines = || self.engines(request.primitive);
         let norm_calls = || fixed::batch_norm_calls(session.api);
         match request.primitive {
             Primitive::Conv(conv) => conv::prepare(session, conv, request, engines),
@@ -109,6 +114,9 @@ impl Library for Cudnn {
     }
 
     fn algorithms(&self, request: &Request) -> Result<Vec<String>> {
+        if let Some((conv, _)) = clipped::split(request.primitive) {
+            return self.algorithms(&Request { primitive: &conv, ..*request });
+        }
         let named = match request.primitive {
             Primitive::Conv(conv) => fixed::conv::names(conv.pass),
             Primitive::Attention(_) | Primitive::Norm(_) | Primitive::NormWithMoments(_) => &[],

@@ -18,6 +18,9 @@ const LONGEST_PART: usize = 65_535;
 
 pub fn describe(graph: &mut Graph, map: &Map) -> Result<()> {
     let (operands, working) = (folded(views::elementwise(map, 3)?)?, map.working());
+    if loses_batches(&operands) {
+        return decline("its graph engines cannot repeat an input within each of several batches");
+    }
     if working != DType::F32 {
         return decline("its graph engines compute elementwise functions only in f32");
     }
@@ -65,6 +68,12 @@ pub fn describe(graph: &mut Graph, map: &Map) -> Result<()> {
     graph.pointwise(function?, inputs, out).map(drop)
 }
 
+/// Whether the engines would write only the first place along the first axis.
+fn loses_batches(operands: &[Operand]) -> bool {
+    let whole = &operands[operands.len() - 1].desc.shape;
+    whole[0] > 1 && operands.iter().any(|operand| operand.desc.shape[1..] != whole[1..])
+}
+
 /// The operands with an axis that is too long cut in two, in exchange for a first axis of size 1.
 fn folded(operands: Vec<Operand>) -> Result<Vec<Operand>> {
     let whole = &operands[operands.len() - 1].desc.shape;
@@ -73,10 +82,7 @@ fn folded(operands: Vec<Operand>) -> Result<Vec<Operand>> {
     let inner =
         (1..=LONGEST_PART).rev().find(|part| whole[axis].is_multiple_of(*part)).unwrap_or(1);
     let outer = whole[axis] / inner;
-    // Where an input repeats along both parts, the engines write only the first of several batches.
-    let repeats = operands.iter().any(|operand| operand.desc.shape[axis] == 1);
-    let loses_batches = repeats && whole[..] != [1, 1, whole[axis]];
-    if long.len() > 1 || whole[0] > 1 || outer > LONGEST_PART || loses_batches {
+    if long.len() > 1 || whole[0] > 1 || outer > LONGEST_PART {
         return decline("its graph engines cannot launch over so long an axis");
     }
     let fold = |operand: &Operand| {
