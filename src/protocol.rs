@@ -19,6 +19,8 @@ pub const WORKER_VARIABLE: &str = "OPSEQ_WORKER";
 /// In place of a device, this has a worker print the greeting and exit. Every release keeps their form.
 pub const WORKER_QUESTION: &str = "--opseq-version";
 pub const WORKER_GREETING: &str = concat!("opseq worker ", env!("CARGO_PKG_VERSION"));
+/// In place of a device, and before a back end's name: a worker prints what that finds, as a line of JSON.
+pub const WORKER_SURVEY: &str = "--survey";
 /// For one compile or launch.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 

@@ -5,9 +5,11 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Error, ErrorKind};
-use crate::protocol::{WORKER_COMMAND, WORKER_GREETING, WORKER_QUESTION, WORKER_VARIABLE};
+use crate::protocol::{
+    WORKER_COMMAND, WORKER_GREETING, WORKER_QUESTION, WORKER_SURVEY, WORKER_VARIABLE,
+};
 use crate::supervisor::Program;
-use crate::worker;
+use crate::{backends, worker};
 
 static IS_HOOKED: AtomicBool = AtomicBool::new(false);
 
@@ -27,11 +29,11 @@ pub fn serve_if_worker() {
     }
     let words: Vec<String> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
-    let [command, task, architecture @ ..] = &words[..] else { return };
+    let [command, task, detail @ ..] = &words[..] else { return };
     if command != WORKER_COMMAND {
         return;
     }
-    let served = serve(task, architecture.first()).unwrap_or_else(|error| {
+    let served = serve(task, detail.first()).unwrap_or_else(|error| {
         let _ = writeln!(std::io::stderr(), "error: {error}");
         false
     });
@@ -39,12 +41,17 @@ pub fn serve_if_worker() {
 }
 
 /// Whether it served to the end.
-fn serve(task: &str, compile_for: Option<&String>) -> Result<bool, Box<dyn std::error::Error>> {
+fn serve(task: &str, detail: Option<&String>) -> Result<bool, Box<dyn std::error::Error>> {
     if task == WORKER_QUESTION {
         writeln!(std::io::stdout(), "{WORKER_GREETING}")?;
         return Ok(true);
     }
-    let status = match compile_for {
+    if task == WORKER_SURVEY {
+        let backend = serde_json::from_value(detail.cloned().into())?;
+        writeln!(std::io::stdout(), "\n{}", serde_json::to_string(&backends::survey(backend))?)?;
+        return Ok(true);
+    }
+    let status = match detail {
         None => worker::serve(task.parse()?)?,
         Some(architecture) => worker::serve_compiler(task.parse()?, architecture)?,
     };

@@ -25,9 +25,14 @@ pub use timing::{Item, Sample, Sampler};
 
 use crate::record::{Backend, BackendInfo, DeviceId};
 
-/// What each back end finds on this machine, or why it finds nothing.
-pub fn survey() -> Vec<BackendInfo> {
-    vec![cpu::survey(), cuda::survey(), hip::survey(), opencl::survey()]
+/// What a back end finds on this machine, or why it finds nothing.
+pub fn survey(backend: Backend) -> BackendInfo {
+    match backend {
+        Backend::Cpu => cpu::survey(),
+        Backend::Cuda => cuda::survey(),
+        Backend::Hip => hip::survey(),
+        Backend::Opencl => opencl::survey(),
+    }
 }
 
 pub fn open(id: DeviceId) -> Result<Box<dyn Device>> {
@@ -41,8 +46,10 @@ pub fn open(id: DeviceId) -> Result<Box<dyn Device>> {
 
 /// The devices that exist, found without opening any.
 pub fn present() -> Vec<DeviceId> {
-    let opencl = numbered(Backend::Opencl, opencl::survey().devices.len());
-    [DeviceId::CPU].into_iter().chain(gpus()).chain(opencl).collect()
+    // The GPUs come first: a conda ROCm does not load after an OpenCL driver's older libstdc++.
+    let mut devices: Vec<_> = [DeviceId::CPU].into_iter().chain(gpus()).collect();
+    devices.extend(numbered(Backend::Opencl, opencl::survey().devices.len()));
+    devices
 }
 
 /// The devices that can be the default. Unlike [`present`], this loads no OpenCL driver.

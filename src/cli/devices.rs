@@ -7,7 +7,7 @@ use super::{Outcome, Refusal, output, peaks};
 use crate::backends;
 use crate::record::{BackendInfo, DeviceId, DeviceInfo, LibraryInfo, Peaks};
 use crate::report::{number, text};
-use crate::supervisor::Stop;
+use crate::supervisor::{self, Stop};
 
 const WIDTH: usize = 100;
 const LABEL_WIDTH: usize = 11;
@@ -42,7 +42,7 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let mut backends = backends::survey();
+    let mut backends = supervisor::survey();
     let mut devices: Vec<_> =
         backends.iter_mut().flat_map(|backend| &mut backend.devices).collect();
     devices.iter_mut().for_each(|device| device.measured = backends::peaks::load(device));

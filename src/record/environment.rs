@@ -31,6 +31,8 @@ pub enum Backend {
 }
 
 impl Backend {
+    pub const ALL: [Self; 4] = [Self::Cpu, Self::Cuda, Self::Hip, Self::Opencl];
+
     /// CUDA or HIP. An OpenCL device may be anything.
     pub fn is_gpu(self) -> bool {
         matches!(self, Self::Cuda | Self::Hip)

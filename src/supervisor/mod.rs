@@ -12,11 +12,13 @@ mod search;
 mod shard;
 mod shifts;
 mod stop;
+mod survey;
 
 pub use program::Program;
 pub use search::{Winner, stored_winners};
 pub use shard::Shard;
 pub use stop::Stop;
+pub use survey::survey;
 
 use std::path::PathBuf;
 use std::sync::Mutex;

@@ -30,6 +30,14 @@ impl Program {
     }
 
     pub(super) fn command(&self) -> io::Result<Command> {
+        let mut command = self.foreground_command()?;
+        // A group of its own keeps Ctrl-C from it, and lets its compilers be killed with it.
+        command.process_group(0);
+        Ok(command)
+    }
+
+    /// For a short task, which Ctrl-C is to end too.
+    pub(super) fn foreground_command(&self) -> io::Result<Command> {
         let mut command = Command::new(match self {
             Self::Other(path) => path.clone(),
             // On Linux the second name outlasts a rebuild that replaces the binary during a long sweep.
@@ -37,8 +45,7 @@ impl Program {
                 .filter(|on_disk| on_disk.exists())
                 .unwrap_or_else(|| "/proc/self/exe".into()),
         });
-        // A group of its own keeps Ctrl-C from it, and lets its compilers be killed with it.
-        command.arg(WORKER_COMMAND).env(WORKER_VARIABLE, "1").process_group(0);
+        command.arg(WORKER_COMMAND).env(WORKER_VARIABLE, "1");
         Ok(command)
     }
 

@@ -9,6 +9,7 @@ use crate::plan::{Overrides, Plan, Work};
 use crate::primitive::Primitive;
 use crate::record::BackendInfo;
 use crate::spec::SpecText;
+use crate::supervisor;
 
 #[derive(Serialize)]
 pub struct Implementations {
@@ -40,7 +41,7 @@ pub fn on_this_machine(entry: &Entry) -> Result<Vec<Implementations>, Refusal> {
         let device = backends::open(backend.devices.first()?.id.parse().ok()?).ok()?;
         Some(on_device(&*device, backend, &lowerings))
     };
-    Ok(backends::survey().iter().filter_map(on_first_device).collect())
+    Ok(supervisor::survey().iter().filter_map(on_first_device).collect())
 }
 
 fn on_device(device: &dyn Device, backend: &BackendInfo, lowerings: &Lowerings) -> Implementations {
