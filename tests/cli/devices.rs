@@ -76,3 +76,15 @@ fn an_old_driver_without_a_gpu_and_a_damaged_library_are_explained() {
     let refusal = with_libraries(&folder, "run spec.yaml --device cuda:0").exits(2);
     assert_contains(&refusal.stderr, "finds no GPU");
 }
+
+#[test]
+fn a_driver_that_crashes_costs_only_its_own_back_end() {
+    let folder = Folder::new();
+    folder.write("crash.c", "__attribute__((constructor)) void start(void) { __builtin_trap(); }");
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "-fPIC", "-o", "libcuda.so.1", "crash.c"]).current_dir(folder.path());
+    Output::of(&mut cc).exits(0);
+    let backends = &with_libraries(&folder, "devices --format json").exits(0).json()["backends"];
+    assert_eq!(entry(backends, "backend", "cpu")["devices"][0]["id"], "cpu");
+    assert_contains(entry(backends, "backend", "cuda")["problem"].as_str().unwrap(), "signal");
+}
