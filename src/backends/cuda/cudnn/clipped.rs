@@ -1,7 +1,7 @@
 //! A convolution with `clipped_relu`, as one with `relu` and a second pass that clips in place.
 //!
-//! The only engine that fuses the clip is tens of times slower than those that fuse `relu`. Rounding
-//! keeps the order of values, so clipping after it gives the same result.
+//! With the clip fused, the heuristics choose an engine that is tens of times slower. Rounding keeps
+//! the order of values, so clipping after it gives the same result.
 
 use crate::backends::{Launch, Method, Prepared, Program, Region, Result};
 use crate::primitive::{Activation, ActivationKind, Map, MapFunction, Primitive};
