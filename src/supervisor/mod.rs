@@ -22,6 +22,7 @@ pub use survey::survey;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::time::Instant;
 
 use crate::plan::Plan;
 use crate::protocol::{Job, RunOptions};
@@ -155,7 +156,11 @@ impl Work<'_> {
     fn drive(&self, position: usize, mut lane: Lane) {
         let collector = || self.collector.lock().expect("no lane panicked");
         let mut searcher = Searcher::new(&self.run.options, self.run.observer);
+        let mut spacing = rounds::Spacing::on(lane.device.backend);
         for _ in 0..self.run.rounds {
+            if !self.run.stop.is_requested() {
+                std::thread::sleep(spacing.wait_at(Instant::now()));
+            }
             for row in self.rows.iter().take_while(|_| !self.run.stop.is_requested()) {
                 let numbered = row
                     .iter()

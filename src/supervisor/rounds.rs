@@ -1,7 +1,33 @@
-//! Joins the measurements that several processes made of one case.
+//! Spaces out the measurements that several processes make of one case, and joins them.
+
+use std::time::{Duration, Instant};
 
 use crate::measure::median;
-use crate::record::{CaseRecord, Time};
+use crate::record::{Backend, CaseRecord, Time};
+
+/// A neighbour slows a shared CPU for about this long. Rounds within one such spell would agree,
+/// and hide the drift that they are to show.
+const CPU_SPACING: Duration = Duration::from_secs(1);
+
+/// Keeps the starts of rounds apart.
+pub struct Spacing {
+    least: Duration,
+    next_start: Option<Instant>,
+}
+
+impl Spacing {
+    pub fn on(backend: Backend) -> Self {
+        let least = if backend.is_gpu() { Duration::ZERO } else { CPU_SPACING };
+        Self { least, next_start: None }
+    }
+
+    /// How long a round that is ready `now` must wait.
+    pub fn wait_at(&mut self, now: Instant) -> Duration {
+        let start = self.next_start.map_or(now, |next| next.max(now));
+        self.next_start = Some(start + self.least);
+        start - now
+    }
+}
 
 /// `last` takes in the `earlier` rounds. A failure in any round is the case's result as it stands.
 pub fn merge(earlier: &[CaseRecord], mut last: CaseRecord) -> CaseRecord {
@@ -58,6 +84,17 @@ mod tests {
             ..Time::default()
         };
         CaseRecord { time_us: Some(time), ..CaseRecord::default() }
+    }
+
+    #[test]
+    fn only_short_rounds_on_a_cpu_wait() {
+        let waits = |backend| {
+            let (mut spacing, start) = (Spacing::on(backend), Instant::now());
+            [0, 300, 1100, 5000]
+                .map(|ms| spacing.wait_at(start + Duration::from_millis(ms)).as_millis())
+        };
+        assert_eq!(waits(Backend::Cpu), [0, 700, 900, 0]);
+        assert_eq!(waits(Backend::Cuda), [0; 4]);
     }
 
     #[test]

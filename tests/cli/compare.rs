@@ -88,6 +88,8 @@ fn a_change_must_stand_out_from_drift_and_from_the_number_of_cases() {
     assert_eq!(verdicts(steady(100.0), steady(120.0), "").0, "slower");
     let erratic = on_cpu(150.0, &[95.0, 100.0, 150.0, 190.0, 210.0]);
     assert_eq!(verdicts(steady(100.0), erratic, "").0, "inconclusive");
+    let many = on_cpu(125.0, &[100.0, 125.0, 156.0].repeat(20));
+    assert_eq!(verdicts(steady(100.0), many, "").0, "inconclusive");
 
     let among = |count: u32| {
         let run = |first| (0..count).map(move |n| sized(n, if n == 0 { first } else { 100.0 }));

@@ -18,6 +18,8 @@ const DISTURBED_SHARE: f64 = 1.0 / 3.0;
 const ASSUMED_ROUNDS: f64 = 2.0;
 /// The share of the assumed drift that rounds cannot average out, since they follow each other.
 const LASTING_SHARE: f64 = 0.25;
+/// Likewise of the drift that the rounds show: a machine that is erratic by the second is so by the minute.
+const LASTING_SHARE_OF_SEEN: f64 = 0.5;
 /// In microseconds: how far timers disagree on the same short kernel.
 const TIMER_DRIFT: f64 = 0.03;
 
@@ -71,10 +73,12 @@ fn variance(time: &Time, device: &str) -> f64 {
     let squares: f64 = rounds.iter().map(|round| (round - mean).powi(2)).sum();
     let blended = (ASSUMED_ROUNDS * assumed.powi(2) + squares) / (ASSUMED_ROUNDS + count - 1.0);
     // The assumption may widen what the rounds show, but never narrow it.
-    let of_one_round = blended.max(squares / (count - 1.0));
+    let seen = squares / (count - 1.0);
+    let of_one_round = blended.max(seen);
     // A median varies π/2 times as much as a mean. The rounds' spread includes their sampling error.
     let of_median = of_one_round * (std::f64::consts::FRAC_PI_2 / count).min(1.0);
-    of_median + (LASTING_SHARE * assumed).powi(2) + timer.powi(2)
+    let lasting = (LASTING_SHARE * assumed).max(LASTING_SHARE_OF_SEEN * seen.sqrt());
+    of_median + lasting.powi(2) + timer.powi(2)
 }
 
 /// How many standard deviations count as significant among this many tests (Bonferroni).
