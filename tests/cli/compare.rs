@@ -141,6 +141,19 @@ fn it_names_the_step_that_moved_and_what_differs() {
 }
 
 #[test]
+fn it_names_the_upgrade_of_a_library_that_only_steps_tell_of() {
+    let on = |version: &str| {
+        let conv = with(step("y", 100.0), json!({"impl": "cudnn", "library_version": version}));
+        [with(sized(1, 100.0), json!({"steps": [conv]}))]
+    };
+    let table = compare(on("9.14.0"), on("9.19.0"), "").exits(0).stdout;
+    assert_eq!(row(&table, "9.14.0"), "cudnn 9.14.0 9.19.0");
+    assert_contains(&compare(on("9.14.0"), on("9.14.0"), "").exits(0).stdout, "environments agree");
+    let report = folder(on("9.14.0")).opseq("report results.jsonl").exits(0).stdout;
+    assert_contains(&report, "impl: cudnn 9.14.0");
+}
+
+#[test]
 fn every_format_tells_of_a_regression_and_keeps_text_as_text() {
     let named = |median| with(sized(1, median), json!({"spec": AWKWARD}));
     for format in ["table", "markdown", "csv", "json", "junit", "html"] {

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::Change;
-use crate::record::{CaseRecord, Conditions, Results};
+use crate::record::{CaseRecord, Conditions, Results, StepRecord};
 use crate::report::case;
 
 /// Clocks wander by this share with nothing changed.
@@ -29,6 +29,8 @@ pub fn differences(old: &Results, new: &Results, changes: &[Change]) -> Vec<Diff
         found.extend(clock("clock", cases(), |conditions| conditions.clock_mhz));
         found.extend(clock("memory clock", cases(), |conditions| conditions.memory_clock_mhz));
     }
+    let steps = matched().flat_map(|(old, new)| old.steps.iter().zip(&new.steps));
+    found.extend(steps.filter_map(|(old, new)| late_library(old, new)));
     for (before, after) in matched().filter_map(|(old, new)| method(old).zip(method(new))) {
         found.extend(differing(before, after));
     }
@@ -59,6 +61,17 @@ fn machine(results: &Results, id: &str) -> Facts {
         ("opseq".into(), environment.opseq.clone()),
     ]);
     facts
+}
+
+/// A library that is loaded only when needed tells its version with each step, not with its device.
+fn late_library(old: &StepRecord, new: &StepRecord) -> Option<Difference> {
+    let difference = Difference {
+        what: old.implementation.clone()?,
+        old: old.library_version.clone()?,
+        new: new.library_version.clone()?,
+    };
+    (old.implementation == new.implementation && difference.old != difference.new)
+        .then_some(difference)
 }
 
 fn method(case: &CaseRecord) -> Option<Facts> {

@@ -41,8 +41,10 @@ pub fn device_line(device: &DeviceInfo) -> String {
 fn method_line(section: &Section) -> Option<String> {
     let measurements = || section.cases().filter_map(|case| case.measurement.as_ref());
     let ran = section.cases().filter(|case| case::status(case).ran());
-    let implementations =
-        ran.flat_map(|case| &case.steps).filter_map(|step| step.implementation.clone());
+    let implementations = ran.flat_map(|case| &case.steps).filter_map(|step| {
+        let name = step.implementation.clone()?;
+        Some(step.library_version.iter().fold(name, |name, version| format!("{name} {version}")))
+    });
     let facts: [(&str, IndexSet<String>); 4] = [
         ("timer", measurements().map(|how| how.timer.clone()).collect()),
         ("cache", measurements().map(|how| case::word(how.cache)).collect()),
