@@ -2,8 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use crate::planted::{message, statuses};
-use crate::support::{Folder, Output, assert_contains, project_file};
+use crate::support::{Folder, Output, assert_contains, message, project_argument, statuses};
 
 const ARGS: &str = "args: [{i32: x.size}, x, out]";
 const ABS: &str =
@@ -39,9 +38,9 @@ fn assert_refused(source: &str, keys: &str, part: &str) {
 
 #[test]
 fn the_examples_run_beside_builtin_and_against_their_reference() {
-    let files =
-        ["c-kernel", "custom-op"].map(|name| project_file(&format!("examples/{name}.yaml")));
-    let files = shlex::try_join(files.iter().map(String::as_str)).unwrap();
+    let files = ["c-kernel", "custom-op"]
+        .map(|name| project_argument(&format!("examples/{name}.yaml")))
+        .join(" ");
     let cases = Folder::new()
         .opseq(&format!("run {files} --device cpu --check-only --format json"))
         .exits(0)

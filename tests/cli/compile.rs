@@ -1,6 +1,6 @@
 //! `opseq compile`, with the real NVRTC.
 
-use crate::support::{Folder, assert_contains, left_out};
+use crate::support::{Folder, assert_contains, left_out_unless_promised};
 
 const SPEC: &str = "\
 sweep:
@@ -38,9 +38,7 @@ fn folder() -> Option<Folder> {
     if refusal.contains("does not know sm_1") {
         return Some(folder);
     }
-    let promised = std::env::var("OPSEQ_TEST_LIBRARIES").unwrap_or_default();
-    assert!(!promised.contains("nvrtc"), "{refusal}");
-    left_out("NVRTC was not found");
+    left_out_unless_promised("nvrtc", refusal.lines().next().unwrap());
     None
 }
 

@@ -1,28 +1,21 @@
 //! `opseq devices`, also with stand-ins for NVIDIA's libraries.
 
-use std::process::Command;
-
 use serde_json::Value;
 
-use crate::support::{Folder, Output, assert_contains, project_file};
+use crate::support::{Folder, Output, assert_contains, project_text};
 
 /// Builds a driver for CUDA 12.4 that finds no GPU, and an empty library with CUDA 13's name.
 fn stand_ins() -> Folder {
     let folder = Folder::new();
-    let table = std::fs::read_to_string(project_file("src/backends/cuda/driver/api.rs")).unwrap();
+    let table = project_text("src/backends/cuda/driver/api.rs");
     let names =
         table.lines().filter_map(|line| line.trim().strip_prefix("fn cu")?.split('(').next());
     let define = |name| match name {
         "DriverGetVersion" => "int cuDriverGetVersion(int* v) { *v = 12040; return 0; }\n".into(),
         _ => format!("int cu{name}(void) {{ return 100; }}\n"),
     };
-    folder.write("libcuda.so.1.c", names.map(define).collect::<String>());
-    folder.write("libcupti.so.13.c", "int nothing;\n");
-    for file in ["libcuda.so.1", "libcupti.so.13"] {
-        let mut cc = Command::new("cc");
-        cc.args(["-shared", "-fPIC", "-o", file, &format!("{file}.c")]).current_dir(folder.path());
-        Output::of(&mut cc).exits(0);
-    }
+    folder.write_library("libcuda.so.1", &names.map(define).collect::<String>());
+    folder.write_library("libcupti.so.13", "int nothing;\n");
     folder
 }
 
@@ -80,10 +73,8 @@ fn an_old_driver_without_a_gpu_and_a_damaged_library_are_explained() {
 #[test]
 fn a_driver_that_crashes_costs_only_its_own_back_end() {
     let folder = Folder::new();
-    folder.write("crash.c", "__attribute__((constructor)) void start(void) { __builtin_trap(); }");
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", "-o", "libcuda.so.1", "crash.c"]).current_dir(folder.path());
-    Output::of(&mut cc).exits(0);
+    let crash = "__attribute__((constructor)) void start(void) { __builtin_trap(); }";
+    folder.write_library("libcuda.so.1", crash);
     let backends = &with_libraries(&folder, "devices --format json").exits(0).json()["backends"];
     assert_eq!(entry(backends, "backend", "cpu")["devices"][0]["id"], "cpu");
     assert_contains(entry(backends, "backend", "cuda")["problem"].as_str().unwrap(), "signal");

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::served::{assert_serves_its_manuals_ops, list};
-use crate::support::{Folder, assert_contains, promised};
+use crate::support::served::assert_serves_its_manuals_ops;
+use crate::support::{Folder, assert_contains, list, promised};
 
 const TENSORS: &str =
     "tensors: {x: [4, 32, 14, 14], dy: [4, 32, 14, 14], w: [32, 32, 3, 3], bias: [32]}";

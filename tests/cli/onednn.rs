@@ -1,28 +1,15 @@
 //! oneDNN as the CPU's `vendor`. `OPSEQ_TEST_ONEDNN` names the folder of the library.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::Command;
 
 use serde_json::Value;
 
-use crate::planted::statuses;
-use crate::support::{Folder, Output, assert_contains, left_out};
-
-/// `None` if no library is promised, and no path if it is compiled in.
-pub fn library_path() -> Option<Option<OsString>> {
-    let path = std::env::var_os("OPSEQ_TEST_ONEDNN");
-    if path.is_none() && !cfg!(feature = "onednn-static") {
-        left_out("OPSEQ_TEST_ONEDNN names no folder with oneDNN");
-        return None;
-    }
-    Some(path)
-}
+use crate::support::{Folder, Output, assert_contains, left_out, promised_onednn, statuses};
 
 fn run(folder: &Folder, arguments: &str) -> Option<Output> {
     let mut command =
         folder.command(&format!("run {arguments} --device cpu --set impl=onednn --format json"));
-    Some(Output::of(command.envs(library_path()?.map(|path| ("OPSEQ_LIBRARY_PATH", path)))))
+    Some(Output::of(command.envs(promised_onednn()?)))
 }
 
 #[test]
@@ -56,9 +43,9 @@ fn its_log_goes_to_standard_error_and_shows_the_threads() {
 #[test]
 fn its_generated_code_is_named_for_perf() {
     let folder = Folder::with_spec("tensors: {a: [64, 64]}\nsteps: [{softmax: {x: a}, out: y}]");
-    let Some(path) = library_path() else { return };
+    let Some(variables) = promised_onednn() else { return };
     let mut command = folder.command("run spec.yaml --device cpu --once --jit-profile jitdump");
-    command.envs(path.map(|path| ("OPSEQ_LIBRARY_PATH", path))).env("JITDUMPDIR", folder.path());
+    command.envs(variables).env("JITDUMPDIR", folder.path());
     Output::of(&mut command).exits(0);
     // The dump's name gives the worker's process id, which the map's name has too.
     let only_entry = |at: PathBuf| at.read_dir().unwrap().next().unwrap().unwrap().path();
@@ -73,13 +60,10 @@ fn its_generated_code_is_named_for_perf() {
 #[test]
 fn version_2_is_named_with_what_to_install() {
     let folder = Folder::new();
-    folder.write(
-        "old.c",
+    folder.write_library(
+        "libdnnl.so.2",
         "const int *dnnl_version(void) { static const int v[8] = {2, 6, 3}; return v; }",
     );
-    let mut compile = Command::new("cc");
-    compile.args(["-shared", "-fPIC", "old.c", "-o", "libdnnl.so.2"]).current_dir(folder.path());
-    Output::of(&mut compile).exits(0);
     let mut devices = folder.command("devices --format json");
     let listed = Output::of(devices.env("OPSEQ_LIBRARY_PATH", folder.path())).json();
     let libraries = listed["backends"][0]["libraries"].as_array().unwrap();

@@ -1,7 +1,8 @@
 //! The OpenCL back end and users' kernels in OpenCL C.
 
-use crate::planted::{message, statuses};
-use crate::support::{Folder, Output, assert_contains, project_file, promised};
+use crate::support::{
+    Folder, Output, assert_contains, message, project_argument, promised, statuses,
+};
 
 /// `abs` steps, each variant with its own entry in `k.cl`, block and first argument.
 const VARIANTS: &str = r#"
@@ -47,11 +48,11 @@ fn check(folder: &Folder, device: &str) -> Vec<serde_json::Value> {
 #[test]
 fn the_example_is_timed_beside_builtin_and_again_from_cached_binaries() {
     let Some(device) = promised("opencl") else { return };
-    let (folder, example) = (Folder::new(), project_file("examples/opencl-kernel.yaml"));
+    let (folder, example) = (Folder::new(), project_argument("examples/opencl-kernel.yaml"));
     for mode in ["--set cache=flush --set launch=graph", ""] {
         let cases = folder
             .opseq(&format!(
-                "run '{example}' --device {device} --set hidden=768 {mode} --format json"
+                "run {example} --device {device} --set hidden=768 {mode} --format json"
             ))
             .exits(0)
             .cases();

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::report::{Column, Findings};
-use super::{Run, describe, list, passes, steps, text};
-use crate::support::{Folder, Output, left_out, project_file};
+use super::{Run, describe, passes, steps, text};
+use crate::support::{Folder, Output, left_out, list, project_file};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

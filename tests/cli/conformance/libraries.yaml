@@ -27,7 +27,7 @@
 
 - name: cublaslt
   backend: cuda
-  problems: [tests/cli/conformance/products.yaml, tests/cli/cublas.yaml]
+  problems: [tests/cli/conformance/products.yaml, tests/cli/cublas/problems.yaml]
   promises:
     - {ops: [gemm], types: [f64, f32, tf32, f16, bf16, f8e4m3, f8e5m2, i8]}
     - {ops: [grouped_gemm], types: [f64, f32, f16, bf16]}
@@ -59,7 +59,7 @@
 
 - name: cudnn
   backend: cuda
-  problems: [tests/cli/cudnn.yaml]
+  problems: [tests/cli/cudnn/problems.yaml]
   promises:
     - types: [f32, f16]
       ops: [conv, conv_transpose, conv_backward_data, conv_backward_filter, conv_backward_bias, pool,

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::{Run, list, ops_where, passes, text};
+use super::{Run, ops_where, passes, text};
+use crate::support::list;
 
 pub struct Findings {
     heading: String,

@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
-use crate::planted::{Target, message, statuses};
-use crate::support::{Folder, assert_contains, left_out, project_file, promised};
+use crate::support::planted::Target;
+use crate::support::{
+    Folder, assert_contains, left_out, message, project_file, promised, statuses,
+};
 
 #[test]
 fn every_cache_and_launch_mode_is_timed_by_gated_events() {

@@ -10,10 +10,10 @@ mod workloads;
 
 use serde_json::Value;
 
-use crate::support::{Folder, project_file};
+use crate::support::{Folder, project_text};
 
 fn fixture(name: &str) -> String {
-    std::fs::read_to_string(project_file(&format!("tests/fixtures/import/{name}"))).unwrap()
+    project_text(&format!("tests/fixtures/import/{name}"))
 }
 
 /// A folder that holds `input`, a name that gives no hint of the format.

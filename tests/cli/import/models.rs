@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{fixture, imported, with_input, work};
-use crate::support::{Folder, assert_contains, project_file, promised_devices};
+use crate::support::{Folder, assert_contains, every_device, project_file};
 
 fn bytes(name: &str) -> Vec<u8> {
     std::fs::read(project_file(&format!("tests/fixtures/import/{name}"))).unwrap()
@@ -29,7 +29,7 @@ fn assert_gives_onnxruntimes_logits(folder: &Folder, arguments: &str) {
 #[test]
 fn a_model_gives_onnxruntimes_output_fused_or_not() {
     let folder = with_input(bytes("model.onnx"));
-    for device in ["cpu".to_owned()].into_iter().chain(promised_devices()) {
+    for device in every_device() {
         assert_gives_onnxruntimes_logits(&folder, &format!("input --device {device}"));
         assert_gives_onnxruntimes_logits(
             &folder,
@@ -88,7 +88,7 @@ fn unsupported_nodes_are_listed_all_at_once() {
 #[test]
 fn a_caffe_detector_runs_at_any_batch_size() {
     let folder = with_input(fixture("detector.prototxt"));
-    for device in ["cpu".to_owned()].into_iter().chain(promised_devices()) {
+    for device in every_device() {
         let command =
             format!("run input --set batch=1,3 --device {device} --check-only --format json");
         let cases = folder.opseq(&command).exits(0).cases();

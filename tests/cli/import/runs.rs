@@ -3,7 +3,7 @@
 use npyz::WriterBuilder;
 
 use super::with_input;
-use crate::support::{Folder, project_file, promised_gpu};
+use crate::support::{Folder, assert_each_case, project_argument, promised_gpu};
 
 #[test]
 fn a_sample_of_each_format_is_ok_on_the_cpu_and_on_a_gpu() {
@@ -16,8 +16,7 @@ fn a_sample_of_each_format_is_ok_on_the_cpu_and_on_a_gpu() {
         "matmul.txt",
         "images.txt",
     ];
-    let files =
-        samples.map(|name| format!("'{}'", project_file(&format!("tests/fixtures/import/{name}"))));
+    let files = samples.map(|name| project_argument(&format!("tests/fixtures/import/{name}")));
     for device in ["cpu".to_owned()].into_iter().chain(promised_gpu()) {
         let command =
             format!("run {} --device {device} --check-only --format json", files.join(" "));
@@ -29,7 +28,7 @@ fn a_sample_of_each_format_is_ok_on_the_cpu_and_on_a_gpu() {
             "{}",
             output.stderr
         );
-        output.cases().iter().for_each(|case| assert_eq!(case["status"], "ok", "{case}"));
+        assert_each_case(&output.cases(), |case| case["status"] == "ok");
     }
 }
 

@@ -1,11 +1,11 @@
 //! Real workload files of the other tools, which are not part of this repository.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::support::{Folder, left_out, project_file, promised_devices};
+use crate::support::{Folder, files_under, left_out, project_file, promised_devices};
 
 const CORPUS: &str = "../shared/data";
 
@@ -27,11 +27,6 @@ const LOSSES: &[(&str, u64, &[&str])] = &[
     // A reorder is the price of oneDNN's blocked layouts, which no other library has.
     ("onednn-verbose/resnet-block.log", 70, &["a reorder"]),
 ];
-
-fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
-}
 
 /// Checks every case of `spec.yaml`, and runs the cheapest unless even that would take seconds.
 fn runs_its_cheapest_case(folder: &Folder, name: &str) -> bool {

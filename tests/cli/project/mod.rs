@@ -1,0 +1,5 @@
+//! The project itself: its imports, its manual and its package.
+
+mod architecture;
+mod docs;
+mod package;

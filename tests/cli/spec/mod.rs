@@ -1,0 +1,7 @@
+//! Reading specs: what they expand to, and how bad ones are refused.
+
+mod bad_specs;
+mod expand;
+mod limits;
+mod schema;
+mod tensor_files;

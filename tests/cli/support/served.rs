@@ -1,0 +1,24 @@
+//! Holds a library to what its manual claims.
+
+use std::collections::BTreeSet;
+
+use super::{Folder, assert_each_case, list, project_text, promised};
+
+/// Every case of `spec` passes on the library, and its ops are those that the library's page lists.
+pub fn assert_serves_its_manuals_ops(library: &str, backend: &str, spec: &str) {
+    let folder = Folder::with_spec(spec);
+    folder.opseq("validate spec.yaml").exits(0);
+    let Some(device) = promised(backend) else { return };
+    let options = format!("--device {device} --set impl={library} --check-only --format json");
+    let cases = folder.opseq(&format!("run spec.yaml {options}")).cases();
+    assert_each_case(&cases, |case| case["status"] == "ok");
+    let steps = cases.iter().flat_map(|case| list(&case["steps"]));
+    let served = steps.filter(|step| step["impl"] == library && step["status"] == "ok");
+    let served: BTreeSet<&str> = served.filter_map(|step| step["op"].as_str()).collect();
+
+    let manual = project_text(&format!("docs/{library}.md"));
+    let section = manual.split("\n## ").find(|text| text.starts_with("What it serves")).unwrap();
+    let first_cells = section.lines().filter_map(|row| row.strip_prefix("| ")?.split('|').next());
+    let claimed = first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2));
+    assert_eq!(served, claimed.collect());
+}
