@@ -1,7 +1,4 @@
 // Lets one kernel be built as C for the CPU and as CUDA. DTYPE is 0 for f32, 1 for f16, 2 for bf16.
-#ifndef DTYPE
-#define DTYPE 0
-#endif
 
 #ifdef __CUDACC_RTC__
 #define KERNEL __global__ void
@@ -10,9 +7,7 @@
     for (long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x; i < (count); i += gridDim.x * (long long)blockDim.x)
 #define STATE __device__
 #else
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #define KERNEL void
 #define HELPER static inline
 #define FOR_EACH(i, count) for (long long i = 0; i < (count); i++)
