@@ -50,7 +50,8 @@ vars:
   scores: "{{ [batch, channels * size * size] if op.per | default('') == 'instance' else images }}"
   statistics: "{{ images[1:] if op.mode | default('') == 'per_activation' else [channels] }}"
   # A gradient that needs the forward pass's results runs that pass first, outside the time.
-  untimed: "{{ direction == 'backward' }}"
+  directions: {forward: {untimed: false}, backward: {untimed: true}}
+  untimed: "{{ directions[direction].untimed }}"
 where:
   - direction == op.only | default(direction)
 

@@ -73,6 +73,8 @@ vars:
     server: {speech: [1, 2, 4], ocr: [1], face: [1], vgg: [1, 2], inception: [1, 2], vision: [1, 2], speaker: [1, 2], resnet: [1, 2]}
     device: {keyword: [1], resnet: [1]}
     training: {speech: [4, 8, 16, 32], ocr: [16], face: [8], vgg: [8, 16], inception: [16], vision: [8, 16], speaker: [16], resnet: [8, 16]}
+  directions: {forward: conv, backward_data: conv_backward_data, backward_filter: conv_backward_filter}
+  op: "{{ directions[direction] }}"
   x_shape: "{{ [batch] + layer.image }}"
   w_shape: "{{ [layer.k, layer.image[0]] + layer.taps }}"
   strides: "{{ layer.stride if layer.stride is sequence else [layer.stride] * 2 }}"
@@ -89,12 +91,12 @@ tensors:
     - (layer.image[2] + 2 * layer.pad - layer.taps[1]) // strides[1] + 1
 
 steps:
-  - if: direction == "forward"
+  - if: op == "conv"
     conv: {x: x, w: w, stride: "{{ strides }}", padding: layer.pad}
     out: y
-  - if: direction == "backward_data"
+  - if: op == "conv_backward_data"
     conv_backward_data: {dy: dy, w: w, x_shape: x_shape, stride: "{{ strides }}", padding: layer.pad}
     out: dx
-  - if: direction == "backward_filter"
+  - if: op == "conv_backward_filter"
     conv_backward_filter: {x: x, dy: dy, w_shape: w_shape, stride: "{{ strides }}", padding: layer.pad}
     out: dw

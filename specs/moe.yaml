@@ -14,7 +14,8 @@ vars:
   dtype: f16
   rows: "{{ tokens * active }}"
   # The first `active` experts get `crowd` rows each, and the others share what is left.
-  crowd: "{{ {'even': 0, 'skewed': tokens // 2 if experts > active else 0}[routing] }}"
+  crowds: {even: 0, skewed: "{{ tokens // 2 if experts > active else 0 }}"}
+  crowd: "{{ crowds[routing] }}"
   others: "{{ experts - active if crowd else experts }}"
   share: "{{ (rows - crowd * active) // others }}"
   odd: "{{ (rows - crowd * active) % others }}"

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use indexmap::IndexSet;
 use serde::de::{self, Expected, Unexpected};
 
 use super::NodeId;
@@ -47,23 +48,21 @@ impl Fault {
     }
 }
 
-/// The nearest of the known names, or else the first of them.
+/// The known names that are nearest, or else the first of them all.
 pub fn suggest(name: &str, known: &[impl AsRef<str>]) -> String {
     const LISTED: usize = 24;
+    const MOST_GUESSES: usize = 3;
     let known = || known.iter().map(AsRef::as_ref);
     let typed: String = name.to_lowercase().chars().take(64).collect();
     let distance = |other: &str| strsim::osa_distance(&typed, &other.to_lowercase());
     let length = typed.chars().count();
-    match known().min_by_key(|other| distance(other)) {
-        None => "none is defined here".into(),
-        Some(nearest) if distance(nearest) <= (length + 1) / 3 => {
-            format!("did you mean `{nearest}`?")
-        }
-        Some(_) => {
-            let more = if known().count() > LISTED { ", …" } else { "" };
-            format!("choose one of {}{more}", known().take(LISTED).collect::<Vec<_>>().join(", "))
-        }
+    let Some(least) = known().map(distance).min() else { return "none is defined here".into() };
+    let nearest: IndexSet<_> = known().filter(|other| distance(other) == least).collect();
+    if least <= (length + 1) / 3 && nearest.len() <= MOST_GUESSES {
+        return format!("did you mean `{}`?", Vec::from_iter(nearest).join("` or `"));
     }
+    let more = if known().count() > LISTED { ", …" } else { "" };
+    format!("choose one of {}{more}", known().take(LISTED).collect::<Vec<_>>().join(", "))
 }
 
 impl Display for Fault {
@@ -98,5 +97,17 @@ impl de::Error for Fault {
 
     fn missing_field(key: &'static str) -> Self {
         Self::missing(NodeId::NONE, key)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_that_are_equally_near_are_all_suggested() {
+        assert_eq!(suggest("8B", &["1b", "8b"]), "did you mean `8b`?");
+        assert_eq!(suggest("7b", &["1b", "8b", "405b"]), "did you mean `1b` or `8b`?");
+        assert_eq!(suggest("w", &["w1", "w2", "w3", "w4"]), "choose one of w1, w2, w3, w4");
     }
 }

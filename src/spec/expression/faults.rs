@@ -1,7 +1,8 @@
 //! Says why an expression has no value, in the spec's terms.
 
 use minijinja::value::ValueKind;
-use minijinja::{Error, ErrorKind};
+use minijinja::{Error, ErrorKind, Value};
+use regex_lite::Regex;
 
 use crate::spec::helpers::{self, ENVIRONMENT};
 use crate::spec::{Fault, NodeId, Scope, suggest};
@@ -34,10 +35,7 @@ pub fn undefined(paths: impl IntoIterator<Item = String>, scope: &Scope) -> Opti
         for field in parts {
             let Some(inner) = value.get_attr(field).ok().filter(|v| !v.is_undefined()) else {
                 let remedy = match value.kind() {
-                    ValueKind::Map => {
-                        let fields = value.try_iter().ok()?.map(|key| key.to_string());
-                        suggest(field, &fields.collect::<Vec<_>>())
-                    }
+                    ValueKind::Map => suggest(field, &fields(&value)),
                     _ => format!("it is {value:?} here, not a record"),
                 };
                 return Some(fault(format!("`{owner}` has no field `{field}`"), remedy));
@@ -46,6 +44,25 @@ pub fn undefined(paths: impl IntoIterator<Item = String>, scope: &Scope) -> Opti
         }
         None
     })
+}
+
+/// The first look-up such as `models[model]` in which the record lacks what the variable names.
+pub fn failed_lookup(source: &str, scope: &Scope) -> Option<Fault> {
+    let lookup = Regex::new(r"(?:^|[^\w.])(\w+)\[\s*(\w+)\s*\]").expect("the pattern is valid");
+    lookup.captures_iter(source).find_map(|found| {
+        let (_, [owner, index]) = found.extract();
+        let (record, key) = (&scope.find(owner)?.value, &scope.find(index)?.value);
+        let is_absent =
+            record.kind() == ValueKind::Map && record.get_item(key).ok()?.is_undefined();
+        is_absent.then(|| {
+            let cause = format!("`{index}` is `{key}`, and `{owner}` has no such field");
+            fault(cause, suggest(&key.to_string(), &fields(record)))
+        })
+    })
+}
+
+fn fields(record: &Value) -> Vec<String> {
+    record.try_iter().into_iter().flatten().map(|key| key.to_string()).collect()
 }
 
 pub fn explain(error: &Error) -> Fault {

@@ -9,7 +9,7 @@ use minijinja::{Error, ErrorKind, Value};
 
 use super::helpers::ENVIRONMENT;
 use super::{Fault, Scope, literal};
-use faults::{explain, fault, is_global, undefined};
+use faults::{explain, failed_lookup, fault, is_global, undefined};
 
 /// minijinja's compiler recurses once for each operator of a chain.
 const MAX_LENGTH: usize = 2000;
@@ -126,7 +126,9 @@ impl Expression {
         let mut room = MAX_VALUES;
         let value = result.and_then(|value| check(&value, 0, &mut room).map(|()| value));
         let value = value.map_err(|error| {
+            let is_undefined = error.kind() == ErrorKind::UndefinedError;
             undefined(self.code.undeclared_variables(true), scope)
+                .or_else(|| failed_lookup(&self.source, scope).filter(|_| is_undefined))
                 .unwrap_or_else(|| explain(&error))
         })?;
         // `/` always gives a float, yet 768 / 2 is to be a whole number.

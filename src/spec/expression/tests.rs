@@ -56,6 +56,16 @@ fn nothing_undefined_or_unbounded_passes() {
     }
 }
 
+#[test]
+fn a_lookup_that_fails_names_the_choices() {
+    for text in ["model[n]", "2 * model[ n ].size", "model[n]['size'] | default(1)"] {
+        let message = evaluate(text).expect_err(text).to_string();
+        assert_eq!(message, "`n` is `6`, and `model` has no such field; choose one of hidden");
+    }
+    let other_fault = evaluate("(model[n] | default(1)) // 0").unwrap_err();
+    assert!(other_fault.cause.contains("division by zero"), "{other_fault}");
+}
+
 /// An expression with its value, worked out here; `None` once it has divided by zero.
 fn arithmetic() -> impl Strategy<Value = (String, Option<i64>)> {
     let number = (-9..10i64).prop_map(|number| (format!("({number})"), Some(number)));

@@ -70,7 +70,7 @@ const MISTAKES: &[[&str; 5]] = &[
     ["name: café", "measure: {workspace: 2 miles}", "1:22", "unknown unit", "MiB"],
     ["compare: m", "compare: mm", "14:19", "unknown axis `mm`", "did you mean `m`?"],
     ["baseline: 2", "baseline: 128", "14:32", "no value `128`", "2, 4"],
-    ["{k: 3}", "{k: 3, impl: cublast}", "4:20", "unknown implementation", "`cublaslt`?"],
+    ["{k: 3}", "{k: 3, impl: cublast}", "4:20", "unknown implementation", "`cublaslt` or `cublas`?"],
     ["if: false", "impl: mine", "13:11", "implements gemm, not softmax", "another kernel"],
     ["op: gemm", "op: gem", "16:14", "unknown op `gem`", "`gemm`?"],
     ["args:", "arg:", "16:45", "unknown key `arg`", "`args`?"],
