@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Error, Plan};
 use crate::import::{Format, Imported, Options, Source, Suite, WeightsFile};
-use crate::plan::{self, Overrides};
+use crate::plan;
 use crate::process::cache_folder;
 
 /// Gathers inputs and variables, and makes a [`Plan`] of them.
@@ -13,9 +13,8 @@ use crate::process::cache_folder;
 #[must_use]
 pub struct Loader {
     pub(crate) inputs: Vec<Input>,
-    pub(crate) overrides: Overrides,
     pub(crate) from: Option<Format>,
-    /// How logs and models are read. The overrides and the place for weights are added on reading.
+    /// The place for a model's weights is added on reading.
     pub(crate) options: Options,
 }
 
@@ -48,7 +47,7 @@ impl Loader {
 
     /// Replaces or adds an axis or a variable, as `--set` does: `set("dtype", "f16,bf16")`.
     pub fn set(mut self, name: &str, values: &str) -> Self {
-        self.overrides.set.push(format!("{name}={values}"));
+        self.options.overrides.set.push(format!("{name}={values}"));
         self
     }
 
@@ -69,7 +68,7 @@ impl Loader {
             texts.push(imported.spec);
             notes.extend(imported.report);
         }
-        let cases = plan::Plan::new(texts, &self.overrides).map_err(Error::input)?;
+        let cases = plan::Plan::new(texts, &self.options.overrides).map_err(Error::input)?;
         Ok(Plan { cases, notes, arguments: self.arguments() })
     }
 
@@ -91,8 +90,6 @@ impl Loader {
         self.check_model_flags(format, &source.path)?;
         let beside = spec_file.map(|spec| WeightsFile::Beside(spec.with_extension("safetensors")));
         let options = Options {
-            set: self.overrides.set.clone(),
-            input: self.overrides.input.clone(),
             weights: beside.or_else(|| Some(WeightsFile::Cached(cache_folder()?.join("weights")))),
             ..self.options.clone()
         };
@@ -117,7 +114,8 @@ impl Loader {
     /// What the public methods have chosen, as the command line would say it.
     fn arguments(&self) -> Vec<String> {
         let paths = self.inputs.iter().map(|input| input.path.display().to_string());
-        let settings = self.overrides.set.iter().flat_map(|set| ["--set".into(), set.clone()]);
+        let settings =
+            self.options.overrides.set.iter().flat_map(|set| ["--set".into(), set.clone()]);
         paths.chain(settings).collect()
     }
 }

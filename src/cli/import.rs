@@ -71,9 +71,10 @@ impl Reading {
             layers: self.layers,
             only: self.only.clone(),
             pad: self.pad,
-            ..Options::default()
+            overrides,
+            weights: None,
         };
-        Loader { inputs: Vec::new(), overrides, from: self.from, options }
+        Loader { inputs: Vec::new(), from: self.from, options }
     }
 }
 
@@ -87,7 +88,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (format, imported) = loader.read(&loader.inputs[0], output)?;
     imported.report.iter().for_each(output::note);
     if let Some(suite) = Suite::named(input)? {
-        check_copy(suite, &loader.overrides, output)?;
+        check_copy(suite, &loader.options.overrides, output)?;
         output.and_then(Path::parent).map(|folder| suite.copy_files(folder)).transpose()?;
     } else if format == Format::Spec {
         let path = imported.spec.path.display().to_string();
@@ -100,7 +101,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
         .into());
     }
-    let Overrides { set, input: supplied } = &loader.overrides;
+    let Overrides { set, input: supplied } = &loader.options.overrides;
     if !format.is_model() && set.len() + supplied.len() > 0 {
         output::note("warning: --set and --input change only a model's spec; give them to `run`");
     }

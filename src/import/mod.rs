@@ -26,6 +26,7 @@ mod write;
 
 use std::path::Path;
 
+use crate::plan::Overrides;
 use crate::spec::SpecText;
 pub use format::Format;
 pub use net::WeightsFile;
@@ -47,9 +48,8 @@ pub struct Options {
     pub layers: bool,
     pub only: Option<String>,
     pub pad: Option<u16>,
-    /// `--set` and `--input`, as typed, which may decide a model's sizes.
-    pub set: Vec<String>,
-    pub input: Vec<String>,
+    /// These may decide a model's sizes.
+    pub overrides: Overrides,
     pub weights: Option<WeightsFile>,
 }
 

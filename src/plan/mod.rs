@@ -31,7 +31,7 @@ pub use case::{
     Action, Buffer, Case, Contents, Implementation, MeasureOptions, Reference, Step, UserKernel,
     VerifyOptions, Warmup, Work,
 };
-pub use overrides::Overrides;
+pub use overrides::{Overrides, Supplied};
 pub use problem::Problem;
 pub use search::{Algo, Candidate, SearchOptions, Space};
 

@@ -23,7 +23,7 @@ pub struct Overrides {
 pub type Supplied = Arc<[(String, TensorFile)]>;
 
 impl Overrides {
-    pub(super) fn settings(&self) -> Result<Vec<Axis>, Diagnostic> {
+    pub fn settings(&self) -> Result<Vec<Axis>, Diagnostic> {
         let setting = |(name, values): (&str, &str)| match name {
             "device" => Err(Diagnostic::new("`device` is no variable", "use --device")),
             _ => read_values(name, values).map_err(|fault| {
@@ -33,7 +33,7 @@ impl Overrides {
         assignments("--set", "NAME=V1,V2", &self.set)?.into_iter().map(setting).collect()
     }
 
-    pub(super) fn supplied(&self) -> Result<Supplied, Diagnostic> {
+    pub fn supplied(&self) -> Result<Supplied, Diagnostic> {
         let assignments = assignments("--input", "NAME=FILE.npy", &self.input)?;
         let supply = |(name, file): (&str, &str)| {
             (name.to_owned(), TensorFile::parse(file, |path| path.into()))

@@ -12,8 +12,9 @@ use super::fit::Fit;
 use super::{Model, Net, Origin};
 use crate::import::Options;
 use crate::import::write::Spec;
-use crate::spec::Diagnostic;
-use crate::tensor::{DType, TensorDesc, TensorFile};
+use crate::plan::Supplied;
+use crate::spec::{Axis, Diagnostic};
+use crate::tensor::{DType, TensorDesc};
 
 pub const BATCH: &str = "batch";
 /// For a size other than the batch that nothing gives.
@@ -92,33 +93,29 @@ impl Variable {
     }
 
     /// From `--set`, else from the shape of a supplied input.
-    fn asked_for(&self, inputs: &[ModelInput], options: &Options) -> Vec<usize> {
-        let settings = options.set.iter().filter_map(|text| text.split_once('='));
-        let own = settings.filter(|(name, _)| {
-            name.trim() == self.name || Some(name.trim().into()) == self.alias()
-        });
-        let set: Vec<usize> = own
-            .flat_map(|(_, list)| list.split(','))
-            .filter_map(|n| n.trim().parse().ok())
-            .collect();
+    fn asked_for(
+        &self,
+        inputs: &[ModelInput],
+        settings: &[Axis],
+        supplied: &Supplied,
+    ) -> Vec<usize> {
+        let is_own = |axis: &&Axis| {
+            *axis.name == self.name || self.alias().is_some_and(|alias| *axis.name == alias)
+        };
+        let values = settings.iter().filter(is_own).flat_map(|axis| &axis.values);
+        let set: Vec<usize> = values.filter_map(|(value, _)| value.as_usize()).collect();
         let of_file = |&(input, axis): &(usize, usize)| {
-            let (_, file) = supplied(options).find(|(name, _)| *name == inputs[input].name)?;
+            let (_, file) = supplied.iter().find(|(name, _)| *name == inputs[input].name)?;
             file.header().ok()?.shape.get(axis).copied()
         };
         if set.is_empty() { Vec::from_iter(self.places.iter().find_map(of_file)) } else { set }
     }
 }
 
-fn supplied(options: &Options) -> impl Iterator<Item = (String, TensorFile)> {
-    let pairs = options.input.iter().filter_map(|text| text.split_once('='));
-    pairs.map(|(name, file)| {
-        (name.trim().into(), TensorFile::parse(file.trim(), |path| path.into()))
-    })
-}
-
 struct Builder<'a> {
     model: &'a dyn Model,
     options: &'a Options,
+    supplied: Supplied,
     variables: Vec<Variable>,
 }
 
@@ -130,8 +127,9 @@ pub fn general_net(
 ) -> Result<(Net, Spec), Diagnostic> {
     let (path, mut spec, mut variables) =
         (path.display(), Spec::default(), variables(model.inputs()));
+    let (settings, supplied) = (options.overrides.settings()?, options.overrides.supplied()?);
     for variable in &mut variables {
-        variable.values = variable.asked_for(model.inputs(), options);
+        variable.values = variable.asked_for(model.inputs(), &settings, &supplied);
         if variable.values.is_empty() {
             variable.values.push(match (&variable.stands_for, variable.name.as_str()) {
                 (Dim::Fixed(size), _) => *size,
@@ -145,7 +143,7 @@ pub fn general_net(
             });
         }
     }
-    let builder = Builder { model, options, variables };
+    let builder = Builder { model, options, supplied, variables };
     let base: Vec<usize> = builder.variables.iter().map(|variable| variable.values[0]).collect();
     let mut net = builder.build(&base).map_err(|reasons| {
         let error = Diagnostic::new(format!("{path} cannot be imported"), "");
@@ -177,7 +175,7 @@ pub fn general_net(
 
 impl Builder<'_> {
     fn build(&self, values: &[usize]) -> Result<Net, Vec<String>> {
-        let mut net = Net { supplied: supplied(self.options).collect(), ..Net::default() };
+        let mut net = Net { supplied: self.supplied.iter().cloned().collect(), ..Net::default() };
         let size = |dim: &Dim| if let Dim::Fixed(size) = dim { *size } else { 0 };
         let inputs = self.model.inputs();
         let mut shapes: Vec<Vec<usize>> =
