@@ -1,5 +1,6 @@
 //! The flags of `run` that speak to the CPU's profilers, and make oneDNN do so.
 
+use super::output;
 use crate::process;
 
 const ITT_COLLECTOR: &str = "INTEL_LIBITTNOTIFY64";
@@ -32,9 +33,9 @@ impl Profiling {
     /// Workers inherit the variables that oneDNN reads. Call it before any thread is started.
     pub fn export(&self) {
         if self.itt && std::env::var_os(ITT_COLLECTOR).is_none() {
-            eprintln!(
+            output::note(format_args!(
                 "warning: nothing collects --itt's tasks; run under VTune, which sets {ITT_COLLECTOR}"
-            );
+            ));
         }
         if self.onednn_verbose {
             process::export("ONEDNN_VERBOSE", "1");

@@ -149,9 +149,9 @@ impl Listing {
             _ => {
                 let mut cells = vec![case.index.to_string()];
                 cells.extend(case.params.values().map(label).chain(counts));
-                cells.push(number::scaled(case.flops, 1000.0, number::COUNTS));
-                cells.push(number::scaled(case.bytes, 1000.0, number::DECIMAL_BYTES));
-                cells.push(number::scaled(case.memory, 1024.0, number::BINARY_BYTES));
+                cells.push(number::count(case.flops as f64));
+                cells.push(number::traffic(case.bytes as f64));
+                cells.push(number::memory(case.memory as f64));
                 cells.push(case.problem.into());
                 self.line(cells)
             }

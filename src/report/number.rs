@@ -8,10 +8,6 @@ pub const NONE: &str = "–";
 /// The least share that would round to a percentage of four digits.
 const PAST_PERCENT: f64 = 9.995;
 
-pub const COUNTS: [&str; 6] = ["", " k", " M", " G", " T", " P"];
-pub const DECIMAL_BYTES: [&str; 6] = [" B", " kB", " MB", " GB", " TB", " PB"];
-pub const BINARY_BYTES: [&str; 6] = [" B", " KiB", " MiB", " GiB", " TiB", " PiB"];
-
 /// At least `digits` significant digits, with no exponent unless the value is extreme.
 pub fn significant(value: f64, digits: usize) -> String {
     if !value.is_finite() {
@@ -90,20 +86,26 @@ pub fn error(relative: f64) -> String {
     }
 }
 
-/// Three digits and the unit that suits them.
-pub fn scaled(count: u64, base: f64, units: [&str; 6]) -> String {
-    let in_unit = |power: usize| count as f64 / base.powi(power as i32);
-    match (0..units.len()).find(|power| in_unit(*power) < 999.5).unwrap_or(units.len() - 1) {
-        0 => format!("{count}{}", units[0]),
-        power => format!("{}{}", significant(in_unit(power), 3), units[power]),
-    }
+pub fn count(count: f64) -> String {
+    scaled(count, 1000.0, ["", " k", " M", " G", " T", " P"])
 }
 
-pub fn bytes(count: f64) -> String {
-    let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
-    match units.into_iter().find(|(size, _)| count >= f64::from(*size)) {
-        Some((size, unit)) => format!("{} {unit}", significant(count / f64::from(size), 3)),
-        None => format!("{count} B"),
+/// Bytes that are moved, in powers of ten as rates are.
+pub fn traffic(bytes: f64) -> String {
+    scaled(bytes, 1000.0, [" B", " kB", " MB", " GB", " TB", " PB"])
+}
+
+/// Bytes that are held.
+pub fn memory(bytes: f64) -> String {
+    scaled(bytes, 1024.0, [" B", " KiB", " MiB", " GiB", " TiB", " PiB"])
+}
+
+/// Three digits and the unit that suits them.
+fn scaled(count: f64, base: f64, units: [&str; 6]) -> String {
+    let in_unit = |power: usize| count / base.powi(power as i32);
+    match (0..units.len()).find(|power| in_unit(*power) < 999.5).unwrap_or(units.len() - 1) {
+        0 => format!("{count:.0}{}", units[0]),
+        power => format!("{}{}", significant(in_unit(power), 3), units[power]),
     }
 }
 
@@ -133,7 +135,7 @@ mod tests {
 
     #[test]
     fn a_count_that_rounds_up_moves_to_the_next_unit() {
-        let shown = [0, 999, 1000, 999_499, 999_500].map(|count| scaled(count, 1e3, COUNTS));
+        let shown = [0.0, 999.0, 1000.0, 999_499.0, 999_500.0].map(count);
         assert_eq!(shown, ["0", "999", "1.00 k", "999 k", "1.00 M"]);
     }
 }

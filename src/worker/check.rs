@@ -176,7 +176,10 @@ impl Trial<'_> {
         if verdict.vacuous && !self.warned_of_zeros {
             self.warned_of_zeros = true;
             let name = &self.steps[index].step.name;
-            self.warn(format!("a kernel that wrote zeros would have passed step `{name}`; use other data or tighter tolerances"));
+            self.warn(format!(
+                "a kernel that wrote zeros would have passed step `{name}`; use other data or \
+                 tighter tolerances"
+            ));
         }
         Ok(verdict.fault)
     }

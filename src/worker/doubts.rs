@@ -18,7 +18,11 @@ pub fn doubts(record: &CaseRecord, device: &DeviceInfo) -> Vec<String> {
         if exceeds(step.flops as f64, device.peak_flops)
             || exceeds(from_memory, device.peak_bandwidth)
         {
-            doubts.push(format!("step `{}` is faster than this device can be; does it do all the work that its cost counts?", step.name));
+            doubts.push(format!(
+                "step `{}` is faster than this device can be; does it do all the work that its \
+                 cost counts?",
+                step.name
+            ));
         }
     }
     doubts

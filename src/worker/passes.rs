@@ -94,7 +94,11 @@ impl Passes {
         ) {
             Rotation::Cold(copies) => copies,
             Rotation::Lukewarm(copies) => {
-                trial.warn(format!("the rotated copies fit in the {} MiB cache, so this is not cold; raise `rotate_size`", cache >> 20));
+                trial.warn(format!(
+                    "the rotated copies fit in the {} MiB cache, so this is not cold; raise \
+                     `rotate_size`",
+                    cache >> 20
+                ));
                 copies
             }
             Rotation::Impossible(reason) => {

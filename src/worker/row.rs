@@ -11,6 +11,8 @@ use crate::verify::Poison;
 
 /// Left free for libraries' workspaces, scratch buffers and the flush.
 const HEADROOM: f64 = 0.05;
+const IN_TURN: &str =
+    "the variants do not fit in memory together, so they were timed one after another";
 
 /// Sends a `Finished` reply for every job.
 pub fn run(bench: Bench, jobs: &[Job]) {
@@ -28,7 +30,7 @@ pub fn run(bench: Bench, jobs: &[Job]) {
                 trial.check(Poison::Second);
             }
             if in_turn {
-                trial.warn("the variants do not fit in memory together, so they were timed one after another".into());
+                trial.warn(IN_TURN.into());
             }
             trial.finish();
         }

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use crate::backends::{self, Device};
-use crate::cli::Refusal;
-use crate::ops::{self, Entry};
-use crate::plan::{Overrides, Plan, Work};
+use crate::cli::{Refusal, output};
+use crate::ops::Entry;
+use crate::plan::{Overrides, Plan, Problem};
 use crate::primitive::Primitive;
 use crate::record::BackendInfo;
 use crate::spec::SpecText;
@@ -38,7 +38,9 @@ impl Implementations {
 pub fn on_this_machine(entry: &Entry) -> Result<Vec<Implementations>, Refusal> {
     let lowerings = lowerings(entry)?;
     let on_first_device = |backend: &BackendInfo| {
-        let device = backends::open(backend.devices.first()?.id.parse().ok()?).ok()?;
+        let id = backend.devices.first()?.id.parse().ok()?;
+        let left_out = |error: &_| output::note(format_args!("warning: {id} is left out: {error}"));
+        let device = backends::open(id).inspect_err(left_out).ok()?;
         Some(on_device(&*device, backend, &lowerings))
     };
     Ok(supervisor::survey().iter().filter_map(on_first_device).collect())
@@ -66,15 +68,11 @@ fn lowerings(entry: &Entry) -> Result<Lowerings, Refusal> {
     let mut lowerings = Lowerings::default();
     for index in 0..plan.len() {
         let case = plan.case(index)?;
-        let descs =
-            |ids: &[usize]| ids.iter().map(|&id| case.buffers[id].desc.clone()).collect::<Vec<_>>();
         for step in case.steps().filter(|step| step.work.op_name() == entry.name) {
-            let Work::Op { name, keys } = &step.work else { continue };
-            let op = ops::rebuild(name, keys, &descs(&step.inputs))?;
-            let out = ops::output_operands(step.inputs.len(), descs(&step.outputs));
-            if out.iter().any(|out| out.desc.elements() > 0) {
-                lowerings.primitives.extend(op.primitive(&out));
-                lowerings.has_host_function |= op.host_function(&out).is_some();
+            let problem = Problem::of(step, &case.buffers)?;
+            if let Some(op) = problem.op.as_ref().filter(|_| !problem.is_empty()) {
+                lowerings.primitives.extend(op.primitive(&problem.out));
+                lowerings.has_host_function |= op.host_function(&problem.out).is_some();
             }
         }
     }

@@ -66,7 +66,7 @@ fn step_rows(case: &CaseRecord, step: &StepRecord) -> Vec<Row> {
             if is_best { outcome.toned(Tone::Good) } else { outcome },
             speed_up.unwrap_or_default(),
             Cell::new(if is_best { "*" } else { "" }).toned(Tone::Good),
-            Cell::optional(algo.workspace.map(|bytes| bytes as f64), number::bytes),
+            Cell::optional(algo.workspace.map(|bytes| bytes as f64), number::memory),
             Cell::optional(algo.error.map(|error| error.relative), number::error),
             note(algo),
         ])

@@ -60,7 +60,7 @@ fn table(
 
 fn show(name: &str, value: f64) -> String {
     match PlainCounter::named(name) {
-        Some(PlainCounter::DramBytes) => number::scaled(value as u64, 1e3, number::DECIMAL_BYTES),
+        Some(PlainCounter::DramBytes) => number::traffic(value),
         Some(_) => format!("{value:.1}%"),
         None if value.fract() == 0.0 && value.abs() < 1e15 => format!("{value}"),
         None => number::significant(value, 4),

@@ -96,9 +96,9 @@ impl Search<'_> {
                 time.map(Cell::time).unwrap_or_default(),
                 standing,
                 Cell::optional(uses(|uses| uses.registers), |count| count.to_string()),
-                Cell::optional(uses(|uses| uses.spill_bytes), number::bytes),
-                Cell::optional(uses(|uses| uses.stack_bytes).filter(|_| has_stack), number::bytes),
-                Cell::optional(uses(|uses| uses.shared_bytes), number::bytes),
+                Cell::optional(uses(|uses| uses.spill_bytes), number::memory),
+                Cell::optional(uses(|uses| uses.stack_bytes).filter(|_| has_stack), number::memory),
+                Cell::optional(uses(|uses| uses.shared_bytes), number::memory),
             ];
             Row::from(values.chain(figures).collect::<Vec<_>>())
         });

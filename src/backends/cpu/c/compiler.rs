@@ -27,7 +27,8 @@ impl Compiler {
         let command = named.as_deref().unwrap_or("cc");
         let missing = || {
             Error::Unavailable(format!(
-                "C kernels need a C compiler, and `{command}` cannot be run; install gcc or clang, or set CC to one"
+                "C kernels need a C compiler, and `{command}` cannot be run; install gcc or \
+                 clang, or set CC to one"
             ))
         };
         let mut words = shlex::split(command)
