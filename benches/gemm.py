@@ -1,11 +1,12 @@
 """opseq's products beside PyTorch's on the GPU and NumPy's on the CPU, and its start-up time.
 
 Usage: python benches/gemm.py [gpu] [narrow] [cpu] [start] [onednn]
+
+`onednn` is left out unless named.
 """
 
 import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,7 @@ from functools import partial
 from harness import (
     OPSEQ,
     Json,
+    chosen_parts,
     describe_device,
     equally_loaded_us,
     keep_freed_memory,
@@ -146,5 +148,5 @@ def start() -> None:
 
 if __name__ == "__main__":
     parts = {"start": start, "cpu": cpu, "gpu": gpu, "narrow": narrow, "onednn": onednn}
-    for name in sys.argv[1:] or ["start", "cpu", "gpu", "narrow"]:
+    for name in chosen_parts(parts, only_if_named="onednn"):
         parts[name]()

@@ -8,9 +8,10 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,13 @@ ROOT = Path(__file__).resolve().parent.parent
 OPSEQ = os.environ.get("OPSEQ", str(ROOT / "target/release/opseq"))
 
 Json = dict[str, Any]
+
+
+def chosen_parts(parts: Collection[str], only_if_named: str = "") -> list[str]:
+    """The parts of a script that the command line names, or else the usual ones."""
+    if unknown := [name for name in sys.argv[1:] if name not in parts]:
+        sys.exit(f"there is no part {unknown[0]}; choose from {', '.join(parts)}")
+    return sys.argv[1:] or [name for name in parts if name != only_if_named]
 
 
 @contextmanager

@@ -9,14 +9,20 @@ test of the search strategies replays.
 import json
 import os
 import shutil
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from harness import ROOT, Json, describe_device, print_table, run_opseq, verified_us
+from harness import ROOT, Json, chosen_parts, describe_device, print_table, run_opseq, verified_us
 
 GPU = ("--device", "cuda:0")
+
+
+def rewrite(spec: Path, old: str, new: str) -> None:
+    text = spec.read_text()
+    if old not in text:
+        raise RuntimeError(f"{spec.name} does not hold `{old}`")
+    spec.write_text(text.replace(old, new))
 
 
 def climb(spec: Path, *flags: str) -> None:
@@ -40,8 +46,8 @@ def timed(spec: Path, rung: str, size: int) -> tuple[float, Json]:
 
 def sgemm(specs: Path) -> None:
     spec = specs / "sgemm-ladder.yaml"
-    spec.write_text(spec.read_text().replace("impl: [vendor,", "impl: [cublas, cublaslt, builtin,"))
-    spec.write_text(spec.read_text().replace("baseline: vendor", "baseline: cublas"))
+    rewrite(spec, "impl: [vendor,", "impl: [cublas, cublaslt, builtin,")
+    rewrite(spec, "baseline: vendor", "baseline: cublas")
     climb(spec)
 
 
@@ -59,8 +65,7 @@ def edit(specs: Path) -> None:
 
 def record(specs: Path) -> None:
     spec = specs / "sgemm-ladder.yaml"
-    whole = "10-warp-tiles.cu\n    search: {strategy: exhaustive}"
-    spec.write_text(spec.read_text().replace("10-warp-tiles.cu", whole))
+    rewrite(spec, "10-warp-tiles.cu", "10-warp-tiles.cu\n    search: {strategy: exhaustive}")
     timed(spec, "warp_tiles", 2048)
     journal = max(
         (specs.parent / "cache/searches").iterdir(), key=lambda path: path.stat().st_mtime
@@ -79,9 +84,10 @@ if __name__ == "__main__":
         "sgemm": sgemm,
         "tensor-core": lambda specs: climb(specs / "tensor-core-ladder.yaml"),
         "edit": edit,
+        "record": record,
     }
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["OPSEQ_CACHE_DIR"] = f"{scratch}/cache"
         copy = Path(shutil.copytree(ROOT / "specs", f"{scratch}/specs"))
-        for name in sys.argv[1:] or parts:
-            {**parts, "record": record}[name](copy)
+        for name in chosen_parts(parts, only_if_named="record"):
+            parts[name](copy)

@@ -66,7 +66,7 @@ def run_case(folder: Path, device: str) -> tuple[str, str]:
     """The verdict, and what is known of its cause."""
     graph, data = onnx.load(folder / "model.onnx").graph, folder / "test_data_set_0"
     with tempfile.TemporaryDirectory() as scratch:
-        command = [str(OPSEQ), "run", str(folder / "model.onnx"), "--device", device]
+        command = [OPSEQ, "run", str(folder / "model.onnx"), "--device", device]
         command += ["--check-only", "--dump", f"{scratch}/out"]
         for index, value in enumerate(graph.input):
             np.save(f"{scratch}/{index}.npy", load(data / f"input_{index}.pb"))
@@ -96,6 +96,8 @@ def main() -> int:
     folders = [
         f for f in sorted(tests.glob(arguments.only)) if is_in_scope(onnx.load(f / "model.onnx"))
     ]
+    if not folders:
+        parser.error(f"no case in {tests} is in scope and matches {arguments.only}")
     counts: Counter[str] = Counter()
     with ThreadPoolExecutor(arguments.jobs) as pool:
         results = pool.map(lambda folder: run_case(folder, arguments.device), folders)

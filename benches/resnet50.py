@@ -93,8 +93,10 @@ def main() -> None:
         results = run_opseq(path, "--device", arguments.device, "--fuse", *settings)
     case, theirs = results["cases"][0], replay_us(model)
     ours = case["time_us"]["median"]
-    header = ["batch", "status", "opseq, fused (µs)", "PyTorch graph (µs)", "speed"]
-    row = [str(BATCH), case["status"], f"{ours:.0f}", f"{theirs:.0f}", f"{theirs / ours:.2f}"]
+    checked = min(step["error"]["checked"] for step in case["steps"] if step.get("error"))
+    header = ["batch", "status", "checked", "opseq, fused (µs)", "PyTorch graph (µs)", "speed"]
+    times = [f"{ours:.0f}", f"{theirs:.0f}", f"{theirs / ours:.2f}"]
+    row = [str(BATCH), case["status"], f"{checked:.1%}", *times]
     print_table(describe_device(results), header, [row])
 
 

@@ -4,7 +4,6 @@ Usage: python benches/timers.py [accuracy] [sweep]
 """
 
 import random
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +11,16 @@ from functools import partial
 import cupy
 import numpy
 import torch
-from harness import ROOT, Json, describe_device, print_table, profiler_us, run_opseq, verified_us
+from harness import (
+    ROOT,
+    Json,
+    chosen_parts,
+    describe_device,
+    print_table,
+    profiler_us,
+    run_opseq,
+    verified_us,
+)
 from triton.testing import do_bench
 
 SOURCE = ROOT / "benches/timers.cu"
@@ -103,5 +111,5 @@ def sweep() -> None:
 
 if __name__ == "__main__":
     parts = {"accuracy": accuracy, "sweep": sweep}
-    for name in sys.argv[1:] or parts:
+    for name in chosen_parts(parts):
         parts[name]()
