@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::runtime::Hip;
 use crate::backends::Result;
-use crate::backends::discovery::{Environment, Search, SharedLibrary};
+use crate::backends::discovery::{Environment, Search, SharedLibrary, library_info};
+use crate::record::LibraryInfo;
 
 /// One library of ROCm.
 pub struct Component {
@@ -70,11 +71,19 @@ pub fn installations() -> Vec<PathBuf> {
     named.chain(["/opt/rocm".into()]).chain(versioned.into_iter().rev()).collect()
 }
 
+/// The entry of a library whose version only its file's name tells without a GPU.
+pub fn info(name: &str, library: Result<&SharedLibrary>) -> LibraryInfo {
+    let path = library.map(SharedLibrary::path);
+    library_info(name, path.map(|path| (path, version_in_name(path))))
+}
+
 /// The numbers after `.so` in the name of the file that a library's links lead to: 6.3.42134, say.
-pub fn version_in_name(library: &Path) -> Option<String> {
-    let file = library.canonicalize().ok()?;
-    let (_, version) = file.file_name()?.to_str()?.split_once(".so.")?;
-    version.split('-').next().map(str::to_owned)
+/// It is empty if there are none.
+pub fn version_in_name(library: &Path) -> String {
+    let file = library.canonicalize().unwrap_or_default();
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let version = name.split_once(".so.").and_then(|(_, rest)| rest.split('-').next());
+    version.unwrap_or_default().into()
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::abi::bindings;
 use super::rocm::{self, Component};
-use crate::backends::discovery::{SharedLibrary, library_info};
+use crate::backends::discovery::SharedLibrary;
 use crate::backends::{Error, Result};
 use crate::record::LibraryInfo;
 
@@ -28,8 +28,7 @@ static ROCTX: LazyLock<Result<(Api, SharedLibrary)>> = LazyLock::new(|| {
 });
 
 pub fn info() -> LibraryInfo {
-    let found = ROCTX.as_ref().map_err(Error::clone).map(|(_, library)| library.path());
-    library_info("roctx", found.map(|path| (path, rocm::version_in_name(path).unwrap_or_default())))
+    rocm::info("roctx", ROCTX.as_ref().map(|(_, library)| library).map_err(Error::clone))
 }
 
 pub fn push(name: &str) {

@@ -6,7 +6,6 @@ use std::rc::Rc;
 
 use super::rocm;
 use super::runtime::Context;
-use crate::backends::discovery::library_info;
 use crate::backends::gpu::Workspace;
 use crate::backends::gpu::blas::plain::{Blas, Session, Vendor};
 use crate::backends::gpu::blas::{Arithmetic, Dialect};
@@ -18,11 +17,7 @@ use crate::tensor::DType;
 use api::Loaded;
 
 pub fn info() -> LibraryInfo {
-    let path = Loaded::get().map(|loaded| loaded.library.path());
-    library_info(
-        Amd::NAME,
-        path.map(|path| (path, rocm::version_in_name(path).unwrap_or_default())),
-    )
+    rocm::info(Amd::NAME, Loaded::get().map(|loaded| &loaded.library))
 }
 
 pub fn library(context: Rc<Context>, workspace: Rc<Workspace>) -> impl Library {

@@ -30,6 +30,7 @@ pub fn has(primitive: &Primitive) -> bool {
     }
 }
 
+/// The primitive is one that it [`has`].
 pub fn prepare(
     session: &Rc<Session<Amd>>,
     request: &Request,
@@ -40,7 +41,6 @@ pub fn prepare(
     version.needs(since, &format!("this op on {architecture}")).map_err(Error::Unsupported)?;
     let norm = |norm, moments| layer_norm(session, norm, moments, request.workspace, workspace);
     let (call, workspace) = match request.primitive {
-        other if !has(other) => return decline("it does not have this op"),
         Primitive::Softmax(problem) => (softmax(session, problem)?, 0),
         Primitive::Reduce(problem) => (amax(session, problem)?, 0),
         Primitive::NormWithMoments(both) => norm(&both.0, &both.1)?,

@@ -12,7 +12,6 @@ use std::rc::Rc;
 
 use super::rocm;
 use super::runtime::Context;
-use crate::backends::discovery::library_info;
 use crate::backends::gpu::Workspace;
 use crate::backends::gpu::blas::lt::{Attributes, Descriptor, Lt, Problem, Session, Vendor};
 use crate::backends::gpu::blas::{Arithmetic, Dialect};
@@ -25,11 +24,7 @@ use api::{Api, Heuristic, Loaded};
 use release::Version;
 
 pub fn info() -> LibraryInfo {
-    let path = Loaded::get().map(|loaded| loaded.library.path());
-    library_info(
-        Amd::NAME,
-        path.map(|path| (path, rocm::version_in_name(path).unwrap_or_default())),
-    )
+    rocm::info(Amd::NAME, Loaded::get().map(|loaded| &loaded.library))
 }
 
 pub fn library(context: Rc<Context>, workspace: Rc<Workspace>) -> impl Library {

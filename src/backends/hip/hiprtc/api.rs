@@ -64,6 +64,6 @@ impl Hiprtc {
 
     /// From the file's name: `hiprtcVersion` gives the version of NVRTC that it imitates.
     pub fn version(&self) -> String {
-        rocm::version_in_name(self.path()).unwrap_or_default()
+        rocm::version_in_name(self.path())
     }
 }

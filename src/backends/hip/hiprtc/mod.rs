@@ -8,8 +8,8 @@ mod targets;
 
 use std::path::PathBuf;
 
+use super::rocm;
 use crate::backends::cache::{Cache, Compiled, Toolchain};
-use crate::backends::discovery::library_info;
 use crate::backends::gpu::rtc::{self, Job};
 use crate::backends::gpu::{Binary, probe, translation_unit};
 use crate::backends::{Error, Result};
@@ -34,9 +34,7 @@ pub struct Compiler {
 }
 
 pub fn info() -> LibraryInfo {
-    let loaded = Hiprtc::load();
-    let found = loaded.as_ref().map_err(Error::clone);
-    library_info("hiprtc", found.map(|hiprtc| (hiprtc.path(), hiprtc.version())))
+    rocm::info("hiprtc", Hiprtc::load().as_ref().map(Hiprtc::library).map_err(Error::clone))
 }
 
 impl Compiler {

@@ -52,7 +52,7 @@ impl Hip {
         // SAFETY: it writes one int, or nothing where there is no GPU.
         unsafe { (api.hipRuntimeGetVersion)(&mut number) };
         let version = match number {
-            0 => rocm::version_in_name(library.path()).unwrap_or_default(),
+            0 => rocm::version_in_name(library.path()),
             _ => format!("{}.{}.{}", number / 10_000_000, number / 100_000 % 100, number % 100_000),
         };
         Ok(Self { library, api, version })
