@@ -1,9 +1,9 @@
 // Compiles kernels.cu with NVRTC and launches its kernels.
 
 #include <algorithm>
-#include <string>
 
 #include "objects.hpp"
+#include "own_kernels.hpp"
 
 asm(".pushsection .rodata\n"
     "kernel_source: .incbin \"hipblaslt/arguments.h\"\n"
@@ -14,36 +14,8 @@ extern "C" __attribute__((visibility("hidden"))) const char kernel_source[];
 
 namespace {
 
-CUmodule compile() {
-    CUdevice device;
-    int major = 0, minor = 0;
-    if (cuCtxGetDevice(&device)) return nullptr;
-    cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
-    cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
-    const std::string target = "-arch=sm_" + std::to_string(major * 10 + minor);
-    const char* options[] = {target.c_str()};
-
-    nvrtcProgram program;
-    if (nvrtcCreateProgram(&program, kernel_source, "kernels.cu", 0, nullptr, nullptr)) return nullptr;
-    CUmodule module = nullptr;
-    size_t bytes = 0;
-    if (nvrtcCompileProgram(program, 1, options) == NVRTC_SUCCESS) {
-        nvrtcGetCUBINSize(program, &bytes);
-        std::string image(bytes, 0);
-        nvrtcGetCUBIN(program, image.data());
-        cuModuleLoadData(&module, image.data());
-    } else {
-        nvrtcGetProgramLogSize(program, &bytes);
-        std::string log(bytes, 0);
-        nvrtcGetProgramLog(program, log.data());
-        std::fputs(log.c_str(), stderr);
-    }
-    nvrtcDestroyProgram(&program);
-    return module;
-}
-
 CUmodule kernels() {
-    static const CUmodule module = compile();
+    static const CUmodule module = compile_module(kernel_source);
     return module;
 }
 

@@ -1,6 +1,7 @@
 // Kernels for the formulas in MIOpen's header that cuDNN has no call for.
 
 #include "forward.hpp"
+#include "own_kernels.hpp"
 
 static const char* const SOURCE = R"(
 enum { PASTHRU = 0, SOFTRELU = 4, ABS = 5, LEAKYRELU = 8 };
@@ -61,29 +62,9 @@ extern "C" __global__ void lrn(Index count, int is_half, int rows, int columns, 
 }
 )";
 
-static CUmodule compiled() {
-    CUdevice device;
-    int major = 0, minor = 0;
-    cuCtxGetDevice(&device);
-    cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
-    cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
-    std::string target = "-arch=sm_" + std::to_string(10 * major + minor);
-    const char* options[] = {target.c_str()};
-    nvrtcProgram program;
-    nvrtcCreateProgram(&program, SOURCE, "kernels.cu", 0, nullptr, nullptr);
-    require(nvrtcCompileProgram(program, 1, options) == NVRTC_SUCCESS, "the forwarder's kernels compile");
-    size_t bytes = 0;
-    nvrtcGetCUBINSize(program, &bytes);
-    std::vector<char> image(bytes);
-    nvrtcGetCUBIN(program, image.data());
-    nvrtcDestroyProgram(&program);
-    CUmodule module;
-    require(cuModuleLoadData(&module, image.data()) == CUDA_SUCCESS, "the forwarder's kernels load");
-    return module;
-}
-
 void launch(miopenHandle_t handle, const char* name, const Tensor& tensor, std::vector<const void*> arguments) {
-    static const CUmodule module = compiled();
+    static const CUmodule module = compile_module(SOURCE);
+    require(module, "the forwarder's kernels compile and load");
     const unsigned threads = 256;
     const size_t count = tensor.elements();
     const int is_half = tensor.type == miopenHalf;
