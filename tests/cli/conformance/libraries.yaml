@@ -43,7 +43,7 @@
 
 - name: hipblaslt
   backend: hip
-  problems: [tests/cli/conformance/products.yaml, tests/cli/hipblas/hipblaslt.yaml]
+  problems: [tests/cli/conformance/products.yaml, tests/cli/hip/hipblas/hipblaslt.yaml]
   promises:
     - {ops: [gemm], types: [f64, f32, tf32, f16, bf16, i8]}
     - {ops: [grouped_gemm, matrix_transform], types: [f32, f16, bf16]}
@@ -70,7 +70,7 @@
 
 - name: miopen
   backend: hip
-  problems: [tests/cli/miopen.yaml]
+  problems: [tests/cli/hip/miopen/problems.yaml]
   promises:
     - {types: [f32, f16, bf16], ops: [conv, conv_transpose, conv_backward_data, conv_backward_filter]}
     - types: [f32, f16]

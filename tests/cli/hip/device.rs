@@ -1,11 +1,7 @@
 //! What only a HIP device does. The tests that any GPU must pass are with their topics.
 
-use serde_json::Value;
-
 use crate::support::planted::Target;
-use crate::support::{
-    Folder, assert_contains, left_out, message, project_file, promised, statuses,
-};
+use crate::support::{Folder, assert_contains, message, promised, statuses};
 
 #[test]
 fn every_cache_and_launch_mode_is_timed_by_gated_events() {
@@ -51,23 +47,4 @@ kernels:
     assert_eq!(statuses(&cases), ["unverified", "launch_error", "launch_error"]);
     assert_contains(message(&cases[1]), "200000 bytes of shared memory");
     assert_contains(message(&cases[2]), "more than 4294967295 threads along one axis");
-}
-
-#[test]
-fn the_files_of_hipblaslt_sequence_run_on_hipblaslt() {
-    let Some(device) = promised("hip") else { return };
-    for version in ["v1-2024-02", "v2-2024-03", "unmerged-2024-03"] {
-        let file =
-            project_file(&format!("../shared/data/hipblaslt-sequence/{version}/sequence.yaml"));
-        if !std::path::Path::new(&file).is_file() {
-            return left_out("../shared/data is absent");
-        }
-        let run = format!("run '{file}' --device {device} --format json");
-        let cases = Folder::new().opseq(&run).exits(0).cases();
-        assert_eq!(statuses(&cases), ["ok"]);
-        let steps = cases[0]["steps"].as_array().unwrap();
-        let products: Vec<&Value> = steps.iter().filter(|step| step["op"] == "gemm").collect();
-        assert!(!products.is_empty() && cases[0]["time_us"].is_object());
-        products.iter().for_each(|step| assert_eq!(step["impl"], "hipblaslt", "{step}"));
-    }
 }

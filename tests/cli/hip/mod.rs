@@ -2,8 +2,12 @@
 
 mod compile;
 mod device;
+mod hipblas;
+mod miopen;
 
 use std::process::Command;
+
+pub use hipblas::has_fnuz;
 
 use crate::support::{Folder, Output, assert_contains, left_out};
 

@@ -83,6 +83,6 @@ fn three_hundred_seeded_products_pass() {
 #[test]
 fn three_hundred_seeded_products_pass_on_hipblaslt() {
     let Some(device) = promised("hip") else { return };
-    let encoding = if crate::hipblas::has_fnuz(&device) { "fnuz" } else { "" };
+    let encoding = if crate::hip::has_fnuz(&device) { "fnuz" } else { "" };
     all_pass(&Target { device }, "hipblaslt", encoding);
 }

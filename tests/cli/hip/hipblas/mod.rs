@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, assert_contains, left_out, project_file, promised};
+use crate::support::{Folder, assert_contains, assert_each_case, left_out, project_file, promised};
 
 const PRODUCT: &str = "
 tensors: {a: [256, 256], b: [256, 256], bias: [256]}
@@ -21,12 +21,9 @@ fn steps(case: &Value) -> impl Iterator<Item = &Value> {
 }
 
 fn assert_served(cases: &[Value], library: &str) {
-    let is_served =
-        |case: &Value| case["status"] == "ok" && steps(case).all(|step| step["impl"] == library);
-    let faults: Vec<_> = (cases.iter().filter(|case| !is_served(case)))
-        .map(|case| format!("{} {}: {}", case["spec"], case["params"], case["message"]))
-        .collect();
-    assert!(!cases.is_empty() && faults.is_empty(), "{}", faults.join("\n"));
+    assert_each_case(cases, |case| {
+        case["status"] == "ok" && steps(case).all(|step| step["impl"] == library)
+    });
 }
 
 pub fn has_fnuz(device: &str) -> bool {
