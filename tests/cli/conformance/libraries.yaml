@@ -74,8 +74,9 @@
   promises:
     - {types: [f32, f16, bf16], ops: [conv, conv_transpose, conv_backward_data, conv_backward_filter]}
     - types: [f32, f16]
-      ops: [conv_backward_bias, pool, pool_backward, batch_norm, batch_norm_backward, lrn, activation,
-        activation_backward, softmax, softmax_backward]
+      ops: [conv_backward_bias, pool, pool_backward, batch_norm, batch_norm_backward, activation,
+        activation_backward]
+    - {types: [f32], ops: [lrn, softmax, softmax_backward]}
   exceptions:
     - samples: [activation-kinds]
       message: expected NaN

@@ -1,8 +1,8 @@
 //! Activations and their gradients (FFI).
 
 use super::api::*;
-use super::check_f16_or_f32;
 use super::session::Call;
+use super::{check_f16_or_f32, check_f32};
 use crate::backends::gpu::dnn::activation::{backward, forward};
 use crate::backends::gpu::dnn::views::{self, decline};
 use crate::backends::gpu::dnn::{Object, Vendor};
@@ -65,11 +65,17 @@ pub fn prepare(call: Call, map: &Map) -> Result<Prepared> {
     match (map.function, &operands[..]) {
         (MapFunction::Activation(activation), [x, y]) => {
             let function = Function::new(activation)?.described(api)?;
+            if matches!(activation.kind, Kind::Elu | Kind::Softplus) {
+                check_f32(y)?;
+            }
             forward(call, api.miopenActivationForward, function, [x, y])
         }
         (MapFunction::ActivationGradient { activation, from_output }, [dy, known, dx]) => {
             let function = Function::new(activation)?.described(api)?;
             check_gradient(activation.kind, from_output)?;
+            if matches!(activation.kind, Kind::Elu | Kind::Softplus | Kind::Sigmoid | Kind::Tanh) {
+                check_f32(dx)?;
+            }
             backward(call, api.miopenActivationBackward, function, [dy, known, dx])
         }
         _ => decline("it has no call for this function"),

@@ -7,6 +7,7 @@ use super::api::*;
 use super::conv::described;
 use super::session::{Call, in_turn};
 use crate::backends::gpu::Handle;
+use crate::backends::gpu::dnn::conv::check_epilogue_apart;
 use crate::backends::gpu::dnn::views::decline;
 use crate::backends::gpu::dnn::{Factor, Object, Places, Status, Tensor, Vendor, one_and_zero};
 use crate::backends::{Error, Method, Prepared, Result};
@@ -39,6 +40,10 @@ pub fn suits(conv: &Conv) -> bool {
 pub fn prepare(mut call: Call, conv: &Conv, layout: Layout) -> Result<Prepared> {
     if !suits(conv) {
         return decline("it fuses a bias and an activation only into a plain 2-D convolution");
+    }
+    // Its kernels for NHWC store the sums in the output's type before they add the bias.
+    if layout == Layout::Nhwc {
+        check_epilogue_apart(conv)?;
     }
     let plan = Plan::new(&mut call, conv)?;
     // SAFETY: the plan and the descriptors that it was made of are alive.

@@ -102,6 +102,15 @@ fn check_f16_or_f32(operand: &Operand) -> Result<()> {
     }
 }
 
+/// For kernels that compute in their tensors' type, which in f16 loses more than the checker allows.
+fn check_f32(operand: &Operand) -> Result<()> {
+    match operand.desc.dtype {
+        DType::F32 => Ok(()),
+        DType::F16 => decline("it would round each step of this op to f16"),
+        other => decline(format!("it takes only f32 here, not {other}")),
+    }
+}
+
 /// The same elements with the same channels in NCHW of rank 4, for calls that ignore the layout and
 /// treat all places alike. Each place of an NHWC image becomes an image of its own.
 fn channels_first(operand: &Operand, layout: Layout) -> Operand {

@@ -4,7 +4,7 @@ use std::ptr::null_mut;
 
 use super::api::*;
 use super::session::{Call, Loaded};
-use super::{channels_first, check_f16_or_f32};
+use super::{channels_first, check_f16_or_f32, check_f32};
 use crate::backends::gpu::dnn::batch_norm::{self, Calls};
 use crate::backends::gpu::dnn::views::{self, decline};
 use crate::backends::gpu::dnn::{Object, Vendor, ints, one_and_zero};
@@ -41,7 +41,7 @@ fn calls_for(api: &Api, mode: BatchNormMode, x: &Operand) -> Result<Calls> {
 
 pub fn lrn(mut call: Call, lrn: &Lrn) -> Result<Prepared> {
     let Lrn { region, size, alpha, beta, bias, .. } = *lrn;
-    check_f16_or_f32(&lrn.x)?;
+    check_f32(&lrn.x)?;
     let layout = views::shared_layout(&[&lrn.x, &lrn.out])?;
     let mode = match region {
         LrnRegion::AcrossChannels => miopenLRNCrossChannel,

@@ -1,8 +1,8 @@
 //! Pooling and its gradient (FFI).
 
 use super::api::*;
-use super::check_f16_or_f32;
 use super::session::Call;
+use super::{check_f16_or_f32, check_f32};
 use crate::backends::gpu::dnn::pool::Window;
 use crate::backends::gpu::dnn::views::{self, decline};
 use crate::backends::gpu::dnn::{
@@ -39,6 +39,10 @@ pub fn backward(mut call: Call, pool: &PoolBackward) -> Result<Prepared> {
     let is_max = pool.kind == PoolKind::Max;
     if is_max && layout == Layout::Nhwc {
         return decline("it needs nchw for the gradient of a maximum");
+    }
+    // Where windows overlap, an element's gradient is a sum.
+    if is_max && pool.window.iter().any(|axis| axis.size > axis.stride) {
+        check_f32(&pool.dx)?;
     }
     let pooling = Pooling::new(&mut call, pool.kind, &pool.window, [&pool.x, &pool.dy], layout)?;
     let dx = call.tensor(&views::image(&pool.dx, layout))?;

@@ -1,7 +1,7 @@
 //! Softmax and its gradient (FFI).
 
 use super::api::*;
-use super::check_f16_or_f32;
+use super::check_f32;
 use super::session::Call;
 use crate::backends::gpu::dnn::{one_and_zero, views};
 use crate::backends::{Prepared, Result};
@@ -9,7 +9,7 @@ use crate::primitive::{Softmax, SoftmaxBackward};
 
 pub fn forward(mut call: Call, softmax: &Softmax) -> Result<Prepared> {
     let Softmax { x, out, axis, log } = softmax;
-    check_f16_or_f32(out)?;
+    check_f32(out)?;
     let mut tensor = |operand| call.tensor(&views::along(*axis, operand, out)?);
     let (x, y, [one, zero]) = (tensor(x)?, tensor(out)?, one_and_zero(out));
     let (run, algorithm) = (call.api.miopenSoftmaxForward_V2, algorithm(*log));
@@ -22,7 +22,7 @@ pub fn forward(mut call: Call, softmax: &Softmax) -> Result<Prepared> {
 
 pub fn backward(mut call: Call, softmax: &SoftmaxBackward) -> Result<Prepared> {
     let SoftmaxBackward { y, dy, out, axis, log } = softmax;
-    check_f16_or_f32(out)?;
+    check_f32(out)?;
     let mut tensor = |operand| call.tensor(&views::along(*axis, operand, out)?);
     let (y, dy, dx, [one, zero]) = (tensor(y)?, tensor(dy)?, tensor(out)?, one_and_zero(out));
     let (run, algorithm) = (call.api.miopenSoftmaxBackward_V2, algorithm(*log));

@@ -88,9 +88,23 @@ fn a_bias_and_a_relu_are_fused() {
 }
 
 #[test]
+fn a_bias_in_16_bits_is_not_fused_in_nhwc() {
+    let step = "conv: {x: x, w: w, bias: bias, padding: 1}";
+    let Some(case) = run(step, "--set dtype=f16 --set layout=nhwc --check-only") else { return };
+    assert_eq!(case["status"], "unsupported");
+    assert_contains(case["message"].as_str().unwrap(), "round the sums to f16");
+}
+
+#[test]
 fn what_it_would_get_wrong_is_declined_with_the_reason() {
+    let overlapping = "pool_backward: {x: x, dy: dy, kind: max, window: 3, stride: 1, padding: 1}";
     for (step, dtype, reason) in [
         ("softmax: {x: x}", "bf16", "not bf16"),
+        ("softmax: {x: x}", "f16", "each step of this op to f16"),
+        ("lrn: {x: x, size: 5}", "f16", "each step of this op to f16"),
+        ("activation: {x: x, kind: elu}", "f16", "each step of this op to f16"),
+        ("activation_backward: {dy: dy, y: x, kind: tanh}", "f16", "each step of this op to f16"),
+        (overlapping, "f16", "each step of this op to f16"),
         ("conv: {x: x, w: w}", "f64", "not f64"),
         ("conv: {x: x, w: w, residual: dy, padding: 1}", "f16", "round the sums to f16"),
         ("activation_backward: {dy: dy, x: x, kind: sigmoid}", "f32", "give y"),

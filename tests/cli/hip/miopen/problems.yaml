@@ -26,7 +26,7 @@ steps:
 ---
 name: images
 sweep: {dtype: [f32, f16], layout: [nchw, nhwc]}
-tensors: {x: [3, 8, 9, 11], dy: [3, 8, 9, 11], small: [3, 8, 5, 6], scale: [8], bias: [8], mean: [8], variance: [8]}
+tensors: {x: [3, 8, 9, 11], dy: [3, 8, 9, 11], scale: [8], bias: [8], mean: [8], variance: [8]}
 steps:
   - {conv_backward_bias: {dy: dy}, out: summed}
   - {pool: {x: x, kind: max, window: 3, stride: 2, padding: 1}, out: y}
@@ -35,29 +35,41 @@ steps:
   - {batch_norm: {x: x, scale: scale, bias: bias, training: true}, out: [trained, saved, inverse]}
   - batch_norm_backward: {x: x, dy: dy, scale: scale, mean: saved, inverse_deviation: inverse}
     out: [dx, dscale, dbias]
-  - {lrn: {x: x, size: 5, alpha: 2}, out: local}
 ---
 name: planes
 sweep: {dtype: [f32, f16]}
-tensors: {x: [3, 8, 9, 11], small: [3, 8, 5, 6]}
+tensors: {x: [3, 8, 9, 11], small: [3, 8, 5, 6], smaller: [3, 8, 4, 5]}
 steps:
-  - {pool_backward: {x: x, dy: small, kind: max, window: 3, stride: 2, padding: 1}, out: of_max}
+  - {pool_backward: {x: x, dy: smaller, kind: max, window: 2, stride: 2}, out: of_max}
   - {pool_backward: {x: x, dy: small, kind: average, window: 3, stride: 2, padding: 1}, out: of_average}
-  - {lrn: {x: x, size: 3, alpha: 2, region: within_channel}, out: local}
 ---
 name: activations
 sweep:
   dtype: [f32, f16]
-  kind: [relu, leaky_relu, clipped_relu, elu, sigmoid, tanh, softplus, abs]
+  kind: [relu, leaky_relu, clipped_relu, sigmoid, tanh, abs]
 tensors: {x: {shape: [37, 64], fill: {normal: 3}}}
 steps:
   - {activation: {x: x, kind: "{{ kind }}"}, out: y}
 ---
-name: rows
+name: slopes
 sweep: {dtype: [f32, f16]}
 tensors: {x: [37, 768], dy: [37, 768]}
 steps:
-  - {activation_backward: {dy: dy, x: x, kind: leaky_relu}, out: of_input}
+  - {activation_backward: {dy: dy, x: x, kind: leaky_relu}, out: dx}
+---
+name: images-of-f32
+tensors: {x: [3, 8, 9, 11], nhwc: {shape: [3, 8, 9, 11], layout: nhwc}, small: [3, 8, 5, 6]}
+steps:
+  - {pool_backward: {x: x, dy: small, kind: max, window: 3, stride: 2, padding: 1}, out: overlapping}
+  - {lrn: {x: x, size: 5, alpha: 2}, out: across}
+  - {lrn: {x: nhwc, size: 5, alpha: 2}, out: across_nhwc}
+  - {lrn: {x: x, size: 3, alpha: 2, region: within_channel}, out: within}
+---
+name: rows-of-f32
+tensors: {x: [37, 768], dy: [37, 768], wide: {shape: [37, 64], fill: {normal: 3}}}
+steps:
+  - {activation: {x: wide, kind: elu}, out: elu}
+  - {activation: {x: wide, kind: softplus}, out: softplus}
   - {activation_backward: {dy: dy, y: x, kind: tanh}, out: of_output}
   - {softmax: {x: x}, out: y}
   - {softmax: {x: x, axis: 0, log: true}, out: logarithm}

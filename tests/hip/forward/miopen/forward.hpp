@@ -78,6 +78,8 @@ struct Tensor : miopenTensorDescriptor {
 
 // A tensor of one of the two types that all of MIOpen's calls take.
 const Tensor& f16_or_f32(miopenTensorDescriptor_t tensor);
+// A tensor of a call that would compute in f16 for one of f16, which cuDNN does not imitate.
+const Tensor& only_f32(miopenTensorDescriptor_t tensor);
 inline const Tensor& tensor_of(miopenTensorDescriptor_t tensor) { return *static_cast<Tensor*>(tensor); }
 
 struct Session : miopenHandle {

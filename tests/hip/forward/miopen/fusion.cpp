@@ -88,6 +88,7 @@ miopenStatus_t miopenCompileFusionPlan(miopenHandle_t handle, miopenFusionPlanDe
         plan.y = convolved(plan.x, plan.w, plan.window);
         require(plan.bias.shape == std::vector{1, plan.y.shape[1], 1, 1} && plan.bias.type == plan.x.type,
                 "the bias has the input's type, and one value for each channel");
+        require(plan.x.type == miopenFloat || plan.x.is_nchw(), "in NHWC a bias is added accurately only in f32");
         Problem problem(plan.x, plan.w, plan.window, plan.y);
         pass_on(cudnnGetConvolutionForwardWorkspaceSize(session_of(handle).cudnn, problem.x, problem.w, problem.window, problem.y,
                                                         ALGORITHM, &plan.workspace_bytes));

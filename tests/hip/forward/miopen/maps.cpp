@@ -19,6 +19,9 @@ const std::map<miopenActivationMode_t, cudnnActivationMode_t> MODES = {
     {miopenActivationELU, CUDNN_ACTIVATION_ELU},
 };
 
+const std::set<miopenActivationMode_t> CURVES = {miopenActivationLOGISTIC, miopenActivationTANH, miopenActivationELU,
+                                                 miopenActivationSOFTRELU};
+
 // The one description that all these tensors must have.
 const Tensor& shared(std::initializer_list<miopenTensorDescriptor_t> tensors) {
     const Tensor& first = f16_or_f32(*tensors.begin());
@@ -60,6 +63,7 @@ miopenStatus_t miopenActivationForward(miopenHandle_t handle, miopenActivationDe
         require_plain(alpha, beta);
         const Activation& function = *static_cast<Activation*>(descriptor);
         const Tensor& tensor = shared({of_x, of_y});
+        if (function.mode == miopenActivationELU || function.mode == miopenActivationSOFTRELU) only_f32(of_x);
         if (!function.cudnn) return launch(handle, "activate", tensor, {&function.mode, &function.alpha, &x, &y});
         auto all = tensor.cudnn();
         pass_on(cudnnActivationForward(session_of(handle).cudnn, function.cudnn, alpha, all, x, beta, all, y));
@@ -74,6 +78,7 @@ miopenStatus_t miopenActivationBackward(miopenHandle_t handle, miopenActivationD
         require_plain(alpha, beta);
         const Activation& function = *static_cast<Activation*>(descriptor);
         const Tensor& tensor = shared({of_y, of_dy, of_x, of_dx});
+        if (CURVES.count(function.mode)) only_f32(of_x);
         if (!function.cudnn) return launch(handle, "activate_backward", tensor, {&function.mode, &function.alpha, &x, &dy, &dx});
         auto all = tensor.cudnn();
         pass_on(cudnnActivationBackward(session_of(handle).cudnn, function.cudnn, alpha, all, y, all, dy, all, x, beta, all, dx));
@@ -99,7 +104,7 @@ miopenStatus_t miopenSoftmaxForward_V2(miopenHandle_t handle, const void* alpha,
                                        const void* beta, miopenTensorDescriptor_t of_y, void* y,
                                        miopenSoftmaxAlgorithm_t algorithm, miopenSoftmaxMode_t mode) {
     return answer([&] {
-        require(tensor_of(of_x).shape.size() == 4, "softmax takes rank 4");
+        require(only_f32(of_x).shape.size() == 4, "softmax takes rank 4");
         auto all = shared({of_x, of_y}).cudnn();
         pass_on(cudnnSoftmaxForward(session_of(handle).cudnn, translated(algorithm), translated(mode), alpha, all, x, beta, all, y));
     });
@@ -110,7 +115,7 @@ miopenStatus_t miopenSoftmaxBackward_V2(miopenHandle_t handle, const void* alpha
                                         miopenTensorDescriptor_t of_dx, void* dx, miopenSoftmaxAlgorithm_t algorithm,
                                         miopenSoftmaxMode_t mode) {
     return answer([&] {
-        require(tensor_of(of_y).shape.size() == 4, "softmax takes rank 4");
+        require(only_f32(of_y).shape.size() == 4, "softmax takes rank 4");
         auto all = shared({of_y, of_dy, of_dx}).cudnn();
         pass_on(cudnnSoftmaxBackward(session_of(handle).cudnn, translated(algorithm), translated(mode), alpha, all, y, all, dy,
                                      beta, all, dx));

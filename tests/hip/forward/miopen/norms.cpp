@@ -98,7 +98,7 @@ miopenStatus_t miopenLRNForward(miopenHandle_t handle, miopenLRNDescriptor_t des
         require_plain(alpha, beta);
         require(!is_for_backward || workspace, "a backward pass needs the workspace");
         const Lrn& lrn = *static_cast<Lrn*>(descriptor);
-        const Tensor& image = f16_or_f32(of_x);
+        const Tensor& image = only_f32(of_x);
         require(image.is_like(tensor_of(of_y)) && image.is_nchw() && image.shape.size() == 4, "LRN takes NCHW of rank 4");
         const bool is_within = lrn.mode == miopenLRNWithinChannel;
         if (is_within || lrn.size > CUDNN_LRN_MAX_N || lrn.beta < CUDNN_LRN_MIN_BETA || lrn.k < CUDNN_LRN_MIN_K) {

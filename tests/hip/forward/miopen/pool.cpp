@@ -102,6 +102,9 @@ miopenStatus_t miopenPoolingBackward(miopenHandle_t handle, miopenPoolingDescrip
         const Tensor &input = f16_or_f32(of_x), &output = tensor_of(of_y);
         require(input.is_like(tensor_of(of_dx)) && output.is_like(tensor_of(of_dy)), "each gradient is like its tensor");
         if (pooling.mode == miopenPoolingMax) {
+            for (size_t axis = 0; axis < pooling.sizes.size(); axis++) {
+                if (pooling.sizes[axis] > pooling.strides[axis]) only_f32(of_x);
+            }
             auto forward = session.pooled.extract(workspace);
             require(!forward.empty(), "a forward pass left its indices in the workspace");
             x = forward.mapped().first, y = forward.mapped().second;

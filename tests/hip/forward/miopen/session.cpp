@@ -77,6 +77,11 @@ const Tensor& f16_or_f32(miopenTensorDescriptor_t tensor) {
     return tensor_of(tensor);
 }
 
+const Tensor& only_f32(miopenTensorDescriptor_t tensor) {
+    require(tensor_of(tensor).type == miopenFloat, "this call is accurate only in f32");
+    return tensor_of(tensor);
+}
+
 size_t Tensor::elements() const {
     size_t count = 1;
     for (int size : shape) count *= size;
