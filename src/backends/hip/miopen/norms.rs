@@ -10,19 +10,33 @@ use crate::backends::gpu::dnn::views::{self, decline};
 use crate::backends::gpu::dnn::{Object, Vendor, ints, one_and_zero};
 use crate::backends::{Prepared, Result};
 use crate::primitive::{BatchNorm, BatchNormBackward, BatchNormMode, Lrn, LrnRegion, Operand};
-use crate::tensor::{DType, Layout};
+use crate::tensor::{DType, Layout, TensorDesc};
 
 /// The first version whose spatial batch norm takes bf16: that of ROCm 6.4.
 const WITH_BF16: [usize; 3] = [3, 4, 0];
 
 pub fn batch_norm(call: Call, norm: &BatchNorm) -> Result<Prepared> {
     let calls = calls_for(call.api, norm.mode, &norm.x)?;
-    batch_norm::forward(call, calls, norm)
+    let [x, out] = without_depth([&norm.x, &norm.out])?;
+    batch_norm::forward(call, calls, &BatchNorm { x, out, ..norm.clone() })
 }
 
 pub fn batch_norm_backward(call: Call, norm: &BatchNormBackward) -> Result<Prepared> {
     let calls = calls_for(call.api, norm.mode, &norm.x)?;
-    batch_norm::backward(call, calls, norm)
+    let [x, dy, dx] = without_depth([&norm.x, &norm.dy, &norm.dx])?;
+    batch_norm::backward(call, calls, &BatchNormBackward { x, dy, dx, ..norm.clone() })
+}
+
+/// Volumes as taller images. Some releases would take the depth of an NHWC one for more channels.
+fn without_depth<const N: usize>(images: [&Operand; N]) -> Result<[Operand; N]> {
+    let layout = views::shared_layout(&images)?;
+    Ok(images.map(|image| match image.desc.shape[..] {
+        [batch, channels, depth, height, width] => {
+            let shape = [batch, channels, depth * height, width];
+            image.viewed_as(TensorDesc::with_layout(image.desc.dtype, &shape, layout))
+        }
+        _ => image.clone(),
+    }))
 }
 
 fn calls_for(api: &Api, mode: BatchNormMode, x: &Operand) -> Result<Calls> {
@@ -76,4 +90,20 @@ pub fn lrn(mut call: Call, lrn: &Lrn) -> Result<Prepared> {
             null_mut(),
         )
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_volume_keeps_its_channels_and_its_order_in_memory() {
+        for (layout, strides) in [(Layout::Nchw, [420, 140, 7, 1]), (Layout::Nhwc, [420, 1, 21, 3])]
+        {
+            let desc = TensorDesc::with_layout(DType::F32, &[2, 3, 4, 5, 7], layout);
+            let [image] = without_depth([&Operand { buffer: 0, desc }]).unwrap();
+            assert_eq!(image.desc.shape, [2, 3, 20, 7]);
+            assert_eq!(image.desc.strides, strides);
+        }
+    }
 }

@@ -36,6 +36,14 @@ steps:
   - batch_norm_backward: {x: x, dy: dy, scale: scale, mean: saved, inverse_deviation: inverse}
     out: [dx, dscale, dbias]
 ---
+name: volumes
+sweep: {layout: [nchw, nhwc]}
+tensors: {x: [2, 8, 3, 5, 7], dy: [2, 8, 3, 5, 7], scale: [8], bias: [8]}
+steps:
+  - {batch_norm: {x: x, scale: scale, bias: bias, training: true}, out: [y, mean, inverse]}
+  - batch_norm_backward: {x: x, dy: dy, scale: scale, mean: mean, inverse_deviation: inverse}
+    out: [dx, dscale, dbias]
+---
 name: planes
 sweep: {dtype: [f32, f16]}
 tensors: {x: [3, 8, 9, 11], small: [3, 8, 5, 6], smaller: [3, 8, 4, 5]}

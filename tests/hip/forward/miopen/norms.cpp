@@ -17,6 +17,7 @@ struct BatchNorm {
               miopenTensorDescriptor_t of_parameters) {
         const Tensor &x = tensor_of(*images.begin()), &kept = tensor_of(of_parameters);
         for (auto other : images) require(x.is_like(tensor_of(other)), "the images are alike");
+        require(x.shape.size() == 4, "the rank is 4, since some releases misread NHWC of rank 5");
         std::vector<int> derived = x.shape;
         derived[0] = 1;
         if (given == miopenBNSpatial) std::fill(derived.begin() + 2, derived.end(), 1);
