@@ -37,11 +37,11 @@ impl Version {
 pub fn products_since(architecture: &str) -> Result<Since, String> {
     match architecture {
         "gfx90a" => Ok(ROCM_6_1),
-        "gfx908" => Ok(ROCM_6_3),
-        _ if is_among(architecture, &["gfx8", "gfx90", "gfx10"]) => {
-            Err(format!("it has no kernels for {architecture}"))
+        "gfx908" | "gfx1100" | "gfx1101" | "gfx1200" | "gfx1201" => Ok(ROCM_6_3),
+        "gfx1103" | "gfx1150" | "gfx1151" => Ok(ROCM_7_0),
+        _ if is_among(architecture, &["gfx8", "gfx90", "gfx10", "gfx110", "gfx115"]) => {
+            Err(format!("it is not known to have kernels for {architecture}"))
         }
-        _ if is_among(architecture, &["gfx11", "gfx12"]) => Ok(ROCM_6_3),
         _ => Ok(ROCM_6_1),
     }
 }

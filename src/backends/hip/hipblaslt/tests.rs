@@ -29,6 +29,16 @@ fn a_gpu_without_kernels_is_declined() {
 }
 
 #[test]
+fn not_every_gpu_of_a_family_has_kernels() {
+    let has_products = |name, version: Version| {
+        products_since(name).and_then(|since| version.needs(since, "")).is_ok()
+    };
+    let names = ["gfx1101", "gfx1102", "gfx1103"];
+    assert_eq!(names.map(|name| has_products(name, OF_ROCM_6_4)), [true, false, false]);
+    assert_eq!(names.map(|name| has_products(name, OF_ROCM_7_1)), [true, false, true]);
+}
+
+#[test]
 fn a_transform_has_one_type_and_one_batch_stride() {
     let (rows, columns, leading, is_transposed) = (4, 4, 4, false);
     let matrix = |dtype, batch_stride| Matrix {
