@@ -26,6 +26,11 @@ pub enum Error {
     Fault(String),
 }
 
+/// Declines a problem.
+pub fn decline<T>(reason: impl Into<String>) -> Result<T> {
+    Err(Error::Unsupported(reason.into()))
+}
+
 impl Error {
     pub fn lacking(needed_bytes: usize, free_bytes: usize) -> Self {
         let (needed, free) = (needed_bytes.div_ceil(1 << 20), free_bytes >> 20);

@@ -17,6 +17,7 @@ mod timing;
 
 pub use cache::fingerprint_of_headers;
 pub use device::{Allocation, Device, Launch, Method, Program, Region};
+use error::decline;
 pub use error::{Error, Result};
 pub use gpu::Resources;
 pub use library::{Library, Prepared, Request};

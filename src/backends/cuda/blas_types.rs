@@ -5,7 +5,8 @@ use cudarc::cublaslt::sys::cublasComputeType_t::*;
 use cudarc::cublaslt::sys::cublasStatus_t::*;
 use cudarc::cublaslt::sys::cudaDataType_t::*;
 
-use crate::backends::gpu::blas::{Code, Dialect, Status};
+use crate::backends::gpu::blas::{Code, Dialect};
+use crate::backends::gpu::ffi::Status;
 use crate::primitive::Compute;
 use crate::tensor::DType;
 

@@ -4,6 +4,7 @@ pub mod blas;
 pub mod column_major;
 mod device;
 pub mod dnn;
+pub mod ffi;
 mod gate;
 mod handles;
 pub mod headers;

@@ -4,11 +4,11 @@ use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr::{null, null_mut};
 
 use super::Handle;
+use crate::backends::gpu::ffi::Status;
 use crate::kernel::Code;
 
 const SHOWN_LINES: usize = 40;
 
-pub type Status = u32;
 pub type Texts = *const *const c_char;
 
 pub struct Calls {

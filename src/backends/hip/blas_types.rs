@@ -1,7 +1,8 @@
 //! What hipBLAS and hipBLASLt share: their codes for types, arithmetic and errors.
 
 use super::abi::bindings;
-use crate::backends::gpu::blas::{Code, Dialect, Status};
+use crate::backends::gpu::blas::{Code, Dialect};
+use crate::backends::gpu::ffi::Status;
 use crate::primitive::Compute;
 use crate::tensor::DType;
 

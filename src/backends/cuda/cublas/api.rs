@@ -1,6 +1,6 @@
 //! Loads cuBLAS and opens its handle (FFI).
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -13,12 +13,11 @@ use crate::backends::cuda::toolkit::Component;
 use crate::backends::discovery::{SharedLibrary, functions};
 use crate::backends::gpu::Handle;
 use crate::backends::gpu::blas::plain::{Calls, Session};
-use crate::backends::gpu::blas::{Address, Code, Dialect, Status};
+use crate::backends::gpu::blas::{Code, Dialect};
+use crate::backends::gpu::ffi::{Address, Factor, Status};
 use crate::backends::{Error, Result};
 
 pub const DIALECT: Dialect = dialect("cuBLAS");
-
-type Scalar = *const c_void;
 
 functions! {
     pub struct Api {
@@ -29,15 +28,15 @@ functions! {
         fn cublasSetMathMode(Handle, u32) -> Status;
         fn cublasSetWorkspace_v2(Handle, Address, usize) -> Status;
         fn cublasSgemv_v2(
-            Handle, u32, c_int, c_int, Scalar, Address, c_int, Address, c_int, Scalar, Address, c_int,
+            Handle, u32, c_int, c_int, Factor, Address, c_int, Address, c_int, Factor, Address, c_int,
         ) -> Status;
         fn cublasDgemv_v2(
-            Handle, u32, c_int, c_int, Scalar, Address, c_int, Address, c_int, Scalar, Address, c_int,
+            Handle, u32, c_int, c_int, Factor, Address, c_int, Address, c_int, Factor, Address, c_int,
         ) -> Status;
         fn cublasGemmStridedBatchedEx(
-            Handle, u32, u32, c_int, c_int, c_int, Scalar,
+            Handle, u32, u32, c_int, c_int, c_int, Factor,
             Address, Code, c_int, i64,
-            Address, Code, c_int, i64, Scalar,
+            Address, Code, c_int, i64, Factor,
             Address, Code, c_int, i64,
             c_int, Code, Code,
         ) -> Status;
@@ -49,9 +48,9 @@ type Numbers = *const c_int;
 functions! {
     pub struct GroupedApi {
         fn cublasGemmGroupedBatchedEx(
-            Handle, *const u32, *const u32, Numbers, Numbers, Numbers, Scalar,
+            Handle, *const u32, *const u32, Numbers, Numbers, Numbers, Factor,
             Address, Code, Numbers,
-            Address, Code, Numbers, Scalar,
+            Address, Code, Numbers, Factor,
             Address, Code, Numbers,
             c_int, Numbers, Code,
         ) -> Status;

@@ -10,7 +10,8 @@ use crate::backends::cuda::toolkit::Component;
 use crate::backends::discovery::{SharedLibrary, functions};
 use crate::backends::gpu::Handle;
 use crate::backends::gpu::blas::lt::{Calls, Choice, Kind};
-use crate::backends::gpu::blas::{Address, Code, Dialect, Status};
+use crate::backends::gpu::blas::{Code, Dialect};
+use crate::backends::gpu::ffi::{Address, Factor, Status};
 use crate::backends::{Error, Result};
 
 pub const DIALECT: Dialect = dialect("cuBLASLt");
@@ -81,11 +82,11 @@ functions! {
         fn cublasLtMatrixTransformDescSetAttribute(Handle, u32, *const c_void, usize) -> Status;
         fn cublasLtMatrixTransformDescDestroy(Handle) -> Status;
         fn cublasLtMatrixTransform(
-            Handle, Handle, *const c_void, Address, Handle, *const c_void, Address, Handle, Address,
+            Handle, Handle, Factor, Address, Handle, Factor, Address, Handle, Address,
             Handle, Handle,
         ) -> Status;
         fn cublasLtMatmul(
-            Handle, Handle, *const c_void, Address, Handle, Address, Handle, *const c_void, Address,
+            Handle, Handle, Factor, Address, Handle, Address, Handle, Factor, Address,
             Handle, Address, Handle, *const cublasLtMatmulAlgo_t, Address, usize, Handle,
         ) -> Status;
     }

@@ -10,7 +10,8 @@ use cudarc::cublaslt::sys::cublasLtReductionScheme_t::*;
 use super::api::DIALECT;
 use super::{Nvidia, limits};
 use crate::backends::gpu::blas::Code;
-use crate::backends::gpu::blas::lt::{ALIGNMENT, Attributes, Descriptor, Epilogue, Problem};
+use crate::backends::gpu::blas::lt::{Attributes, Descriptor, Epilogue, Problem};
+use crate::backends::gpu::ffi::ALIGNMENT;
 use crate::backends::{Error, Result};
 
 pub const ATTRIBUTES: Attributes = Attributes {

@@ -15,7 +15,7 @@ use crate::backends::cuda::driver::Driver;
 use crate::backends::cuda::toolkit::installations;
 use crate::backends::discovery::{Search, SharedLibrary, functions};
 use crate::backends::gpu::Handle;
-use crate::backends::gpu::dnn::{Address, Factor, Status};
+use crate::backends::gpu::ffi::{Address, Factor, Status};
 use crate::backends::{Error, Result};
 
 /// The libraries behind the front one, each after those that it needs.

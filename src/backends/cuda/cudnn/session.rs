@@ -10,7 +10,8 @@ use crate::backends::Result;
 use crate::backends::cuda::driver::Context;
 use crate::backends::cuda::{cublaslt, nvrtc};
 use crate::backends::gpu::Workspace;
-use crate::backends::gpu::dnn::{self, Object, Status, Vendor, ints, views};
+use crate::backends::gpu::dnn::{self, Object, Vendor, ints, views};
+use crate::backends::gpu::ffi::Status;
 use crate::tensor::{DType, TensorDesc};
 
 pub type Session = dnn::Session<Api>;

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use crate::backends::discovery::{SharedLibrary, functions};
 use crate::backends::gpu::Handle;
-use crate::backends::gpu::rtc::{Calls, Job, Product, Status, Texts};
+use crate::backends::gpu::ffi::Status;
+use crate::backends::gpu::rtc::{Calls, Job, Product, Texts};
 
 functions! {
     struct Api {

@@ -1,16 +1,13 @@
 //! One library's numbers for types, operations and errors.
 
 use crate::backends::gpu::Runtime;
+use crate::backends::gpu::ffi::Status;
 use crate::backends::{Error, Result};
 use crate::primitive::Compute;
 use crate::tensor::DType;
 
-/// A place in the device's memory.
-pub type Address = *mut std::ffi::c_void;
 /// A value of one of the library's enums.
 pub type Code = u32;
-/// Kept as a number, since a newer library may add codes. 0 is success.
-pub type Status = u32;
 
 pub struct Dialect {
     /// The library's name in messages.

@@ -6,7 +6,7 @@ pub mod lt;
 pub mod plain;
 
 pub use arithmetic::{Arithmetic, Scalar};
-pub use dialect::{Address, Code, Dialect, Status};
+pub use dialect::{Code, Dialect};
 
 use crate::backends::{Launch, Prepared, Program, Region, Result};
 

@@ -1,7 +1,8 @@
 //! An activation and its gradient, given the library's descriptor of the function (FFI).
 
-use super::{Address, Call, Factor, Object, Status, Vendor, one_and_zero};
+use super::{Call, Object, Vendor, one_and_zero};
 use crate::backends::gpu::Handle;
+use crate::backends::gpu::ffi::{Address, Factor, Status};
 use crate::backends::{Prepared, Result};
 use crate::primitive::Operand;
 

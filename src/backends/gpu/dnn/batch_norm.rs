@@ -2,10 +2,11 @@
 
 use std::ptr::null_mut;
 
-use super::views::{self, decline};
-use super::{ALIGNMENT, Address, Call, Factor, Places, Status, Tensor, Vendor, one_and_zero};
+use super::views;
+use super::{Call, Places, Tensor, Vendor, one_and_zero};
 use crate::backends::gpu::Handle;
-use crate::backends::{Prepared, Result};
+use crate::backends::gpu::ffi::{ALIGNMENT, Address, Factor, Status};
+use crate::backends::{Prepared, Result, decline};
 use crate::primitive::{ActivationKind, BatchNorm, BatchNormBackward, BatchNormMode, Operand};
 use crate::tensor::Layout;
 

@@ -1,23 +1,19 @@
 //! Makes a program of a library's calls.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::rc::Rc;
 
-use super::views::decline;
-use super::{Object, Session, Status, Vendor};
+use super::{Object, Session, Vendor};
+use crate::backends::gpu::ffi::{ALIGNMENT, Address, Factor, Status};
 use crate::backends::gpu::{Handle, Memory};
-use crate::backends::{Allocation, Error, Launch, Method, Prepared, Program, Region, Result};
+use crate::backends::{
+    Allocation, Error, Launch, Method, Prepared, Program, Region, Result, decline,
+};
 use crate::primitive::Operand;
 use crate::tensor::DType;
 
 /// No step that comes here has more buffers.
 const MOST_BUFFERS: usize = 16;
-pub const ALIGNMENT: usize = 256;
-
-/// A place in the device's memory.
-pub type Address = *mut c_void;
-/// An alpha or beta on the host.
-pub type Factor = *const c_void;
 
 /// A call that is being described.
 pub struct Call<'a, Api: Vendor> {

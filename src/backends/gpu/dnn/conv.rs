@@ -1,9 +1,10 @@
 //! A convolution in the libraries' terms, and the gradient of its bias (FFI).
 
-use super::views::{self, decline};
-use super::{Address, Call, Factor, Status, Vendor, one_and_zero};
+use super::views;
+use super::{Call, Vendor, one_and_zero};
 use crate::backends::gpu::Handle;
-use crate::backends::{Prepared, Result};
+use crate::backends::gpu::ffi::{Address, Factor, Status};
+use crate::backends::{Prepared, Result, decline};
 use crate::primitive::{ActivationKind, Compute, Conv, ConvBackwardBias};
 use crate::tensor::{DType, Layout};
 

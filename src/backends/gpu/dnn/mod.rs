@@ -8,8 +8,8 @@ pub mod pool;
 mod session;
 pub mod views;
 
-pub use call::{ALIGNMENT, Address, Call, Factor, Places, Tensor, ints, one_and_zero};
-pub use session::{Object, Session, Status, Vendor};
+pub use call::{Call, Places, Tensor, ints, one_and_zero};
+pub use session::{Object, Session, Vendor};
 
 use crate::backends::{Error, Prepared, Result};
 

@@ -3,8 +3,8 @@
 use std::ffi::c_int;
 
 use super::ints;
-use super::views::{self, decline};
-use crate::backends::Result;
+use super::views;
+use crate::backends::{Result, decline};
 use crate::primitive::{Operand, PoolKind, WindowAxis};
 
 /// Each list has one entry for each spatial axis.

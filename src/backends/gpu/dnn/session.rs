@@ -3,12 +3,10 @@
 use std::ptr::null_mut;
 use std::rc::Rc;
 
+use crate::backends::gpu::ffi::{Destroy, Status};
 use crate::backends::gpu::{Handle, Memory, Runtime, Workspace};
 use crate::backends::{Error, Result};
 use crate::tensor::TensorDesc;
-
-/// A library's status as a number, since a newer version may have more of them. Success is 0.
-pub type Status = u32;
 
 /// A library's table of functions.
 pub trait Vendor: 'static {
@@ -19,8 +17,6 @@ pub trait Vendor: 'static {
 
     fn describe(&self, tensor: &TensorDesc) -> Result<Object>;
 }
-
-type Destroy = unsafe extern "C" fn(Handle) -> Status;
 
 /// One of the library's objects.
 pub struct Object {

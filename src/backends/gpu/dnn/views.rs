@@ -2,13 +2,9 @@
 
 use std::cmp::Reverse;
 
-use crate::backends::{Error, Result};
+use crate::backends::{Result, decline};
 use crate::primitive::{Map, Operand, WindowAxis};
 use crate::tensor::{DType, Layout, TensorDesc};
-
-pub fn decline<T>(reason: impl Into<String>) -> Result<T> {
-    Err(Error::Unsupported(reason.into()))
-}
 
 /// cuDNN takes each of these types somewhere, and MIOpen some of them.
 pub fn check_floating(dtype: DType) -> Result<()> {

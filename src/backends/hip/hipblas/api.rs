@@ -1,20 +1,19 @@
 //! Loads hipBLAS. ROCm 6 and 7 give its typed product different names.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::sync::LazyLock;
 
 use crate::backends::discovery::SharedLibrary;
 use crate::backends::gpu::Handle;
 use crate::backends::gpu::blas::plain::Calls;
-use crate::backends::gpu::blas::{Address, Code, Dialect, Status};
+use crate::backends::gpu::blas::{Code, Dialect};
+use crate::backends::gpu::ffi::{Address, Factor, Status};
 use crate::backends::hip::abi::bindings;
 use crate::backends::hip::blas_types::dialect;
 use crate::backends::hip::rocm::Component;
 use crate::backends::{Error, Result};
 
 pub const DIALECT: Dialect = dialect("hipBLAS");
-
-type Scalar = *const c_void;
 
 bindings! {
     file "hipblas" includes ["hipblas/hipblas.h"];
@@ -24,10 +23,10 @@ bindings! {
         fn hipblasDestroy(Handle) -> Status;
         fn hipblasSetStream(Handle, Handle) -> Status;
         fn hipblasSgemv(
-            Handle, Code, c_int, c_int, Scalar, Address, c_int, Address, c_int, Scalar, Address, c_int,
+            Handle, Code, c_int, c_int, Factor, Address, c_int, Address, c_int, Factor, Address, c_int,
         ) -> Status;
         fn hipblasDgemv(
-            Handle, Code, c_int, c_int, Scalar, Address, c_int, Address, c_int, Scalar, Address, c_int,
+            Handle, Code, c_int, c_int, Factor, Address, c_int, Address, c_int, Factor, Address, c_int,
         ) -> Status;
     }
 }
@@ -40,9 +39,9 @@ mod rocm6 {
         file "hipblas_rocm6" includes ["hipblas/hipblas.h"] when "hipblasVersionMajor == 2";
         functions Api {
             fn hipblasGemmStridedBatchedEx_v2(
-                Handle, Code, Code, c_int, c_int, c_int, Scalar,
+                Handle, Code, Code, c_int, c_int, c_int, Factor,
                 Address, Code, c_int, i64,
-                Address, Code, c_int, i64, Scalar,
+                Address, Code, c_int, i64, Factor,
                 Address, Code, c_int, i64,
                 c_int, Code, Code,
             ) -> Status;
@@ -58,9 +57,9 @@ mod rocm7 {
         functions Api {
             fn hipblasSetWorkspace(Handle, Address, usize) -> Status;
             fn hipblasGemmStridedBatchedEx(
-                Handle, Code, Code, c_int, c_int, c_int, Scalar,
+                Handle, Code, Code, c_int, c_int, c_int, Factor,
                 Address, Code, c_int, i64,
-                Address, Code, c_int, i64, Scalar,
+                Address, Code, c_int, i64, Factor,
                 Address, Code, c_int, i64,
                 c_int, Code, Code,
             ) -> Status;

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use crate::backends::discovery::SharedLibrary;
 use crate::backends::gpu::Handle;
 use crate::backends::gpu::blas::lt::{Calls, Choice, Kind};
-use crate::backends::gpu::blas::{Address, Code, Dialect, Status};
+use crate::backends::gpu::blas::{Code, Dialect};
+use crate::backends::gpu::ffi::{Address, Factor, Status};
 use crate::backends::hip::abi::bindings;
 use crate::backends::hip::blas_types::{HIPBLAS_STATUS_SUCCESS, dialect};
 use crate::backends::hip::rocm::Component;
@@ -15,7 +16,6 @@ use crate::backends::{Error, Result};
 pub const DIALECT: Dialect = dialect("hipBLASLt");
 
 pub type Heuristic = hipblasLtMatmulHeuristicResult_t;
-type Scalar = *const c_void;
 
 bindings! {
     file "hipblaslt" includes ["hipblaslt/hipblaslt.h", "hipblaslt/hipblaslt-ext-op.h"];
@@ -43,14 +43,14 @@ bindings! {
             Handle, Handle, Handle, Handle, Handle, Handle, Handle, c_int, *mut Heuristic, *mut c_int,
         ) -> Status;
         fn hipblasLtMatmul(
-            Handle, Handle, Scalar, Address, Handle, Address, Handle, Scalar, Address, Handle,
+            Handle, Handle, Factor, Address, Handle, Address, Handle, Factor, Address, Handle,
             Address, Handle, *const hipblasLtMatmulAlgo_t, Address, usize, Handle,
         ) -> Status;
         fn hipblasLtMatrixTransformDescCreate(*mut Handle, Code) -> Status;
         fn hipblasLtMatrixTransformDescSetAttribute(Handle, Code, *const c_void, usize) -> Status;
         fn hipblasLtMatrixTransformDescDestroy(Handle) -> Status;
         fn hipblasLtMatrixTransform(
-            Handle, Handle, Scalar, Address, Handle, Scalar, Address, Handle, Address, Handle, Handle,
+            Handle, Handle, Factor, Address, Handle, Factor, Address, Handle, Address, Handle, Handle,
         ) -> Status;
         fn hipblasltExtSoftmax(Code, u32, u32, u32, Address, Address, Handle) -> Status;
         fn hipblasltExtLayerNorm(

@@ -8,9 +8,11 @@ use super::api::DIALECT;
 use super::release::extensions_since;
 use crate::backends::gpu::Workspace;
 use crate::backends::gpu::blas::lt::Session;
-use crate::backends::gpu::blas::{Address, Status};
+use crate::backends::gpu::ffi::{Address, Status};
 use crate::backends::hip::blas_types::HIP_R_32F;
-use crate::backends::{Allocation, Error, Launch, Prepared, Program, Region, Request, Result};
+use crate::backends::{
+    Allocation, Error, Launch, Prepared, Program, Region, Request, Result, decline,
+};
 use crate::primitive::{Norm, Operand, Primitive, Reduce, ReduceFunction, RowStatistics, Softmax};
 use crate::tensor::DType;
 
@@ -139,10 +141,6 @@ fn rows_and_columns(x: &Operand, axis: usize) -> Result<[u32; 2]> {
 
 fn at(region: Region) -> Address {
     region.address() as Address
-}
-
-fn decline<T>(reason: impl Into<String>) -> Result<T> {
-    Err(Error::Unsupported(reason.into()))
 }
 
 struct Extension {

@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::backends::Result;
 use crate::backends::discovery::SharedLibrary;
 use crate::backends::gpu::Handle;
-use crate::backends::gpu::rtc::{Calls, Status, Texts};
+use crate::backends::gpu::ffi::Status;
+use crate::backends::gpu::rtc::{Calls, Texts};
 use crate::backends::hip::abi::bindings;
 use crate::backends::hip::rocm::{self, Component};
 

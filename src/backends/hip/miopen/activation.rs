@@ -4,9 +4,9 @@ use super::api::*;
 use super::session::Call;
 use super::{check_f16_or_f32, check_f32};
 use crate::backends::gpu::dnn::activation::{backward, forward};
-use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::views;
 use crate::backends::gpu::dnn::{Object, Vendor};
-use crate::backends::{Prepared, Result};
+use crate::backends::{Prepared, Result, decline};
 use crate::primitive::{Activation, ActivationKind as Kind, Map, MapFunction};
 
 /// An activation in the library's terms.

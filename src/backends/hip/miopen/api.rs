@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int, c_uint};
 
 use crate::backends::gpu::Handle;
-use crate::backends::gpu::dnn::{Address, Factor, Status};
+use crate::backends::gpu::ffi::{Address, Factor, Status};
 use crate::backends::hip::abi::bindings;
 
 bindings! {

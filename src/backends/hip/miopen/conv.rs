@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::api::*;
 use super::session::{Call, Session, data_type};
 use super::{channels_first, check_f16_or_f32, fusion, solutions};
-use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::views;
 use crate::backends::gpu::dnn::{self, Object, Vendor, ints, or_else};
-use crate::backends::{Error, Prepared, Request, Result};
+use crate::backends::{Error, Prepared, Request, Result, decline};
 use crate::primitive::{Conv, ConvBackwardBias, WindowAxis};
 use crate::tensor::Layout;
 

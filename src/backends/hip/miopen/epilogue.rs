@@ -6,7 +6,8 @@ use super::session::{Call, in_turn};
 use super::{channels_first, check_f16_or_f32};
 use crate::backends::Result;
 use crate::backends::gpu::dnn::conv::check_epilogue_apart;
-use crate::backends::gpu::dnn::{Factor, Object, Places, Status, Tensor, one_and_zero};
+use crate::backends::gpu::dnn::{Object, Places, Tensor, one_and_zero};
+use crate::backends::gpu::ffi::{Factor, Status};
 use crate::primitive::{ActivationKind, Conv};
 use crate::tensor::Layout;
 

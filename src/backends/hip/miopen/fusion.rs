@@ -8,9 +8,9 @@ use super::conv::described;
 use super::session::{Call, in_turn};
 use crate::backends::gpu::Handle;
 use crate::backends::gpu::dnn::conv::check_epilogue_apart;
-use crate::backends::gpu::dnn::views::decline;
-use crate::backends::gpu::dnn::{Factor, Object, Places, Status, Tensor, Vendor, one_and_zero};
-use crate::backends::{Error, Method, Prepared, Result};
+use crate::backends::gpu::dnn::{Object, Places, Tensor, Vendor, one_and_zero};
+use crate::backends::gpu::ffi::{Factor, Status};
+use crate::backends::{Error, Method, Prepared, Result, decline};
 use crate::primitive::{ActivationKind, Conv, ConvPass};
 use crate::tensor::Layout;
 

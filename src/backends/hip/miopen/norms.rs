@@ -6,9 +6,9 @@ use super::api::*;
 use super::session::{Call, Loaded};
 use super::{channels_first, check_f16_or_f32, check_f32};
 use crate::backends::gpu::dnn::batch_norm::{self, Calls};
-use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::views;
 use crate::backends::gpu::dnn::{Object, Vendor, ints, one_and_zero};
-use crate::backends::{Prepared, Result};
+use crate::backends::{Prepared, Result, decline};
 use crate::primitive::{BatchNorm, BatchNormBackward, BatchNormMode, Lrn, LrnRegion, Operand};
 use crate::tensor::{DType, Layout, TensorDesc};
 

@@ -4,11 +4,10 @@ use super::api::*;
 use super::session::Call;
 use super::{check_f16_or_f32, check_f32};
 use crate::backends::gpu::dnn::pool::Window;
-use crate::backends::gpu::dnn::views::{self, decline};
-use crate::backends::gpu::dnn::{
-    ALIGNMENT, Address, Factor, Object, Places, Status, Tensor, Vendor, one_and_zero,
-};
-use crate::backends::{Prepared, Result};
+use crate::backends::gpu::dnn::views;
+use crate::backends::gpu::dnn::{Object, Places, Tensor, Vendor, one_and_zero};
+use crate::backends::gpu::ffi::{ALIGNMENT, Address, Factor, Status};
+use crate::backends::{Prepared, Result, decline};
 use crate::primitive::{Operand, Pool, PoolBackward, PoolKind, WindowAxis};
 use crate::tensor::Layout;
 

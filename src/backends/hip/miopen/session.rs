@@ -7,11 +7,11 @@ use std::sync::OnceLock;
 use super::api::*;
 use crate::backends::discovery::SharedLibrary;
 use crate::backends::gpu::Workspace;
-use crate::backends::gpu::dnn::views::decline;
-use crate::backends::gpu::dnn::{self, Object, Status, Vendor, ints};
+use crate::backends::gpu::dnn::{self, Object, Vendor, ints};
+use crate::backends::gpu::ffi::Status;
 use crate::backends::hip::rocm::Component;
 use crate::backends::hip::runtime::Context;
-use crate::backends::{Error, Result};
+use crate::backends::{Error, Result, decline};
 use crate::tensor::{DType, TensorDesc};
 
 const COMPONENT: Component =

@@ -11,9 +11,8 @@ use super::epilogue::Epilogue;
 use crate::backends::cuda::cudnn::api::Api;
 use crate::backends::cuda::cudnn::session::{Session, data_type};
 use crate::backends::gpu::dnn::conv::restated;
-use crate::backends::gpu::dnn::views::decline;
 use crate::backends::gpu::dnn::{Object, Tensor, ints, one_and_zero};
-use crate::backends::{Method, Prepared, Result};
+use crate::backends::{Method, Prepared, Result, decline};
 use crate::primitive::{Compute, Conv, ConvPass, Operand, WindowAxis};
 use crate::tensor::{DType, Layout};
 

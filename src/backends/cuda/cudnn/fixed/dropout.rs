@@ -2,8 +2,8 @@
 
 use super::Call;
 use crate::backends::gpu::dnn::Object;
-use crate::backends::gpu::dnn::views::{self, decline};
-use crate::backends::{Allocation, Method, Prepared, Result};
+use crate::backends::gpu::dnn::views;
+use crate::backends::{Allocation, Method, Prepared, Result, decline};
 use crate::primitive::{Dropout, Operand};
 use crate::tensor::Layout;
 

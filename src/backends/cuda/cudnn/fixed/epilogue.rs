@@ -4,7 +4,8 @@ use super::{Call, maps};
 use crate::backends::Result;
 use crate::backends::cuda::cudnn::api::Api;
 use crate::backends::gpu::dnn::conv::check_epilogue_apart;
-use crate::backends::gpu::dnn::{Factor, Object, Places, Status, Tensor, views};
+use crate::backends::gpu::dnn::{Object, Places, Tensor, views};
+use crate::backends::gpu::ffi::{Factor, Status};
 use crate::primitive::{ActivationKind as Kind, Conv, ConvPass};
 
 pub(super) enum Epilogue {

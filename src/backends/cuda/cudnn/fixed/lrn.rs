@@ -3,9 +3,9 @@
 use cudarc::cudnn::sys::cudnnLRNMode_t::CUDNN_LRN_CROSS_CHANNEL_DIM1;
 
 use super::Call;
-use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::views;
 use crate::backends::gpu::dnn::{Object, one_and_zero};
-use crate::backends::{Prepared, Result};
+use crate::backends::{Prepared, Result, decline};
 use crate::primitive::{Lrn, LrnRegion};
 
 pub fn forward(mut call: Call, lrn: &Lrn) -> Result<Prepared> {

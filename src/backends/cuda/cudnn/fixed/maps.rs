@@ -10,8 +10,8 @@ use crate::backends::cuda::cudnn::session::data_type;
 use crate::backends::gpu::blas::Scalar;
 use crate::backends::gpu::dnn::Object;
 use crate::backends::gpu::dnn::activation::{backward, forward};
-use crate::backends::gpu::dnn::views::{self, decline};
-use crate::backends::{Prepared, Result};
+use crate::backends::gpu::dnn::views;
+use crate::backends::{Prepared, Result, decline};
 use crate::primitive::{Activation, ActivationKind as Kind, Map, MapFunction, Operand};
 
 const NO_CALL: &str = "it has no call for this function";

@@ -6,9 +6,9 @@ use cudarc::cudnn::sys::cudnnPoolingMode_t::*;
 use super::Call;
 use crate::backends::cuda::cudnn::api::Api;
 use crate::backends::gpu::dnn::pool::Window;
-use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::views;
 use crate::backends::gpu::dnn::{Object, one_and_zero};
-use crate::backends::{Prepared, Result};
+use crate::backends::{Prepared, Result, decline};
 use crate::primitive::{Operand, Pool, PoolBackward, PoolKind, WindowAxis};
 
 pub fn forward(mut call: Call, pool: &Pool) -> Result<Prepared> {

@@ -7,8 +7,8 @@ use cudarc::cudnn::sys::cudnnPointwiseMode_t::*;
 use cudarc::cudnn::sys::cudnnReduceTensorOp_t::{self, *};
 
 use super::builder::{Graph, Node};
-use crate::backends::Result;
-use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::views;
+use crate::backends::{Result, decline};
 use crate::primitive::{Attention, Operand};
 use crate::tensor::{DType, TensorDesc};
 

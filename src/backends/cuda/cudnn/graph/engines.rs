@@ -12,8 +12,7 @@ use super::builder::Graph;
 use super::descriptor::{Descriptor, Knob, Note};
 use super::plan::Plan;
 use crate::backends::cuda::cudnn::session::Session;
-use crate::backends::gpu::dnn::views::decline;
-use crate::backends::{Error, Method, Prepared, Request, Result};
+use crate::backends::{Error, Method, Prepared, Request, Result, decline};
 use crate::primitive::Compute;
 use crate::tensor::DType;
 

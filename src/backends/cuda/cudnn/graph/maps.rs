@@ -6,8 +6,8 @@ use cudarc::cudnn::sys::cudnnPointwiseMode_t::*;
 
 use super::builder::Graph;
 use super::descriptor::Descriptor;
-use crate::backends::Result;
-use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::views;
+use crate::backends::{Result, decline};
 use crate::primitive::{Activation, ActivationKind as Kind, Map, MapFunction, Operand};
 use crate::tensor::{DType, TensorDesc};
 

@@ -12,8 +12,7 @@ mod plan;
 pub use engines::Engines;
 
 use super::api::Api;
-use crate::backends::Result;
-use crate::backends::gpu::dnn::views::decline;
+use crate::backends::{Result, decline};
 use crate::primitive::{Primitive, RowStatistics};
 use builder::Graph;
 

@@ -6,8 +6,8 @@ use cudarc::cudnn::sys::cudnnBackendNormFwdPhase_t::*;
 use cudarc::cudnn::sys::cudnnBackendNormMode_t::{CUDNN_LAYER_NORM, CUDNN_RMS_NORM};
 
 use super::builder::Graph;
-use crate::backends::Result;
-use crate::backends::gpu::dnn::views::{self, decline};
+use crate::backends::gpu::dnn::views;
+use crate::backends::{Result, decline};
 use crate::primitive::{Norm, RowStatistics};
 use crate::tensor::{DType, Layout};
 

@@ -5,11 +5,10 @@ use std::ptr::null_mut;
 
 use crate::backends::Result;
 use crate::backends::gpu::Handle;
-use crate::backends::gpu::blas::{Address, Code, Dialect, Status};
+use crate::backends::gpu::blas::{Code, Dialect};
+use crate::backends::gpu::ffi::{Address, Destroy, Factor, Status};
 
 type Create = unsafe extern "C" fn(*mut Handle) -> Status;
-type Destroy = unsafe extern "C" fn(Handle) -> Status;
-type Scalar = *const c_void;
 
 /// One result of the heuristic, as the library lays it out.
 pub trait Choice: Copy + 'static {
@@ -38,11 +37,11 @@ pub struct Calls<C: Choice> {
         Handle, Handle, Handle, Handle, Handle, Handle, Handle, c_int, *mut C, *mut c_int,
     ) -> Status,
     pub run_matmul: unsafe extern "C" fn(
-        Handle, Handle, Scalar, Address, Handle, Address, Handle, Scalar, Address, Handle,
+        Handle, Handle, Factor, Address, Handle, Address, Handle, Factor, Address, Handle,
         Address, Handle, *const C::Algorithm, Address, usize, Handle,
     ) -> Status,
     pub run_transform: unsafe extern "C" fn(
-        Handle, Handle, Scalar, Address, Handle, Scalar, Address, Handle, Address, Handle, Handle,
+        Handle, Handle, Factor, Address, Handle, Factor, Address, Handle, Address, Handle, Handle,
     ) -> Status,
 }
 

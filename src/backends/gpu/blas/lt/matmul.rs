@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::{Choice, Descriptor, Problem, Session, Vendor};
 use crate::backends::gpu::Memory;
-use crate::backends::gpu::blas::Address;
 use crate::backends::gpu::column_major::Matrix;
+use crate::backends::gpu::ffi::Address;
 use crate::backends::{Allocation, Launch, Program, Region, Result};
 
 pub struct Plan<V: Vendor> {

@@ -25,8 +25,6 @@ use crate::primitive::{FusedGemm, Gemm, GroupedGemm, Map, MapFunction, Operand, 
 use matmul::Plan;
 use transform::Transform;
 
-/// Every buffer starts at a multiple of this.
-pub const ALIGNMENT: usize = 256;
 /// The most algorithms that a message lists.
 const MOST_NAMED: usize = 20;
 

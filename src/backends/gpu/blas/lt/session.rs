@@ -6,8 +6,9 @@ use std::rc::Rc;
 
 use super::calls::{Calls, Choice, Descriptor};
 use super::epilogue::Epilogue;
-use super::{ALIGNMENT, Problem, Vendor};
+use super::{Problem, Vendor};
 use crate::backends::gpu::column_major::Matrix;
+use crate::backends::gpu::ffi::ALIGNMENT;
 use crate::backends::gpu::{Handle, Runtime};
 use crate::backends::{Error, Result};
 

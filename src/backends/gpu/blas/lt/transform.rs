@@ -4,8 +4,9 @@ use std::ptr::null_mut;
 use std::rc::Rc;
 
 use super::{Descriptor, Session, Vendor};
-use crate::backends::gpu::blas::{Address, Scalar, Status};
+use crate::backends::gpu::blas::Scalar;
 use crate::backends::gpu::column_major::{self, Matrix};
+use crate::backends::gpu::ffi::{Address, Status};
 use crate::backends::{Error, Launch, Program, Region, Result};
 use crate::primitive::Map;
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::problem::{MatrixVector, Problem};
 use super::{Scratch, Session};
-use crate::backends::gpu::blas::{Address, Status};
+use crate::backends::gpu::ffi::{Address, Status};
 use crate::backends::{Launch, Program, Region, Result};
 use crate::tensor::DType;
 

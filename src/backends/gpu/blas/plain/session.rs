@@ -1,25 +1,24 @@
 //! The library's functions and its handle (FFI).
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::ptr::null_mut;
 use std::rc::Rc;
 
-use crate::backends::gpu::blas::{Address, Code, Dialect, Status};
+use crate::backends::gpu::blas::{Code, Dialect};
+use crate::backends::gpu::ffi::{Address, Factor, Status};
 use crate::backends::gpu::{Handle, Memory, Runtime};
 use crate::backends::{Allocation, Result};
 
-type Scalar = *const c_void;
-
 #[rustfmt::skip]
 type Gemv = unsafe extern "C" fn(
-    Handle, Code, c_int, c_int, Scalar, Address, c_int, Address, c_int, Scalar, Address, c_int,
+    Handle, Code, c_int, c_int, Factor, Address, c_int, Address, c_int, Factor, Address, c_int,
 ) -> Status;
 
 #[rustfmt::skip]
 type Gemm = unsafe extern "C" fn(
-    Handle, Code, Code, c_int, c_int, c_int, Scalar,
+    Handle, Code, Code, c_int, c_int, c_int, Factor,
     Address, Code, c_int, i64,
-    Address, Code, c_int, i64, Scalar,
+    Address, Code, c_int, i64, Factor,
     Address, Code, c_int, i64,
     c_int, Code, Code,
 ) -> Status;
