@@ -9,13 +9,14 @@ pub const GUARD_BYTES: usize = 4096;
 pub struct Guarded {
     allocation: Box<dyn Allocation>,
     len: usize,
+    dtype: DType,
     seed: u64,
 }
 
 impl Guarded {
     /// `seed` must differ between buffers, or copying one's band into another's would go unseen.
-    pub fn new(device: &dyn Device, len: usize, seed: u64) -> Result<Self> {
-        let buffer = Self { allocation: device.allocate(len + 2 * GUARD_BYTES)?, len, seed };
+    pub fn new(device: &dyn Device, len: usize, dtype: DType, seed: u64) -> Result<Self> {
+        let buffer = Self { allocation: device.allocate(len + 2 * GUARD_BYTES)?, len, dtype, seed };
         let pattern = buffer.pattern();
         for band in buffer.bands() {
             device.write(band, &pattern)?;
@@ -36,13 +37,12 @@ impl Guarded {
                 continue;
             }
             let changed = || (0..GUARD_BYTES).filter(|&byte| found[byte] != pattern[byte]);
-            place = Some(match is_after {
-                true => format!("up to {} bytes past the end", changed().max().unwrap_or(0) + 1),
-                false => format!(
-                    "up to {} bytes before the start",
-                    GUARD_BYTES - changed().min().unwrap_or(0)
-                ),
-            });
+            let (reach, side) = match is_after {
+                true => (changed().max().unwrap_or(0) + 1, "past the end"),
+                false => (GUARD_BYTES - changed().min().unwrap_or(0), "before the start"),
+            };
+            place =
+                Some(format!("up to {} bytes {side}", reach.next_multiple_of(self.dtype.size())));
             device.write(band, &pattern)?;
         }
         Ok(place)
@@ -52,10 +52,24 @@ impl Guarded {
         [0, GUARD_BYTES + self.len].map(|offset| self.allocation.region().part(offset, GUARD_BYTES))
     }
 
-    /// NaNs in every type of 16 bits or more, so that a stray read spoils the result too.
     fn pattern(&self) -> Vec<u8> {
-        let word = |index| random_bits(self.seed, index) | 0x7ff0_7ff0_7ff0_7ff0;
+        let (set, cleared) = signalling_nans(self.dtype);
+        let word = |index| (random_bits(self.seed, index) | set) & !cleared;
         (0..GUARD_BYTES as u64 / 8).flat_map(|index| word(index).to_le_bytes()).collect()
+    }
+}
+
+/// The bits to set and to clear for a word of signalling NaNs, in the types that have them.
+///
+/// A stray read of any NaN spoils the result. But `+=` may leave a quiet NaN as it was, whereas it
+/// must change a signalling one.
+fn signalling_nans(dtype: DType) -> (u64, u64) {
+    match dtype {
+        DType::F64 => (0x7ff0_0000_0000_0001, 0x0008_0000_0000_0000),
+        DType::F32 => (0x7f80_0001_7f80_0001, 0x0040_0000_0040_0000),
+        DType::F16 => (0x7c01_7c01_7c01_7c01, 0x0200_0200_0200_0200),
+        DType::Bf16 => (0x7f81_7f81_7f81_7f81, 0x0040_0040_0040_0040),
+        _ => (0x7ff0_7ff0_7ff0_7ff0, 0),
     }
 }
 

@@ -57,7 +57,10 @@ impl<'a> Tensors<'a> {
         for (id, buffer) in buffers.iter().enumerate() {
             let guarded = match buffer.view_of {
                 Some(owner) => Rc::clone(&on_device[owner]),
-                None => Rc::new(Guarded::new(device, buffer.desc.storage_bytes(), id as u64)?),
+                None => {
+                    let (len, dtype) = (buffer.desc.storage_bytes(), buffer.desc.dtype);
+                    Rc::new(Guarded::new(device, len, dtype, id as u64)?)
+                }
             };
             let contents = initial_contents(buffer)?;
             if let Some(tensor) = &contents {

@@ -11,6 +11,7 @@ use crate::backends::{Error, Launch, Region, Result};
 use crate::plan::{Case, Implementation, Problem, Step};
 use crate::protocol::{Job, Phase, Reply};
 use crate::record::{Accuracy, CaseRecord};
+use crate::tensor::DType;
 use crate::verify::{self, Guarded, Recording};
 
 pub struct Trial<'a> {
@@ -214,7 +215,7 @@ fn allocate<'a>(
     for (slot, &size) in steps.iter().flat_map(|ready| ready.choice.scratch.iter().enumerate()) {
         let seed = (case.buffers.len() + scratch.len()) as u64;
         if let Entry::Vacant(entry) = scratch.entry((slot, size)) {
-            entry.insert(Guarded::new(bench.device, size, seed)?);
+            entry.insert(Guarded::new(bench.device, size, DType::F32, seed)?);
         }
     }
     Ok((Tensors::upload(bench.device, &case.buffers, bench.rule(case).is_some())?, scratch))

@@ -3,7 +3,8 @@
 
 enum {
     NONE, ZEROS, CONSTANT, ONE_NAN, ONE_INFINITY, TRANSPOSED, NO_LAST_ROW, NO_LAST_TILE, NO_BIAS,
-    ONE_MISPLACED, TF32, SPLIT_SUM, NO_LAST_64TH, PAST_THE_END, ALTERS_INPUT, READS_C
+    ONE_MISPLACED, TF32, SPLIT_SUM, NO_LAST_64TH, PAST_THE_END, ALTERS_INPUT, READS_C,
+    ADDS_PAST_THE_END
 };
 
 HELPER float element(int fault, int n, int k, const Element *a, const Element *b, const Element *bias, int row, int column) {
@@ -35,6 +36,7 @@ KERNEL product(int fault, int m, int n, int k, float beta, Element *a, const Ele
         if (fault == ONE_NAN && last) value = from_bits(0x7fc00000u);
         if (fault == ONE_INFINITY && last) value = from_bits(0x7f800000u);
         if (fault == PAST_THE_END && last) out[count] = STORE(value);
+        if (fault == ADDS_PAST_THE_END && last) out[count] = STORE(LOAD(out[count]) + value);
         if (fault == ALTERS_INPUT && last) a[5] = STORE(3.0f);
         if (fault != NO_LAST_ROW || row != m - 1) out[position] = STORE(value);
     }

@@ -101,6 +101,17 @@ fn stray_writes_are_wrong_and_say_where() {
 }
 
 #[test]
+fn adding_to_what_lies_past_the_end_is_wrong_in_every_type() {
+    let sweep = "dtype: [f32, f16, bf16], fault: [adds_past_the_end]";
+    for target in targets() {
+        let folder = product(&target, [9, 7, 5], sweep, "", "");
+        let cases = target.run(&folder, "--check-only").exits(1).cases();
+        assert_eq!(statuses(&cases), ["wrong"; 3]);
+        cases.iter().for_each(|case| assert_contains(message(case), "past the end of its output"));
+    }
+}
+
+#[test]
 fn with_beta_0_a_c_full_of_nan_is_never_read() {
     for target in targets() {
         let folder =

@@ -4,7 +4,7 @@ use super::{Folder, Output, project_text, promised_gpu};
 
 /// In the order of product.h's enum.
 const FAULTS: &str = "none zeros constant one_nan one_infinity transposed no_last_row no_last_tile no_bias \
-    one_misplaced tf32 split_sum no_last_64th past_the_end alters_input reads_c";
+    one_misplaced tf32 split_sum no_last_64th past_the_end alters_input reads_c adds_past_the_end";
 /// In the order of copy.h's enum.
 const MISHAPS: &str =
     "none zeros doubles crashes never_ends first_call_only prints copies_one_more crashes_later";
