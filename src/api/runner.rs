@@ -211,6 +211,7 @@ struct Unobserved;
 
 impl Observer for Unobserved {
     fn started(&self, _: usize, _: usize) {}
+    fn repeating(&self, _: &str) {}
     fn advance(&self, _: usize) {}
     fn finished(&self, _: &CaseRecord) {}
     fn searching(&self, _: &str) {}

@@ -17,6 +17,7 @@ mod timing;
 
 pub use cache::fingerprint_of_headers;
 pub use device::{Allocation, Device, Launch, Method, Program, Region};
+pub use discovery::overlooked;
 use error::decline;
 pub use error::{Error, Result};
 pub use gpu::Resources;
@@ -28,12 +29,13 @@ use crate::record::{Backend, BackendInfo, DeviceId};
 
 /// What a back end finds on this machine, or why it finds nothing.
 pub fn survey(backend: Backend) -> BackendInfo {
-    match backend {
+    let found = match backend {
         Backend::Cpu => cpu::survey(),
         Backend::Cuda => cuda::survey(),
         Backend::Hip => hip::survey(),
         Backend::Opencl => opencl::survey(),
-    }
+    };
+    BackendInfo { warnings: overlooked(), ..found }
 }
 
 pub fn open(id: DeviceId) -> Result<Box<dyn Device>> {

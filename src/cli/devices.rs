@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use indexmap::IndexSet;
+
 use super::{Outcome, Refusal, output, peaks};
 use crate::backends;
 use crate::record::{BackendInfo, DeviceId, DeviceInfo, LibraryInfo, Peaks};
@@ -43,6 +45,10 @@ enum Format {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let mut backends = supervisor::survey();
+    let warnings: IndexSet<_> = backends.iter().flat_map(|backend| &backend.warnings).collect();
+    for warning in warnings {
+        output::note(format_args!("warning: {}", text::line(warning)));
+    }
     let mut devices: Vec<_> =
         backends.iter_mut().flat_map(|backend| &mut backend.devices).collect();
     devices.iter_mut().for_each(|device| device.measured = backends::peaks::load(device));

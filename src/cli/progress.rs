@@ -48,6 +48,10 @@ impl Observer for Progress {
         self.bar.set_length(work as u64);
     }
 
+    fn repeating(&self, reason: &str) {
+        self.say(&format!("resuming: {reason}, so its saved cases are run again"));
+    }
+
     fn searching(&self, status: &str) {
         self.bar.set_message(status.to_owned());
     }

@@ -59,6 +59,16 @@ pub struct BackendInfo {
     pub caveat: Option<String>,
     /// Listed even when there is no device.
     pub libraries: Vec<LibraryInfo>,
+    /// What `OPSEQ_LIBRARY_PATH` named in vain.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl BackendInfo {
+    pub fn empty(backend: Backend) -> Self {
+        let (devices, libraries, warnings) = Default::default();
+        Self { backend, devices, problem: None, caveat: None, libraries, warnings }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -106,6 +116,16 @@ pub struct Conditions {
     pub throttled_by: Vec<String>,
     /// Processes other than this one that are using the device.
     pub other_processes: usize,
+    /// On the CPU, the share of their time that the threads spent waiting for a core.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<f64>,
+}
+
+impl Conditions {
+    /// Whether the threads waited for long enough to move a median.
+    pub fn is_crowded(&self) -> bool {
+        self.waiting.is_some_and(|share| share > 0.2)
+    }
 }
 
 impl Environment {

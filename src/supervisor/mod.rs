@@ -13,6 +13,7 @@ mod shard;
 mod shifts;
 mod stop;
 mod survey;
+mod upgrades;
 
 pub use program::Program;
 pub use search::{Winner, stored_winners};
@@ -64,6 +65,8 @@ pub enum IfExisting {
 /// Hears how a run is going. Progress is counted in rounds of cases.
 pub trait Observer: Sync {
     fn started(&self, work: usize, resumed: usize);
+    /// Why saved cases are run again.
+    fn repeating(&self, reason: &str);
     fn advance(&self, work: usize);
     fn finished(&self, case: &CaseRecord);
     /// What a search is doing; empty when it is over.

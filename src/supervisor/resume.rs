@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::Run;
+use indexmap::IndexMap;
+
+use super::{Run, upgrades};
 use crate::protocol::Mode;
 use crate::record::{CaseRecord, Header, Params, Results, Status};
 
@@ -22,6 +24,12 @@ pub fn sort_saved(run: &Run, saved: Results, header: &mut Header) -> Result<Resu
         serde_json::json!([spec, params, device]).to_string()
     };
     let was_unchecked = saved.header.environment.command.iter().any(|word| word == "--no-verify");
+    let mut changed = IndexMap::new();
+    for (id, now) in run.devices.iter().zip(&header.environment.devices) {
+        let change = upgrades::since(&saved, now, id.backend, run.program);
+        changed
+            .extend(change.map(|change| (now.id.clone(), format!("{id} has changed ({change})"))));
+    }
     let mut by_key = HashMap::<String, Vec<CaseRecord>>::new();
     for case in saved.cases.into_iter().rev() {
         by_key.entry(key(&case.spec, &case.params, &case.device)).or_default().push(case);
@@ -42,7 +50,8 @@ pub fn sort_saved(run: &Run, saved: Results, header: &mut Header) -> Result<Resu
                 run.options.mode == Mode::Time && case.status.ran() && case.time_us.is_none();
             let lacks_check =
                 was_unchecked && !run.options.no_verify && case.status == Status::Unverified;
-            if case.problem == problem && !lacks_time && !lacks_check {
+            let is_current = case.problem == problem && !changed.contains_key(&case.device);
+            if is_current && !lacks_time && !lacks_check {
                 resumed
                     .done
                     .push(CaseRecord { index: run.numbering().index(planned, position), ..case });
@@ -50,6 +59,14 @@ pub fn sort_saved(run: &Run, saved: Results, header: &mut Header) -> Result<Resu
         }
     }
     resumed.foreign = by_key.into_values().flatten().collect();
+    // The file describes each device once, which must be true of every time in it.
+    if let Some(change) = resumed.foreign.iter().find_map(|case| changed.get(&case.device)) {
+        return Err(format!(
+            "{change}, and the file has cases on it that this run would not measure again; choose \
+             another `--out`"
+        ));
+    }
+    changed.values().for_each(|change| run.observer.repeating(change));
     resumed.foreign.sort_by_key(|case| case.index);
     resumed.foreign.iter_mut().zip(run.planned()..).for_each(|(case, index)| case.index = index);
     keep_descriptions(&resumed.foreign, saved.header, header);

@@ -7,24 +7,26 @@ use std::process::{Child, Stdio};
 
 use super::Program;
 use crate::protocol::WORKER_SURVEY;
-use crate::record::{Backend, BackendInfo};
+use crate::record::{Backend, BackendInfo, LibraryInfo};
 
 pub fn survey() -> Vec<BackendInfo> {
-    let children = Backend::ALL.map(|backend| (backend, start(backend)));
+    let children = Backend::ALL.map(|backend| (backend, start(&Program::This, backend)));
     let finding = |(backend, child): (Backend, std::io::Result<Child>)| {
         answer(child).unwrap_or_else(|reason| BackendInfo {
-            backend,
-            devices: Vec::new(),
             problem: Some(format!("the search for its devices failed: {reason}")),
-            caveat: None,
-            libraries: Vec::new(),
+            ..BackendInfo::empty(backend)
         })
     };
     children.into_iter().map(finding).collect()
 }
 
-fn start(backend: Backend) -> std::io::Result<Child> {
-    let mut command = Program::This.foreground_command()?;
+/// With those that a worker loads only when a step needs them.
+pub(super) fn libraries(program: &Program, backend: Backend) -> Vec<LibraryInfo> {
+    answer(start(program, backend)).map(|found| found.libraries).unwrap_or_default()
+}
+
+fn start(program: &Program, backend: Backend) -> std::io::Result<Child> {
+    let mut command = program.foreground_command()?;
     command.arg(WORKER_SURVEY).arg(backend.to_string());
     command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()
 }

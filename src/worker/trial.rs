@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::Bench;
 use super::choose::{Choice, Chooser};
 use super::tensors::Tensors;
-use crate::backends::{Error, Launch, Region, Result};
+use crate::backends::{self, Error, Launch, Region, Result};
 use crate::plan::{Case, Implementation, Problem, Step};
 use crate::protocol::{Job, Phase, Reply};
 use crate::record::{Accuracy, CaseRecord};
@@ -158,6 +158,7 @@ impl<'a> Trial<'a> {
     }
 
     pub fn finish(mut self) {
+        backends::overlooked().into_iter().for_each(|warning| self.warn(warning));
         if self.record.status.ran() {
             let worst = self.record.steps.iter().map(|step| step.status).max();
             self.record.status = worst.unwrap_or(self.record.status);

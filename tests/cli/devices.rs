@@ -79,3 +79,24 @@ fn a_driver_that_crashes_costs_only_its_own_back_end() {
     assert_eq!(entry(backends, "backend", "cpu")["devices"][0]["id"], "cpu");
     assert_contains(entry(backends, "backend", "cuda")["problem"].as_str().unwrap(), "signal");
 }
+
+#[test]
+fn a_library_path_that_is_named_in_vain_gets_a_warning() {
+    let folder = Folder::with_spec("tensors: {x: [4]}\nsteps: [{add: {a: x, b: x}, out: y}]");
+    std::fs::create_dir_all(folder.path().join("new/lib")).unwrap();
+    folder.write("new/lib/libdnnl.so.3", "cut short");
+    for (named, warning) in [
+        ("absent", "absent, which does not exist"),
+        ("new", "new, which holds no library; add /lib"),
+        ("new/lib/libdnnl.so.3", "which is a file; name its folder"),
+        ("new/lib", "OPSEQ_LIBRARY_PATH was passed over: oneDNN does not load"),
+    ] {
+        let opseq = |arguments| {
+            Output::of(folder.command(arguments).env("OPSEQ_LIBRARY_PATH", named)).exits(0)
+        };
+        let cases = opseq("run spec.yaml --device cpu --check-only --format json").cases();
+        assert_contains(&cases[0]["warnings"].to_string(), warning);
+        assert_eq!(opseq("devices").stderr.matches(warning).count(), 1, "{named}");
+    }
+    assert!(!folder.opseq("devices").stderr.contains("OPSEQ_LIBRARY_PATH"));
+}

@@ -3,6 +3,7 @@
 mod blocks;
 mod builtin;
 mod c;
+mod crowding;
 mod evict;
 mod machine;
 mod memory;
@@ -11,12 +12,13 @@ mod routine;
 mod threads;
 mod timer;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use self::builtin::Builtin;
+use self::crowding::Accounts;
 use self::evict::Sweep;
 use self::memory::{Bound, Pages};
 use self::onednn::OneDnn;
@@ -24,7 +26,7 @@ use self::routine::{Routine, Task};
 use self::threads::Threads;
 use super::{Allocation, Device, Error, Item, Launch, Library, Program, Region, Result, Sampler};
 use crate::kernel::{HostFunction, Kernel, Limits};
-use crate::record::{Backend, BackendInfo, DeviceInfo, LaunchMode};
+use crate::record::{Backend, BackendInfo, Conditions, DeviceInfo, LaunchMode};
 
 /// Smaller allocations are not worth asking the system what is free.
 const LARGE: usize = 16 << 20;
@@ -32,7 +34,7 @@ const LARGE: usize = 16 << 20;
 pub fn survey() -> BackendInfo {
     let (devices, libraries) =
         (vec![machine::describe()], vec![c::compiler_info(), onednn::survey()]);
-    BackendInfo { backend: Backend::Cpu, devices, problem: None, caveat: None, libraries }
+    BackendInfo { devices, libraries, ..BackendInfo::empty(Backend::Cpu) }
 }
 
 pub fn open() -> Result<Box<dyn Device>> {
@@ -47,6 +49,7 @@ pub fn open() -> Result<Box<dyn Device>> {
         onednn,
         modules: c::Modules::default(),
         sweep: RefCell::default(),
+        before_sampling: Cell::default(),
         info,
     }))
 }
@@ -60,6 +63,7 @@ struct Cpu {
     onednn: Rc<OneDnn>,
     modules: c::Modules,
     sweep: RefCell<Option<Rc<Sweep>>>,
+    before_sampling: Cell<Accounts>,
 }
 
 impl Cpu {
@@ -156,6 +160,12 @@ impl Device for Cpu {
         passes: Vec<Vec<Item<'a>>>,
         _mode: LaunchMode,
     ) -> Result<Box<dyn Sampler + 'a>> {
+        self.before_sampling.set(Accounts::now());
         Ok(Box::new(timer::HostTimer::new(passes)))
+    }
+
+    fn conditions(&self) -> Option<Conditions> {
+        let waiting = Accounts::now().waiting_since(self.before_sampling.get())?;
+        Some(Conditions { waiting: Some(waiting), ..Conditions::default() })
     }
 }

@@ -36,15 +36,14 @@ pub fn survey() -> BackendInfo {
         .and_then(|count| (0..count).map(Card::new).collect::<Result<Vec<_>>>());
     let first = cards.as_ref().ok().and_then(|cards| cards.first());
     BackendInfo {
-        backend: Backend::Cuda,
         libraries: [
             libraries(first.map(|card| card.capability)),
             vec![cudnn::info(), nvtx::info()],
         ]
         .concat(),
         devices: cards.iter().flatten().map(Card::info).collect(),
-        caveat: None,
         problem: cards.err().map(|error| error.to_string()),
+        ..BackendInfo::empty(Backend::Cuda)
     }
 }
 

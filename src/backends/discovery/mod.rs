@@ -1,10 +1,12 @@
 //! Finds vendors' shared libraries at run time.
 
+mod overlooked;
 mod places;
 mod shared_library;
 
 use std::path::{Path, PathBuf};
 
+pub use overlooked::overlooked;
 pub use places::Environment;
 pub use shared_library::SharedLibrary;
 pub(crate) use shared_library::functions;
@@ -40,24 +42,34 @@ impl Search<'_> {
         accept: impl Fn(SharedLibrary) -> Result<T, String>,
     ) -> Result<T> {
         let mut environment = Environment::of_process();
+        let named = environment.library_path.clone();
+        let is_named = |file: &Path| named.iter().any(|folder| file.parent() == Some(folder));
         environment.library_path.extend(companion.and_then(Path::parent).map(Path::to_owned));
-        let mut first_refusal = None;
+        let (mut found, mut first_refusal) = (None, None);
         for file in self.candidates(&environment) {
             let refusal = match SharedLibrary::open(&file) {
                 Ok(library) => {
                     let path = library.path().to_owned();
                     match accept(library) {
-                        Ok(accepted) => return Ok(accepted),
+                        // Another copy in the named folders makes up for a refused one.
+                        Ok(accepted) if is_named(&file) => return Ok(accepted),
+                        Ok(accepted) => {
+                            found = Some(accepted);
+                            break;
+                        }
                         Err(reason) => format!("at {} {reason}", path.display()),
                     }
                 }
                 Err(reason) if is_absent(&file, &reason) => continue,
                 Err(reason) => format!("does not load: {reason}"),
             };
-            first_refusal.get_or_insert(refusal);
+            first_refusal.get_or_insert((file, refusal));
         }
-        let cause = first_refusal.unwrap_or_else(|| "was not found".into());
-        Err(Error::Unavailable(format!("{} {cause}; {}", self.title, self.remedy)))
+        if let Some((_, refusal)) = first_refusal.as_ref().filter(|(file, _)| is_named(file)) {
+            overlooked::note_refusal(self.title, refusal);
+        }
+        let cause = first_refusal.map_or_else(|| "was not found".into(), |(_, refusal)| refusal);
+        found.ok_or_else(|| Error::Unavailable(format!("{} {cause}; {}", self.title, self.remedy)))
     }
 
     /// Files that exist, and bare names for the loader to look for, in the order of the search.

@@ -34,7 +34,6 @@ pub fn survey() -> BackendInfo {
         .and_then(Hip::count)
         .and_then(|count| (0..count).map(Card::new).collect::<Result<Vec<_>>>());
     BackendInfo {
-        backend: Backend::Hip,
         // Without ROCm, a line for each of its parts would say the same.
         libraries: match Hip::get() {
             Ok(_) => [libraries(), vec![miopen::info(), roctx::info()]].concat(),
@@ -43,6 +42,7 @@ pub fn survey() -> BackendInfo {
         devices: cards.iter().flatten().map(Card::info).collect(),
         problem: cards.err().map(|error| error.to_string()),
         caveat: Some(CAVEAT.into()),
+        ..BackendInfo::empty(Backend::Hip)
     }
 }
 

@@ -26,7 +26,7 @@ pub fn survey() -> BackendInfo {
         Ok(found) => (found.into_iter().map(|found| found.info).collect(), None),
         Err(error) => (Vec::new(), Some(error.to_string())),
     };
-    BackendInfo { backend: Backend::Opencl, devices, problem, caveat: None, libraries: Vec::new() }
+    BackendInfo { devices, problem, ..BackendInfo::empty(Backend::Opencl) }
 }
 
 pub fn open(ordinal: usize) -> Result<Box<dyn Device>> {

@@ -93,6 +93,9 @@ fn conditions(old: &CaseRecord, new: &CaseRecord) -> Vec<String> {
         if conditions.other_processes > 0 {
             causes.push(format!("the {run} run shared the device with another process"));
         }
+        if conditions.is_crowded() {
+            causes.push(format!("the {run} run's threads had to wait for cores"));
+        }
     }
     causes
 }

@@ -78,6 +78,11 @@ fn disturbances(case: &CaseRecord, how: &Measurement, asked_to_rotate: bool) -> 
         if conditions.other_processes > 0 && unsaid("other process") {
             found.push("another process was using the device".into());
         }
+        if conditions.is_crowded() {
+            let remedy = "stop the other work, or use fewer threads, as with `--set threads=1`";
+            found
+                .push(format!("the CPU was crowded, so this may be many times too slow; {remedy}"));
+        }
     }
     found
 }

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::planted::{Target, targets};
 use crate::support::{Folder, Output, assert_contains, binary, message, statuses, wait_until};
@@ -142,6 +142,34 @@ fn resuming_matches_cases_by_what_they_are() {
     folder.write("spec.yaml", folder.read("spec.yaml").replace("add", "mul"));
     let changed = resume("");
     assert!(changed.iter().zip(&first).all(|(new, old)| new["problem"] != old["problem"]));
+}
+
+#[test]
+fn resuming_keeps_no_time_from_another_library_or_device() {
+    let folder = sizes("[8, 16]");
+    let command = "run spec.yaml --device cpu --format json --out saved.jsonl --resume";
+    folder.opseq(command).exits(0);
+    let save_as_if = |edit: fn(&mut Value)| {
+        let mut lines = saved_lines(&folder);
+        edit(&mut lines[0]["environment"]["devices"][0]);
+        lines[1]["time_us"]["median"] = 1e9.into();
+        folder
+            .write("saved.jsonl", lines.iter().map(|line| format!("{line}\n")).collect::<String>());
+    };
+    let is_kept = |output: &Output| output.cases()[0]["time_us"]["median"] == 1e9;
+
+    save_as_if(|_| {});
+    assert!(is_kept(&folder.opseq(command).exits(0)));
+    save_as_if(|device| device["libraries"] = json!([{"name": "onednn", "version": "0.1"}]));
+    let upgraded = folder.opseq(command).exits(0);
+    assert!(!is_kept(&upgraded));
+    assert_contains(&upgraded.stderr, "cpu has changed (onednn 0.1 → ");
+
+    save_as_if(|device| device["name"] = "Abacus".into());
+    let before = folder.read("saved.jsonl");
+    let partial = folder.opseq(&format!("{command} --set n=8")).exits(2);
+    assert_contains(&partial.stderr, "device Abacus → ");
+    assert_eq!(folder.read("saved.jsonl"), before);
 }
 
 #[test]
