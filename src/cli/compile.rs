@@ -14,6 +14,7 @@ use super::{Outcome, Refusal, output};
 use crate::backends::{Error, Resources, Target};
 use crate::kernel::{Arg, Code, Kernel, Limits};
 use crate::plan::{Case, Implementation, Plan, Problem, Step};
+use crate::record::{Params, assignments};
 use crate::report::text;
 
 #[derive(clap::Args)]
@@ -37,8 +38,22 @@ pub struct Arguments {
 struct Use {
     kernel: Kernel,
     implementation: String,
+    /// Empty unless it is a tuned kernel's candidate.
+    tuning: Params,
     step: String,
     case: usize,
+}
+
+impl Use {
+    /// Its tuning values, where it stands for `count` variants.
+    fn variants(&self, count: usize) -> String {
+        let values = assignments(&self.tuning, " ");
+        match count {
+            1 => values,
+            _ if values.is_empty() => format!("{count} variants"),
+            _ => format!("{values} and {} more", count - 1),
+        }
+    }
 }
 
 type Compiled = Result<Resources, Error>;
@@ -46,7 +61,8 @@ type Compiled = Result<Resources, Error>;
 pub fn run(arguments: Arguments) -> Outcome {
     let plan = arguments.inputs.plan()?;
     let target = Target::named(&arguments.target)?;
-    let all = distinct_kernels(&plan, &target.limits())?;
+    let limits = target.limits();
+    let all = distinct_kernels(&plan, &limits)?;
     let total = all.len();
     let uses = some_variants(all, arguments.variants.unwrap_or(NonZeroUsize::MAX).get());
     let of_total = if uses.len() < total { format!("{} of ", uses.len()) } else { String::new() };
@@ -56,26 +72,39 @@ pub fn run(arguments: Arguments) -> Outcome {
         if uses.is_empty() { Ok(()) } else { writeln!(out, "{}", table(&uses, &results)) }
     })?;
 
-    // A slip in one source fails every case that uses it, in the same words.
-    let mut failures = IndexMap::new();
+    // A slip in one source fails every variant and every case that uses it, in the same words.
+    let mut remarks = IndexMap::new();
     for (used, result) in uses.iter().zip(&results) {
-        if let Err(error) = result {
-            failures.entry(error.to_string()).or_insert((used, error.status().is_failure()));
+        let error = result.as_ref().err().map(|e| (e.status().is_failure(), e.to_string()));
+        let oversize = oversize(&used.kernel, &limits).map(|message| (false, message));
+        for remark in error.into_iter().chain(oversize) {
+            remarks.entry((&used.implementation, remark)).or_insert((used, 0)).1 += 1;
         }
     }
-    for (message, (used, is_failure)) in &failures {
+    for ((_, (is_failure, message)), (used, count)) in &remarks {
         let level = if *is_failure { "error" } else { "warning" };
         let Use { implementation, step, case, .. } = used;
-        let line = format!("{level}: {implementation}, step {step} of case {case}:\n{message}");
-        output::note(text::lines(&line));
+        let variants = match used.variants(*count) {
+            variants if variants.is_empty() => variants,
+            variants => format!(" ({variants})"),
+        };
+        let place = format!("{implementation}{variants}, step {step} of case {case}");
+        output::note(text::lines(&format!("{level}: {place}:\n{message}")));
     }
-    let has_failed = failures.values().any(|(_, is_failure)| *is_failure);
+    let has_failed = remarks.keys().any(|(_, (is_failure, _))| *is_failure);
     let is_all_declined = !results.is_empty() && results.iter().all(Result::is_err);
     Ok(ExitCode::from(u8::from(has_failed || is_all_declined)))
 }
 
+/// Why a kernel could not be launched, although it may compile.
+fn oversize(kernel: &Kernel, limits: &Limits) -> Option<String> {
+    let (threads, most) = (kernel.block_threads(), limits.block_threads);
+    (threads > most)
+        .then(|| format!("a block of {threads} threads cannot be launched; the limit is {most}"))
+}
+
 fn distinct_kernels(plan: &Plan, limits: &Limits) -> Result<Vec<Use>, Refusal> {
-    let mut uses: IndexMap<(Code, Vec<Discriminant<Arg>>), Use> = IndexMap::new();
+    let mut uses: IndexMap<(Code, Vec<Discriminant<Arg>>, bool), Use> = IndexMap::new();
     for index in 0..plan.len() {
         let case = plan.case(index)?;
         for step in case.steps() {
@@ -84,10 +113,17 @@ fn distinct_kernels(plan: &Plan, limits: &Limits) -> Result<Vec<Use>, Refusal> {
                 Implementation::Tuned(space) => &space.name,
                 _ => "builtin",
             };
-            for kernel in kernels_of(step, &case, limits)? {
-                let key = (kernel.code.clone(), kernel.args.iter().map(discriminant).collect());
+            for (kernel, tuning) in kernels_of(step, &case, limits)? {
+                let kinds = kernel.args.iter().map(discriminant).collect();
+                let key = (kernel.code.clone(), kinds, oversize(&kernel, limits).is_some());
                 let (implementation, step) = (implementation.into(), step.name.clone());
-                uses.entry(key).or_insert(Use { kernel, implementation, step, case: index });
+                uses.entry(key).or_insert(Use {
+                    kernel,
+                    implementation,
+                    tuning,
+                    step,
+                    case: index,
+                });
             }
         }
     }
@@ -110,11 +146,12 @@ fn some_variants(uses: Vec<Use>, most: usize) -> Vec<Use> {
 }
 
 /// Includes the portable kernels that would run if a library declined the step.
-fn kernels_of(step: &Step, case: &Case, limits: &Limits) -> Result<Vec<Kernel>, Refusal> {
+fn kernels_of(step: &Step, case: &Case, limits: &Limits) -> Result<Vec<(Kernel, Params)>, Refusal> {
     match &step.implementation {
-        Implementation::Kernel(user) => Ok(vec![user.kernel.clone()]),
+        Implementation::Kernel(user) => Ok(vec![(user.kernel.clone(), Params::new())]),
         Implementation::Tuned(space) => {
-            Ok(space.candidates.iter().map(|candidate| candidate.kernel.kernel.clone()).collect())
+            let candidates = space.candidates.iter();
+            Ok(candidates.map(|each| (each.kernel.kernel.clone(), each.values.clone())).collect())
         }
         Implementation::Declined(_) | Implementation::Library { from_variable: false, .. } => {
             Ok(Vec::new())
@@ -122,18 +159,29 @@ fn kernels_of(step: &Step, case: &Case, limits: &Limits) -> Result<Vec<Kernel>, 
         _ => {
             let problem = Problem::of(step, &case.buffers)?;
             let op = problem.op.as_ref().filter(|_| !problem.runs_nothing());
-            Ok(op.map(|op| op.kernels(&problem.out, limits).kernels).unwrap_or_default())
+            let kernels = op.into_iter().flat_map(|op| op.kernels(&problem.out, limits).kernels);
+            Ok(kernels.map(|kernel| (kernel, Params::new())).collect())
         }
     }
 }
 
+/// Variants that fail in the same words share a row.
 fn table(uses: &[Use], results: &[Compiled]) -> String {
+    let mut rows = IndexMap::new();
+    for (index, (used, result)) in uses.iter().zip(results).enumerate() {
+        let outcome = result.as_ref().map(|_| index).map_err(Error::to_string);
+        rows.entry((&used.implementation, outcome)).or_insert((used, result, 0)).2 += 1;
+    }
+    let has_variants = rows.values().any(|(used, _, count)| !used.variants(*count).is_empty());
+    let mut names = vec!["impl", "kernel", "step"];
+    names.extend(has_variants.then_some("variant"));
     let mut table = Table::new();
     table.load_style(presets::NOTHING);
-    table.set_header(["impl", "kernel", "step", "case", "registers", "spills", "stack", "shared"]);
-    for (used, result) in uses.iter().zip(results) {
-        let names = [&used.implementation, &used.kernel.code.entry, &used.step];
-        let mut row = names.map(|name| text::line(name)).to_vec();
+    table.set_header(names.iter().chain(&["case", "registers", "spills", "stack", "shared"]));
+    for (used, result, count) in rows.into_values() {
+        let cells =
+            [&used.implementation, &used.kernel.code.entry, &used.step, &used.variants(count)];
+        let mut row: Vec<_> = cells[..names.len()].iter().map(|cell| text::line(cell)).collect();
         row.push(used.case.to_string());
         match result {
             Ok(resources) => {
@@ -146,7 +194,7 @@ fn table(uses: &[Use], results: &[Compiled]) -> String {
         }
         table.add_row(row);
     }
-    for column in table.column_iter_mut().skip(3) {
+    for column in table.column_iter_mut().skip(names.len()) {
         column.set_cell_alignment(CellAlignment::Right);
     }
     table.trim_fmt()

@@ -78,6 +78,12 @@ pub struct Kernel {
     pub args: Vec<Arg>,
 }
 
+impl Kernel {
+    pub fn block_threads(&self) -> usize {
+        self.block.into_iter().fold(1, usize::saturating_mul)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Arg {
     /// A pointer to one of the step's buffers: its inputs, then its outputs, then its scratch.

@@ -69,6 +69,22 @@ fn a_slip_in_the_source_or_the_arguments_exits_with_1() {
 }
 
 #[test]
+fn rows_and_remarks_name_their_variants() {
+    let Some(folder) = folder() else { return };
+    folder
+        .write("spec.yaml", SPEC.replace("block: [256]", "block: [T]\n    tune: {T: [256, 4096]}"));
+    let compile = format!("{COMPILE} --set impl=twice");
+    let tuned = folder.opseq(&compile).exits(0);
+    assert_contains(&tuned.stdout, " T=256 ");
+    assert_contains(&tuned.stderr, "twice (T=4096), step y of case 0:\na block of 4096 threads");
+
+    folder.write("twice.cu", SOURCE.replace("2 * x[i]", "2 * z[i]"));
+    let broken = folder.opseq(&compile).exits(1);
+    assert_eq!(broken.stdout.matches("compile_error").count(), 1);
+    assert_contains(&broken.stderr, "error: twice (T=256 and 1 more), step y");
+}
+
+#[test]
 fn an_unknown_target_is_refused() {
     let folder = Folder::with_spec(SPEC);
     folder.write("twice.cu", SOURCE);

@@ -65,9 +65,7 @@ impl Field {
                 });
             }
         };
-        apply(offer.block_threads, "threads", |kernel| {
-            kernel.block.into_iter().fold(1, usize::saturating_mul)
-        });
+        apply(offer.block_threads, "threads", Kernel::block_threads);
         apply(offer.shared_bytes, "bytes of shared memory", |kernel| kernel.shared_bytes);
         let entrants = kept.into_iter().map(|candidate| Entrant {
             values: candidate.values.clone(),
