@@ -75,7 +75,11 @@ impl Screen<'_> {
         let indent = " ".repeat(marker.len());
         let room = self.style.width.saturating_sub(marker.len() + 1);
         let mut lead = self.paint(&marker, code(note.tone));
-        for line in text::lines(&note.text).lines().flat_map(|line| text::wrap(line, room)) {
+        // Further lines are a compiler's, whose carets must stay under their places.
+        let whole = text::lines(&note.text);
+        let mut lines = whole.lines();
+        let first = text::wrap(lines.next().unwrap_or_default(), room);
+        for line in first.into_iter().chain(lines.map(String::from)) {
             writeln!(self.out, "{}", format!("{lead} {line}").trim_end())?;
             lead.clone_from(&indent);
         }
@@ -196,6 +200,17 @@ fn group_titles(table: &Table, widths: &[usize]) -> String {
 mod tests {
     use super::*;
     use crate::report::document::Column;
+
+    #[test]
+    fn a_quoted_line_stays_whole_above_its_caret() {
+        let text = "the compiler says:\n  7 | y[i] = 2 * z[i];\n    |            ^".into();
+        let note = Note { number: Some(1), tone: Tone::Bad, text, command: None, also: None };
+        let (style, mut out) = (Style { steps: false, colour: false, width: 18 }, Vec::new());
+        write(&mut out, &[Block::Notes(vec![note])], &style).unwrap();
+        let expected =
+            "[1] the compiler\n    says:\n      7 | y[i] = 2 * z[i];\n        |            ^\n";
+        assert_eq!(String::from_utf8(out).unwrap(), expected);
+    }
 
     #[test]
     fn a_narrow_screen_breaks_no_title_or_verdict_inside_a_word() {

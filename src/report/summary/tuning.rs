@@ -40,7 +40,7 @@ impl Search<'_> {
             vec![Block::Heading(format!("Tuning of {}", self.name)), Block::Aside(self.account())];
         blocks.extend(self.leaders());
         let rejections =
-            self.tuning.rejections.iter().map(|first| rejection_line(first, first.count));
+            self.tuning.rejections.iter().map(|first| self.rejection_line(first, first.count));
         blocks.push(Block::Verdict(rejections.chain([self.finding()]).collect()));
         blocks
     }
@@ -68,12 +68,15 @@ impl Search<'_> {
     }
 
     fn leaders(&self) -> Option<Block> {
-        let leaders = &self.tuning.leaders;
+        let mut leaders: Vec<_> = self.tuning.leaders.iter().collect();
         let winner = self.time(leaders.first()?);
+        // The finals give some of them new times, which may fall behind those of the others.
+        let median = |leader| self.time(leader).map_or(f64::INFINITY, |time| time.median);
+        leaders[1..].sort_by(|a, b| median(a).total_cmp(&median(b)));
         let names: IndexSet<_> = leaders.iter().flat_map(|leader| leader.values.keys()).collect();
         let mut columns: Vec<_> = names.iter().map(|name| Column::text(name)).collect();
         columns.extend(
-            ["time", "against best", "registers", "spills", "stack", "shared"].map(Column::numbers),
+            ["time", "time ÷ best", "registers", "spills", "stack", "shared"].map(Column::numbers),
         );
         let has_stack =
             leaders.iter().any(|leader| leader.resources.is_some_and(|uses| uses.stack_bytes > 0));
@@ -83,9 +86,7 @@ impl Search<'_> {
                 None => Cell::default(),
                 Some(_) if leader.tied => Cell::new("tied").toned(Tone::Good),
                 Some(_) if rank == 0 => Cell::new("best").toned(Tone::Good),
-                Some((winner, time)) => {
-                    Cell::optional(case::speed_up(time, winner), number::change)
-                }
+                Some((winner, time)) => Cell::optional(case::speed_up(time, winner), number::ratio),
             };
             let uses =
                 |part: fn(Resources) -> usize| leader.resources.map(|uses| part(uses) as f64);
@@ -108,6 +109,17 @@ impl Search<'_> {
     /// How many others cannot be told from the winner.
     fn ties(&self) -> usize {
         self.tuning.leaders.iter().skip(1).filter(|leader| leader.tied).count()
+    }
+
+    fn rejection_line(&self, first: &Rejection, count: usize) -> Cell {
+        let (status, values) = (first.status, case::assignments(&first.values));
+        let such_as = if count > 1 { ", such as" } else { ":" };
+        let mut line = format!("{count} {status}{such_as} {values}");
+        // Where none won, the note on the case has given the message already.
+        if !case::message(self.case).is_some_and(|told| told.contains(&first.message)) {
+            line += &format!(": {}", first_error(&first.message));
+        }
+        Cell::new(line).toned(Tone::of(status))
     }
 
     fn finding(&self) -> Cell {
@@ -143,12 +155,16 @@ fn in_brief(title: &str, searches: &[Search]) -> Vec<Block> {
     if searches.iter().any(|search| search.tuning.reused) {
         legend.push("reused: an earlier run did the search; `--retune` searches again.".into());
     }
-    let mut kinds: BTreeMap<Status, (&Rejection, usize)> = BTreeMap::new();
-    for rejection in searches.iter().flat_map(|search| &search.tuning.rejections) {
-        kinds.entry(rejection.status).or_insert((rejection, 0)).1 += rejection.count;
+    let mut kinds: BTreeMap<Status, (&Search, &Rejection, usize)> = BTreeMap::new();
+    for search in searches {
+        for rejection in &search.tuning.rejections {
+            kinds.entry(rejection.status).or_insert((search, rejection, 0)).2 += rejection.count;
+        }
     }
-    let rejections: Vec<_> =
-        kinds.into_values().map(|(first, count)| rejection_line(first, count)).collect();
+    let rejections: Vec<_> = kinds
+        .into_values()
+        .map(|(search, first, count)| search.rejection_line(first, count))
+        .collect();
     let mut blocks = vec![
         Block::Heading(format!("Tuning of {title}")),
         Block::Table(Table::new(columns, rows.collect())),
@@ -159,11 +175,7 @@ fn in_brief(title: &str, searches: &[Search]) -> Vec<Block> {
 }
 
 /// A compiler's message is cut to its first error; the results hold it whole.
-fn rejection_line(first: &Rejection, count: usize) -> Cell {
-    let lines = || first.message.lines();
-    let why =
-        lines().find(|line| line.contains("error")).or_else(|| lines().next()).unwrap_or_default();
-    let (status, values) = (first.status, case::assignments(&first.values));
-    let such_as = if count > 1 { ", such as" } else { ":" };
-    Cell::new(format!("{count} {status}{such_as} {values}: {}", why.trim())).toned(Tone::of(status))
+fn first_error(message: &str) -> &str {
+    let error = message.lines().find(|line| line.contains("error"));
+    error.or_else(|| message.lines().next()).unwrap_or_default().trim()
 }

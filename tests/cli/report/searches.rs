@@ -19,7 +19,7 @@ fn tuned(size: u32, tile: u32) -> Value {
     let tuning = json!({
         "space": 12, "removed": [{"by": "BM <= 256", "count": 4}], "valid": 8, "tried": 8,
         "rejected": 2, "dropped": 3, "best": {"BM": tile}, "reused": true,
-        "leaders": [leader(tile, 10.0, true), leader(32, 10.05, true), leader(16, 12.0, false)],
+        "leaders": [leader(tile, 10.0, true), leader(32, 10.05, true), leader(8, 500.0, false), leader(16, 12.0, false)],
         "rejections": [{"status": "compile_error", "count": 2, "values": {"BM": 256}, "message": message}],
     });
     searched(size, json!({"tuning": tuning}))
@@ -70,7 +70,8 @@ fn a_search_accounts_for_its_candidates() {
     assert_contains(&table, "4 removed by BM <= 256");
     assert_contains(&table, "--retune");
     assert_eq!(row(&table, "10.05"), "32 10.05 µs tied 96 0 B 48.0 KiB");
-    assert_eq!(row(&table, "12.00"), "16 12.00 µs +20% 96 0 B 48.0 KiB");
+    assert_eq!(row(&table, "12.00"), "16 12.00 µs 1.20× 96 0 B 48.0 KiB");
+    assert!(table.find("1.20×").unwrap() < table.find("50.0×").unwrap(), "{table}");
     assert_contains(&table, "2 compile_error, such as BM=256: k.cu:3: error: too big\n");
     assert_contains(&table, "Chosen: BM=64, tied with 1 other");
 }
