@@ -69,6 +69,10 @@ impl Loader {
             notes.extend(imported.report);
         }
         let cases = plan::Plan::new(texts, &self.options.overrides).map_err(Error::input)?;
+        for warning in cases.unused_kernels().map(|warning| format!("warning: {warning}")) {
+            note(&warning);
+            notes.push(warning);
+        }
         Ok(Plan { cases, notes, arguments: self.arguments() })
     }
 

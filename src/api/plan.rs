@@ -44,7 +44,8 @@ impl Plan {
         })
     }
 
-    /// What importing left out of the inputs, by line and reason, and the totals. Show these to the user.
+    /// What importing left out of the inputs, by line and reason, with the totals; and the kernels
+    /// that no case uses. Show these to the user.
     pub fn notes(&self) -> impl Iterator<Item = &str> {
         self.notes.iter().map(String::as_str)
     }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::overrides::Supplied;
-use crate::spec::{self, Fault, NodeId, Spec, StepSpec, Tree};
+use crate::spec::{self, Axis, Fault, NodeId, Spec, StepSpec, Tree};
 use crate::tensor::{FileHeader, TensorFile};
 
 pub struct Document {
@@ -19,6 +20,10 @@ pub struct Document {
     pub supplied: Supplied,
     /// The line on which each kernel's `source` starts, found when it is first needed.
     pub source_lines: Vec<OnceLock<usize>>,
+    /// For each kernel, whether a case that has been built uses it.
+    pub is_used: Vec<AtomicBool>,
+    /// What `--set` puts in place of `tune` axes.
+    pub tuning_settings: Vec<Axis>,
     headers: Cache<TensorFile, FileHeader>,
     sources: Cache<PathBuf, Arc<str>>,
 }
@@ -39,8 +44,28 @@ impl Document {
         let stem = || tree.source.path.file_stem().unwrap_or_default().to_string_lossy().into();
         let name = spec.name.clone().unwrap_or_else(stem);
         let source_lines = vec![OnceLock::new(); spec.kernels.len()];
+        let is_used = spec.kernels.keys().map(|_| AtomicBool::default()).collect();
         let (headers, sources) = (Cache(Mutex::default()), Cache(Mutex::default()));
-        Ok(Self { tree, root, spec, steps, name, supplied, source_lines, headers, sources })
+        Ok(Self {
+            tree,
+            root,
+            spec,
+            steps,
+            name,
+            supplied,
+            source_lines,
+            is_used,
+            tuning_settings: Vec::new(),
+            headers,
+            sources,
+        })
+    }
+
+    /// The names of the `tune` axes of the kernels that are used.
+    pub fn tuning_axes(&self) -> impl Iterator<Item = &String> {
+        let kernels = self.spec.kernels.values().zip(&self.is_used);
+        let used = kernels.filter(|(_, is_used)| is_used.load(Ordering::Relaxed));
+        used.flat_map(|(kernel, _)| kernel.tune.keys())
     }
 
     pub fn header(&self, file: &TensorFile) -> Result<FileHeader, String> {

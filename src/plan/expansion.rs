@@ -68,6 +68,20 @@ impl Expansion {
         Self::new(expansion.document, &read)
     }
 
+    /// Lets settings that no spec reads as variables replace the `tune` axes of their names.
+    pub fn set_tuning(&mut self, unread: &[Axis]) -> Result<(), Diagnostic> {
+        let document = &self.document;
+        let is_tuning = |setting: &&Axis| {
+            !document.spec.vars.contains_key(&*setting.name)
+                && document.tuning_axes().any(|axis| **axis == *setting.name)
+        };
+        self.document.tuning_settings = unread.iter().filter(is_tuning).cloned().collect();
+        if !self.document.tuning_settings.is_empty() {
+            self.check_points()?;
+        }
+        Ok(())
+    }
+
     pub fn case(&self, point: usize) -> Result<Case, Diagnostic> {
         let mut scope = self.sweep.scope(point, Scope::default());
         let built = self
@@ -174,17 +188,28 @@ fn make_sweep(document: &Document, settings: &[Axis]) -> Result<Sweep, Fault> {
             return Err(Fault::new(var.node.key(), cause, "rename or remove one of them"));
         }
         let values = WrittenAxis::read(context.at(written.node))?;
-        axes.push(match (settings.iter().find(|setting| *setting.name == **name), &values) {
-            (None, _) => values.make(name)?,
-            (Some(setting), WrittenAxis::Range(..)) => setting.clone(),
-            (Some(setting), _) => pick_rows(setting, &values.make(name)?, written.node.key())?,
-        });
+        let setting = settings.iter().find(|setting| *setting.name == **name);
+        axes.push(set_or_written(setting, &values, name, written.node)?);
     }
     for setting in settings.iter().filter(|setting| !spec.sweep.contains_key(&*setting.name)) {
         let was_read = (!SPECIAL_VARIABLES.contains(&&*setting.name)).then(Arc::default);
         axes.push(Axis { was_read, ..setting.clone() });
     }
     Ok(Sweep(axes))
+}
+
+/// The axis at `node`, or what its setting makes of it.
+pub fn set_or_written(
+    setting: Option<&Axis>,
+    written: &WrittenAxis,
+    name: &str,
+    node: NodeId,
+) -> Result<Axis, Fault> {
+    match (setting, written) {
+        (None, _) => written.make(name),
+        (Some(setting), WrittenAxis::Range(..)) => Ok(setting.clone()),
+        (Some(setting), _) => pick_rows(setting, &written.make(name)?, node.key()),
+    }
 }
 
 /// On an axis of records, a setting's values are the names of rows.

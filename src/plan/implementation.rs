@@ -1,5 +1,7 @@
 //! Which implementation each step asks for: its own `impl`, or else the variable's.
 
+use std::sync::atomic::Ordering;
+
 use super::builder::Bound;
 use super::document::Document;
 use super::sequence::{Body, Draft};
@@ -54,6 +56,7 @@ impl<'a> Chooser<'a> {
 
         let choice = match kernels.get_full(name) {
             Some((index, _, kernel)) if kernel.op == op => {
+                self.document.is_used[index].store(true, Ordering::Relaxed);
                 let key = (draft.node, inputs.iter().map(|input| input.desc.clone()).collect());
                 match self.spaces.iter().find(|(known, _)| *known == key) {
                     Some((_, space)) => space.clone(),

@@ -23,6 +23,7 @@ mod tensors;
 #[cfg(test)]
 mod tests;
 mod tuning;
+mod unused;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -83,7 +84,9 @@ impl Plan {
             plan.specs.push(heading::describe(&expansion, plan.len())?);
             plan.expansions.push(expansion);
         }
-        overrides::check_settings(&settings, &plan.expansions)?;
+        let unread = overrides::unread(settings, &plan.expansions);
+        plan.expansions.iter_mut().try_for_each(|expansion| expansion.set_tuning(&unread))?;
+        overrides::check_settings(&unread, &plan.expansions)?;
         Ok(plan)
     }
 

@@ -104,17 +104,23 @@ pub(super) fn check_supplied(
     }
 }
 
-/// Refuses a setting that no spec reads.
-pub(super) fn check_settings(
-    settings: &[Axis],
-    expansions: &[Expansion],
-) -> Result<(), Diagnostic> {
-    let is_read = |name| expansions.iter().any(|expansion| expansion.set_axes.contains(name));
-    let Some(name) = settings.iter().map(|axis| &axis.name).find(|name| !is_read(*name)) else {
+/// The settings that no spec reads as variables.
+pub(super) fn unread(mut settings: Vec<Axis>, expansions: &[Expansion]) -> Vec<Axis> {
+    settings.retain(|axis| !expansions.iter().any(|each| each.set_axes.contains(&axis.name)));
+    settings
+}
+
+/// Refuses an unread setting that has replaced no `tune` axis either.
+pub(super) fn check_settings(unread: &[Axis], expansions: &[Expansion]) -> Result<(), Diagnostic> {
+    let documents = || expansions.iter().map(|expansion| &expansion.document);
+    let tuning = || documents().flat_map(|document| &document.tuning_settings);
+    let is_tuning = |name: &str| tuning().any(|axis| *axis.name == *name);
+    let Some(name) = unread.iter().map(|axis| &axis.name).find(|name| !is_tuning(name)) else {
         return Ok(());
     };
-    let specs = expansions.iter().map(|expansion| &expansion.document.spec);
+    let specs = documents().map(|document| &document.spec);
     let declared = specs.flat_map(|spec| spec.sweep.keys().chain(spec.vars.keys()));
+    let declared = declared.chain(documents().flat_map(Document::tuning_axes));
     let mut known: Vec<&str> = declared.map(String::as_str).chain(SPECIAL_VARIABLES).collect();
     let mut seen = std::collections::HashSet::from([&**name]);
     known.retain(|other| seen.insert(other));

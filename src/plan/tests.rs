@@ -169,7 +169,7 @@ kernels:
     assert_eq!(&*source.text, "int x[1][1] = {{ 0 }};\n");
     assert_eq!((source.language, source.first_line), (Some(Language::Cuda), 10));
     let Implementation::Declined(reason) = &choices(1)[0] else { panic!() };
-    assert_eq!(reason, "tiled requires a.dtype == 'f32'");
+    assert_eq!(reason, "tiled requires a.dtype == 'f32', but a.dtype is \"f16\"");
 }
 
 #[test]
@@ -218,4 +218,60 @@ fn a_baseline_that_a_setting_removes_gives_way() {
     );
     let baseline = |set| plan(&text, set).specs()[0].record.report.baseline.clone();
     assert_eq!((baseline(&[]), baseline(&["dtype=bf16,f16"])), (Some("f32".into()), None));
+}
+
+const TUNED: &str = "vars: {impl: own}
+tensors: {a: [2, 3], b: [3, 4]}
+steps: [{gemm: {a: a, b: b}, out: c}]
+kernels:
+  own: {op: gemm, language: c, source: '', tune: {MR: [2, 4], NR: [8, 16]}, args: [a, b, out]}";
+
+#[test]
+fn a_tuned_kernel_that_has_no_candidate_says_why() {
+    for (keys, expected) in [
+        (
+            "args: [a, b, c]",
+            "own takes the input `c`, which the step leaves out; in `args`, the output is called `out`",
+        ),
+        ("requires: [m > n], args: []", "own requires m > n, but m is 2 and n is 4"),
+        (
+            "where: [MR > 2, NR < 8], args: []",
+            "none of own's 4 candidates remains: \
+             2 removed, the first because own requires MR > 2, but MR is 2; \
+             2 removed, the first because own requires NR < 8, but NR is 8",
+        ),
+    ] {
+        let case = case(&TUNED.replace("args: [a, b, out]", keys));
+        let step = case.steps().next().unwrap();
+        let Implementation::Declined(reason) = &step.implementation else { panic!("{keys}") };
+        assert_eq!(reason, expected);
+    }
+}
+
+#[test]
+fn a_setting_replaces_a_tune_axis_unless_it_is_a_variable() {
+    let candidates = |text: &str, set: &str| {
+        let plan = plan(text, &[set]);
+        let case = plan.case(0).unwrap();
+        let step = case.steps().next().unwrap();
+        let Implementation::Tuned(space) = &step.implementation else { panic!() };
+        let values = space.candidates.iter().map(|each| each.values["MR"].as_u64().unwrap());
+        (plan.len(), values.collect::<Vec<_>>())
+    };
+    assert_eq!(candidates(TUNED, "MR=6"), (1, vec![6, 6]));
+    assert_eq!(candidates(TUNED, "MR=6,1"), (1, vec![6, 6, 1, 1]));
+    let with_variable = TUNED.replace("impl: own", "impl: own, MR: 2").replace("[2, 3]", "[MR, 3]");
+    assert_eq!(candidates(&with_variable, "MR=6,1"), (2, vec![2, 2, 4, 4]));
+}
+
+#[test]
+fn a_kernel_is_unused_only_if_no_case_has_it_and_no_setting_chose_another() {
+    let unused = |choice: &str, set: &[&str]| {
+        plan(&TUNED.replace("vars: {impl: own}", choice), set).unused_kernels().count()
+    };
+    assert_eq!(unused("", &[]), 1);
+    assert_eq!(unused("", &["dtype=f16"]), 1);
+    assert_eq!(unused("sweep: {impl: [builtin]}", &[]), 1);
+    assert_eq!(unused("sweep: {impl: [builtin, own]}", &[]), 0);
+    assert_eq!(unused("sweep: {impl: [builtin, own]}", &["impl=builtin"]), 0);
 }

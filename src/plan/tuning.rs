@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::document::Document;
+use super::expansion::set_or_written;
 use super::kernel::Stop;
 use super::{Candidate, SearchOptions, Space, UserKernel};
 use crate::record::{Params, Removal, assignments, label};
@@ -21,50 +22,63 @@ pub fn space(
     let (mut axes, mut size) = (Vec::new(), 1usize);
     for (axis, written) in &spec.tune {
         let values = WrittenAxis::read(context.at(written.node))?;
-        size = size.saturating_mul(values.count());
+        let setting = document.tuning_settings.iter().find(|setting| *setting.name == **axis);
+        size = size.saturating_mul(setting.map_or(values.count(), |set| set.values.len()));
         if size > MAX_CASES {
             let cause = "this tuning space is past the limit of 1,000,000 combinations";
             return Err(Fault::new(written.node.key(), cause, "shorten an axis").into());
         }
-        axes.push(values.make(axis)?);
+        axes.push(set_or_written(setting, &values, axis, written.node)?);
     }
     let sweep = Sweep(axes);
-    let candidate = |point: usize| match concrete(sweep.scope(point, scope.clone())) {
-        Ok(kernel) => Ok(Box::new(with_defines(kernel, sweep.params(point)))),
+    // A setting may pick several rows by one name.
+    let size = sweep.points();
+    let tree = &document.tree;
+    let at = |point: usize| concrete(sweep.scope(point, scope.clone()));
+    // The inner error is what removes the candidate.
+    let candidate = |point: usize| match at(point) {
+        Ok(kernel) => Ok(Ok(Box::new(with_defines(kernel, sweep.params(point))))),
+        Err(Stop::Unmet(condition, _)) => Ok(Err(tree.verbatim(condition)?.unwrap_or_default())),
+        Err(Stop::Declined(reason)) => Ok(Err(reason)),
         Err(Stop::Fault(fault)) => {
-            let values = assignments(&sweep.params(point), ", ");
-            Err(Stop::Fault(fault.within(format!("with {values}"))))
+            Err(fault.within(format!("with {}", assignments(&sweep.params(point), ", "))))
         }
-        Err(declined) => Err(declined),
     };
 
     // Listed in written order, and also when they remove nothing.
-    let tree = &document.tree;
     let conditions =
         [spec.requires.node, spec.conditions.node].into_iter().flat_map(|node| tree.items(node));
-    let mut removed = IndexMap::new();
+    let mut removed: IndexMap<String, Vec<usize>> = IndexMap::new();
     for condition in conditions {
-        removed.insert(tree.verbatim(condition)?.unwrap_or_default(), 0);
+        removed.entry(tree.verbatim(condition)?.unwrap_or_default()).or_default();
     }
     let mut candidates = Vec::new();
-    for outcome in (0..size).into_par_iter().map(candidate).collect::<Vec<_>>() {
-        match outcome {
+    let outcomes: Vec<Result<_, Fault>> = (0..size).into_par_iter().map(candidate).collect();
+    for (point, outcome) in outcomes.into_iter().enumerate() {
+        match outcome? {
             Ok(candidate) => candidates.push(*candidate),
-            Err(Stop::Unmet(reason) | Stop::Declined(reason)) => {
-                *removed.entry(reason).or_default() += 1
-            }
-            Err(fault) => return Err(fault),
+            Err(cause) => removed.entry(cause).or_default().push(point),
         }
     }
     if candidates.is_empty() {
-        let causes = removed.iter().filter(|(_, count)| **count > 0);
-        let causes: Vec<_> = causes.map(|(by, count)| format!("{by} removes {count}")).collect();
+        let reason =
+            |point| at(point).err().map_or(Ok(String::new()), |stop| stop.reason(tree, name));
+        let mut causes = Vec::new();
+        for points in removed.values().filter(|points| !points.is_empty()) {
+            let first = reason(points[0])?;
+            // A reason that is not about the tuning values is told as for a kernel without any.
+            if points.len() == size && first == reason(size - 1)? {
+                return Err(Stop::Declined(first));
+            }
+            causes.push(format!("{} removed, the first because {first}", points.len()));
+        }
+        let causes = causes.join("; ");
         return Err(Stop::Declined(format!(
-            "none of {name}'s {size} candidates remains: {}",
-            causes.join("; ")
+            "none of {name}'s {size} candidates remains: {causes}"
         )));
     }
-    let removed = removed.into_iter().map(|(by, count)| Removal { by, count }).collect();
+    let removed =
+        removed.into_iter().map(|(by, points)| Removal { by, count: points.len() }).collect();
     let search = context.get(&spec.search)?.unwrap_or_default();
     let search = SearchOptions {
         strategy: search.strategy,

@@ -2,7 +2,7 @@
 
 use super::reader::{Entry, Form, Reader};
 use super::tree::Node;
-use super::{Fault, literal};
+use super::{Fault, Scope, head, literal};
 
 impl<'a> Reader<'a> {
     pub(super) fn number(self, expected: &str) -> Result<Form<'a>, Fault> {
@@ -63,6 +63,20 @@ impl<'a> Reader<'a> {
         };
         let remedy = "write true, false or a comparison such as `x != 0`";
         value.ok_or_else(|| reader.mismatch("true or false", &form, remedy))
+    }
+
+    /// What a condition that has been evaluated read: `m is 100 and a.dtype is "f16"`.
+    pub fn readings(&self, scope: &Scope) -> Option<String> {
+        let Some(Node::Text(text)) = self.written() else { return None };
+        let told = |(path, value)| {
+            Some(match self.computed(value).value().ok()?.1 {
+                serde_json::Value::Null => format!("{path} is none"),
+                value => format!("{path} is {}", head(&value.to_string(), 80)),
+            })
+        };
+        let mut told: Vec<_> = text.readings(scope).into_iter().filter_map(told).collect();
+        let last = told.pop()?;
+        Some(if told.is_empty() { last } else { format!("{} and {last}", told.join(", ")) })
     }
 
     pub(super) fn list(self) -> Result<Vec<Self>, Fault> {

@@ -140,12 +140,7 @@ impl KernelSpec {
             return Err(Fault::new(node.key(), cause, "give the kernel another name"));
         }
         if !implemented_ops().contains(&self.op.as_str()) {
-            return Err(Fault::unknown(
-                tree.place_of(node, "op"),
-                "op",
-                &self.op,
-                &implemented_ops(),
-            ));
+            return Err(super::unknown_op(tree.place_of(node, "op"), &self.op, &["custom"]));
         }
         if (self.file.node == NodeId::NONE) == (self.source.node == NodeId::NONE) {
             let cause = format!("kernel `{name}` needs its code in exactly one place");

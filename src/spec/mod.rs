@@ -24,6 +24,7 @@ mod sweep;
 mod text;
 mod tree;
 mod units;
+mod unknown_op;
 mod yaml;
 
 pub use diagnostic::{Diagnostic, head};
@@ -38,3 +39,4 @@ pub use sweep::{Axis, MAX_CASES, Sweep, WrittenAxis};
 pub use text::{SpecText, decode, utf16};
 pub use tree::{NodeId, Tree};
 pub use units::{WarmupSpec, parse_duration};
+pub use unknown_op::unknown_op;

@@ -78,6 +78,18 @@ impl<'a> Context<'a> {
         }
         Ok(None)
     }
+
+    /// Changes the remedy where a variable's bare name stands for a type or another choice.
+    fn with_braces(&self, mut fault: Fault) -> Fault {
+        if let Node::Text(text) = self.tree.node(fault.node)
+            && self.scope.find(text.as_str()).is_some()
+            && ["unknown type", "unknown choice"].iter().any(|cause| fault.cause.starts_with(cause))
+        {
+            fault.remedy =
+                format!("for the variable's value, write \"{{{{ {} }}}}\"", text.as_str());
+        }
+        fault
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -97,7 +109,7 @@ impl<'a> Reader<'a> {
         let (context, node) = (self.context, self.node);
         let result = read(self);
         let innermost = context.innermost.take();
-        result.map_err(|fault| innermost.unwrap_or(fault).or_at(node))
+        result.map_err(|fault| context.with_braces(innermost.unwrap_or(fault).or_at(node)))
     }
 
     /// Runs one step of reading, and notes this place if it is the first to fail.

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::keys::{check_keys, keys_of};
 use super::lazy::{Either, Lazy, OneOrMany};
 use super::tree::Node;
-use super::{Context, Fault, NodeId};
+use super::{Context, Fault, NodeId, unknown_op};
 use crate::ops::{self, CATALOGUE, Input};
 use crate::tensor::{DType, Layout};
 
@@ -110,8 +110,10 @@ struct Condition {
     condition: Lazy<Option<bool>>,
 }
 
+const OTHER_FORMS: [&str; 3] = ["custom", "repeat", "flush"];
+
 fn forms() -> Vec<&'static str> {
-    CATALOGUE.iter().map(|entry| entry.name).chain(["custom", "repeat", "flush"]).collect()
+    CATALOGUE.iter().map(|entry| entry.name).chain(OTHER_FORMS).collect()
 }
 
 impl StepSpec {
@@ -204,7 +206,7 @@ fn find_form<'a>(
                 let remedy = "make the op's name the key, as in `gemm: {a: a, b: b}`";
                 Fault::new(node.key(), "unknown key `op`", remedy)
             }
-            Some((key, node)) => Fault::unknown(node.key(), "op", key, &forms),
+            Some((key, node)) => unknown_op(node.key(), key, &OTHER_FORMS),
             None => {
                 Fault::new(step, "this step names no op", "add one, as in `gemm: {a: a, b: b}`")
             }

@@ -12,6 +12,7 @@ use description::Description;
 
 use super::{Outcome, Refusal, output};
 use crate::ops::{self, CATALOGUE, Entry};
+use crate::spec::{NodeId, unknown_op};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -68,15 +69,8 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 fn find(name: &str) -> Result<&'static Entry, Refusal> {
-    ops::find(name).ok_or_else(|| {
-        let likeness = |entry: &Entry| strsim::jaro_winkler(&name.to_lowercase(), entry.name);
-        let nearest = CATALOGUE.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let remedy = match nearest.filter(|entry| likeness(entry) > 0.8) {
-            Some(entry) => format!("did you mean `{}`?", entry.name),
-            None => "`opseq ops` lists them".into(),
-        };
-        format!("unknown op `{}`; {remedy}", name.escape_debug()).into()
-    })
+    let unknown = || unknown_op(NodeId::NONE, &name.escape_debug().to_string(), &[]);
+    ops::find(name).ok_or_else(|| unknown().to_string().into())
 }
 
 fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {

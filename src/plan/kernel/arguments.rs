@@ -12,6 +12,8 @@ pub struct Ports<'a> {
     pub outputs: &'a [TensorDesc],
     /// Each name of an output, with its position.
     pub output_names: Vec<(String, usize)>,
+    /// What the step's `out` calls the outputs, which a kernel does not see.
+    pub assigned: &'a [String],
     /// The op's keys that this step leaves out.
     pub absent: Vec<String>,
 }
@@ -123,12 +125,21 @@ impl Ports<'_> {
         if let Some((_, position)) = all.iter().find(|(port, _)| *port == name) {
             return Ok(*position);
         }
+        let output = self
+            .output_names
+            .iter()
+            .find(|(_, at)| self.assigned.get(*at).is_some_and(|out| out == name));
+        let advice = output.map(|(port, _)| format!("in `args`, the output is called `{port}`"));
         if self.absent.iter().any(|key| key == name) {
-            return Err(Stop::Declined(format!("{kernel} takes {name}, which the step lacks")));
+            let reason = format!("{kernel} takes the input `{name}`, which the step leaves out");
+            let advice = advice.map(|advice| format!("; {advice}")).unwrap_or_default();
+            return Err(Stop::Declined(reason + &advice));
         }
         let known: Vec<&str> = all.iter().map(|(port, _)| *port).collect();
         let mut fault = Fault::unknown(node, "port", name, &known);
-        if context.scope.find(name).is_some() || name.parse::<f64>().is_ok() {
+        if let Some(advice) = advice {
+            fault.remedy = advice;
+        } else if context.scope.find(name).is_some() || name.parse::<f64>().is_ok() {
             fault.remedy = format!("give a scalar its type, as in {{i32: {name}}}");
         }
         Err(fault.into())

@@ -10,16 +10,32 @@ use super::document::Document;
 use super::sequence::{Body, Draft};
 use super::{Implementation, UserKernel, tuning};
 use crate::kernel::{Arg, Code, Kernel, Language, Source};
-use crate::spec::{Context, Fault, Form, NodeId, Scope, Variable};
+use crate::spec::{Context, Fault, Form, NodeId, Scope, Tree, Variable};
 use crate::tensor::TensorDesc;
 use arguments::Ports;
 
 /// Why there is no kernel: the spec is wrong, or this case is not for it.
 pub enum Stop {
     Fault(Fault),
-    /// The condition that failed.
-    Unmet(String),
+    /// The condition that failed, with the variables that it saw.
+    Unmet(NodeId, Scope),
     Declined(String),
+}
+
+impl Stop {
+    /// Why the case is not for this kernel, as a sentence.
+    pub fn reason(self, tree: &Tree, kernel: &str) -> Result<String, Fault> {
+        match self {
+            Self::Fault(fault) => Err(fault),
+            Self::Declined(reason) => Ok(reason),
+            Self::Unmet(condition, scope) => {
+                let written = tree.verbatim(condition)?.unwrap_or_default();
+                let readings = Context::new(tree, &scope).at(condition).readings(&scope);
+                let but = readings.map(|readings| format!(", but {readings}")).unwrap_or_default();
+                Ok(format!("{kernel} requires {written}{but}"))
+            }
+        }
+    }
 }
 
 impl From<Fault> for Stop {
@@ -45,20 +61,13 @@ pub fn plan(
         false => tuning::space(document, &scope, index, concrete)
             .map(|space| Implementation::Tuned(space.into())),
     };
-    match planned {
-        Ok(implementation) => Ok(implementation),
-        Err(Stop::Unmet(condition)) => {
-            Ok(Implementation::Declined(format!("{name} requires {condition}")))
-        }
-        Err(Stop::Declined(reason)) => Ok(Implementation::Declined(reason)),
-        Err(Stop::Fault(fault)) => Err(fault),
-    }
+    planned.or_else(|stop| stop.reason(&document.tree, name).map(Implementation::Declined))
 }
 
 /// Adds the op's keys, its named sizes and its ports, which win over variables of the same names.
 fn define_step<'a>(
     scope: &mut Scope,
-    draft: &Draft,
+    draft: &'a Draft,
     inputs: &'a [Bound],
     outputs: &'a [TensorDesc],
 ) -> Ports<'a> {
@@ -89,7 +98,7 @@ fn define_step<'a>(
         ];
         define(name, Value::from_pairs(fields));
     }
-    Ports { inputs, outputs, output_names, absent }
+    Ports { inputs, outputs, output_names, assigned: &draft.outs, absent }
 }
 
 fn concrete(
@@ -112,7 +121,7 @@ fn concrete(
     for conditions in [spec.requires.node, spec.conditions.node] {
         let failed = context.first_false(conditions);
         if let Some(condition) = failed.map_err(|fault| defined.clone().err().unwrap_or(fault))? {
-            return Err(Stop::Unmet(tree.verbatim(condition)?.unwrap_or_default()));
+            return Err(Stop::Unmet(condition, scope.clone()));
         }
     }
     defined?;

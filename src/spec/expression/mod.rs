@@ -82,6 +82,23 @@ impl Text {
         }
     }
 
+    /// The variables and fields that it reads, such as `a.dtype`, with their values, as written.
+    pub fn readings(&self, scope: &Scope) -> Vec<(String, Value)> {
+        let Some(Ok(Program::Typed(expression))) = self.program.get().map(|program| &**program)
+        else {
+            return Vec::new();
+        };
+        let mut paths = Vec::from_iter(expression.code.undeclared_variables(true));
+        paths.sort_by_cached_key(|path| (self.text.find(path), path.clone()));
+        let reading = |path: String| {
+            let mut parts = path.split('.');
+            let variable = scope.find(parts.next()?)?.value.clone();
+            let value = parts.try_fold(variable, |value, field| value.get_attr(field).ok())?;
+            (!value.is_undefined()).then_some((path, value))
+        };
+        paths.into_iter().filter_map(reading).collect()
+    }
+
     fn compile(&self) -> Result<Program, Fault> {
         if !self.is_template {
             return Expression::compile(&self.text).map(Program::Typed);

@@ -27,6 +27,10 @@ const MISTAKES: &[[&str; 5]] = &[
     ["tensors:", "tensor:", "5:1", "unknown key `tensor`", "did you mean `tensors`?"],
     ["name: café", "version: 2", "1:10", "not 2", "update opseq"],
     ["- gemm:", "- gem:", "9:5", "unknown op `gem`", "did you mean `gemm`?"],
+    ["- gemm:", "- matmul:", "9:5", "unknown op `matmul`", "`gemm`? `opseq ops` lists"],
+    ["- softmax:", "- silu:", "11:5", "unknown op `silu`", "`activation` with `kind: silu`"],
+    ["[m, k]", "{shape: [m, k], dtype: k}", "6:29", "unknown type `k`", "write \"{{ k }}\""],
+    ["b: b}", "b: b, out_dtype: k}", "9:35", "unknown type `k`", "write \"{{ k }}\""],
     ["b: b}", "b: b, transb: true}", "9:24", "gemm: unknown key `transb`", "`trans_b`?"],
     ["{x: c}", "{x: c, axes: 0}", "11:21", "unknown key `axes`", "did you mean `axis`?"],
     ["b: b}", "b: b, out: c}", "9:24", "unknown key `out`", "beside `gemm`"],
@@ -109,6 +113,13 @@ error: undefined name `kk`
   = with m=1 (and 7 more cases)
 ";
     assert_eq!(Folder::with_spec(&spec).opseq("expand spec.yaml").exits(2).stderr, expected);
+}
+
+#[test]
+fn a_kernel_that_no_case_uses_gets_a_warning() {
+    let warning = Folder::with_spec(GOOD).opseq("validate spec.yaml").exits(0).stderr;
+    assert_contains(&warning, "warning: no case uses the kernel `mine`\n  --> spec.yaml:16:3");
+    assert_contains(&warning, "add `impl: [auto, mine]` to `sweep`");
 }
 
 #[test]
