@@ -41,14 +41,15 @@ impl Error {
 
     /// For a kernel whose language does not suit the device.
     pub fn foreign_kernel(entry: &str, language: Language) -> Self {
-        let (name, devices) = match language {
-            Language::Cuda => ("CUDA C++", "cuda and hip devices"),
-            Language::Hip => ("HIP", "hip and cuda devices"),
-            Language::Opencl => ("OpenCL C", "opencl devices"),
-            Language::C => ("C", "the cpu"),
+        let (name, devices, device) = match language {
+            Language::Cuda => ("CUDA C++", "cuda and hip devices", "cuda:0"),
+            Language::Hip => ("HIP", "hip and cuda devices", "hip:0"),
+            Language::Opencl => ("OpenCL C", "opencl devices", "opencl:0"),
+            Language::C => ("C", "the cpu", "cpu"),
         };
         Self::Unsupported(format!(
-            "the kernel {entry} is written in {name}, which runs on {devices}"
+            "the kernel {entry} is written in {name}, which runs on {devices}; run it with \
+             `--device {device}`"
         ))
     }
 

@@ -5,12 +5,13 @@ use std::process::ExitCode;
 
 use comfy_table::{Table, presets};
 use indexmap::IndexMap;
+use serde::Serialize;
 use serde_json::Value;
 
 use super::{Outcome, output};
 use crate::record::{assignments, label};
 use crate::report::text;
-use crate::supervisor::{Winner, stored_winners};
+use crate::supervisor::{Ending, Subject, Winner, stored_endings};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -35,18 +36,42 @@ enum Format {
     Cmake,
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
-    let wanted = stored_winners()
-        .into_iter()
-        .filter(|winner| arguments.name.as_ref().is_none_or(|name| *name == winner.name));
-    // After an edit or an upgrade there are several for one shape, and the latest stands.
-    let mut winners: IndexMap<String, Winner> =
-        wanted.map(|winner| (prefix(&winner), winner)).collect();
+const OUTDATED: &str = "a later search found no right candidate";
+
+#[derive(Serialize)]
+struct Listed {
+    #[serde(flatten)]
+    winner: Winner,
+    /// A later search under the same name found no right candidate.
+    outdated: bool,
+}
+
+/// By name. After an edit or an upgrade there are several for one shape, and the latest stands.
+fn latest_winners() -> IndexMap<String, Listed> {
+    let mut winners = IndexMap::new();
+    for ending in stored_endings() {
+        match ending {
+            Ending::Won(winner) => {
+                winners.insert(prefix(&winner.subject), Listed { winner, outdated: false });
+            }
+            Ending::Lost(subject) => {
+                winners.entry(prefix(&subject)).and_modify(|older| older.outdated = true);
+            }
+        }
+    }
     winners.sort_keys();
+    winners
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let mut winners = latest_winners();
+    if let Some(name) = &arguments.name {
+        winners.retain(|_, listed| listed.winner.subject.name == *name);
+    }
     if winners.is_empty() {
         let of_what = arguments.name.map(|name| format!(" for `{name}`")).unwrap_or_default();
         return Err(format!(
-            "no search{of_what} has finished; run a spec with `tune:` or `algo: best` first"
+            "no search{of_what} has finished with a winner; run a spec with `tune:` or `algo: best` first"
         )
         .into());
     }
@@ -59,19 +84,31 @@ pub fn run(arguments: Arguments) -> Outcome {
         ),
         Format::C => {
             writeln!(out, "// Tuning values that opseq measured.\n#pragma once")?;
-            definitions(out, &winners, |name, value| format!("#define {name} {}", c_value(value)))
+            definitions(out, &winners, "//", |name, value| {
+                format!("#define {name} {}", c_value(value))
+            })
         }
         Format::Cmake => {
             writeln!(out, "# Tuning values that opseq measured.")?;
-            definitions(out, &winners, |name, value| format!("set({name} {})", cmake_value(value)))
+            definitions(out, &winners, "#", |name, value| {
+                format!("set({name} {})", cmake_value(value))
+            })
         }
     })?;
+    for listed in winners.values().filter(|listed| listed.outdated) {
+        let subject = &listed.winner.subject;
+        output::note(text::line(&format!(
+            "warning: the winner of `{}` for {} is outdated: {OUTDATED}; run its spec to see why",
+            subject.name,
+            shapes(subject)
+        )));
+    }
     Ok(ExitCode::SUCCESS)
 }
 
-fn shapes(winner: &Winner) -> String {
+fn shapes(subject: &Subject) -> String {
     let shape = |sizes: &[usize]| sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("x");
-    let inputs = winner.inputs.iter().filter(|input| !input.shape.is_empty());
+    let inputs = subject.inputs.iter().filter(|input| !input.shape.is_empty());
     inputs
         .map(|input| format!("{} {}", input.dtype, shape(&input.shape)))
         .collect::<Vec<_>>()
@@ -86,19 +123,20 @@ fn identifier(text: &str) -> String {
     if name.starts_with(|first: char| first.is_ascii_digit()) { format!("K{name}") } else { name }
 }
 
-fn prefix(winner: &Winner) -> String {
-    identifier(format!("{} {} {}", winner.name, winner.architecture, shapes(winner)).trim())
+fn prefix(subject: &Subject) -> String {
+    identifier(format!("{} {} {}", subject.name, subject.architecture, shapes(subject)).trim())
 }
 
-fn table<'a>(winners: impl Iterator<Item = &'a Winner>) -> String {
+fn table<'a>(winners: impl Iterator<Item = &'a Listed>) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING);
     table.set_header(["impl", "device", "inputs", "µs", "winner"]);
-    for winner in winners {
-        let values = assignments(&winner.values, " ");
+    for Listed { winner, outdated } in winners {
+        let subject = &winner.subject;
+        let values = assignments(&winner.values, " ") + if *outdated { " (outdated)" } else { "" };
         let time = winner.time_us.map(|time| format!("{time:.2}")).unwrap_or_default();
         table.add_row(
-            [&winner.name, &winner.device, &shapes(winner), &time, &values]
+            [&subject.name, &subject.device, &shapes(subject), &time, &values]
                 .map(|cell| text::line(cell)),
         );
     }
@@ -107,11 +145,15 @@ fn table<'a>(winners: impl Iterator<Item = &'a Winner>) -> String {
 
 fn definitions(
     out: &mut dyn Write,
-    winners: &IndexMap<String, Winner>,
+    winners: &IndexMap<String, Listed>,
+    comment: &str,
     define: impl Fn(String, &Value) -> String,
 ) -> io::Result<()> {
-    for (prefix, winner) in winners {
+    for (prefix, Listed { winner, outdated }) in winners {
         writeln!(out)?;
+        if *outdated {
+            writeln!(out, "{comment} Outdated: {OUTDATED}.")?;
+        }
         for (name, value) in &winner.values {
             writeln!(out, "{}", define(identifier(&format!("{prefix} {name}")), value))?;
         }

@@ -16,7 +16,7 @@ mod survey;
 mod upgrades;
 
 pub use program::Program;
-pub use search::{Winner, stored_winners};
+pub use search::{Ending, Subject, Winner, stored_endings};
 pub use shard::Shard;
 pub use stop::Stop;
 pub use survey::survey;

@@ -2,7 +2,7 @@
 
 use super::field::{Entrant, Field};
 use super::finding::Finding;
-use super::journal::{Journal, Outcome, Winner, WinnerInput};
+use super::journal::{Journal, Outcome, Subject, Winner, WinnerInput};
 use super::{finals, standings};
 use crate::plan::Case;
 use crate::protocol::{Job, RunOptions};
@@ -55,28 +55,34 @@ impl Contest {
         let Self { steps, field, journal, ranking, .. } = self;
         let tied = finals::hold(lane, job, steps, field, ranking, options);
         let tuning = standings::tuning(field, &journal.outcomes, ranking, &tied);
-        if let Some(first) = ranking.first().filter(|_| !lane.stop.is_requested()) {
-            field.entrants[first.entrant].install_in_all(&mut job.case, steps);
-            let winner = winner(lane, &job.case, steps[0], field, first);
-            journal.conclude(first.entrant, winner, tuning.clone());
+        if lane.stop.is_requested() || journal.outcomes.is_empty() {
+            return tuning;
+        }
+        let subject = subject(lane, &job.case, steps[0], field);
+        match ranking.first() {
+            Some(first) => {
+                field.entrants[first.entrant].install_in_all(&mut job.case, steps);
+                let winner =
+                    Winner { subject, values: first.values.clone(), time_us: first.median_us() };
+                journal.conclude(first.entrant, winner, tuning.clone());
+            }
+            None => journal.give_up(subject),
         }
         tuning
     }
 }
 
-fn winner(lane: &Lane, case: &Case, index: usize, field: &Field, outcome: &Outcome) -> Winner {
+fn subject(lane: &Lane, case: &Case, index: usize, field: &Field) -> Subject {
     let step = case.steps().nth(index).expect("the index is a step's");
     let input = |&id: &usize| WinnerInput {
         dtype: case.buffers[id].desc.dtype.to_string(),
         shape: case.buffers[id].desc.shape.clone(),
     };
-    Winner {
+    Subject {
         name: field.name.clone(),
         op: step.work.op_name().into(),
         device: lane.info.name.clone(),
         architecture: lane.info.architecture.clone(),
         inputs: step.inputs.iter().map(input).collect(),
-        values: outcome.values.clone(),
-        time_us: outcome.median_us(),
     }
 }

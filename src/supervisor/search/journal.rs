@@ -4,6 +4,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,9 +34,9 @@ impl Outcome {
     }
 }
 
-/// What a finished search chose, and for what.
+/// What a search is for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Winner {
+pub struct Subject {
     /// The user kernel or the library.
     pub name: String,
     pub op: String,
@@ -43,6 +44,13 @@ pub struct Winner {
     pub architecture: String,
     /// The step's inputs.
     pub inputs: Vec<WinnerInput>,
+}
+
+/// What a finished search chose.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Winner {
+    #[serde(flatten)]
+    pub subject: Subject,
     pub values: Params,
     pub time_us: Option<f64>,
 }
@@ -53,11 +61,19 @@ pub struct WinnerInput {
     pub shape: Vec<usize>,
 }
 
+/// How a search ended.
+pub enum Ending {
+    Won(Winner),
+    /// No candidate was right.
+    Lost(Subject),
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Line {
     Tried(Outcome),
     Won { entrant: usize, winner: Winner, tuning: Tuning },
+    Lost(Subject),
 }
 
 #[derive(Default)]
@@ -106,6 +122,10 @@ impl Journal {
                 _ => {}
             }
         }
+        // A winner that is reused is the latest again.
+        if let (Some(file), Some(_)) = (&journal.file, &journal.won) {
+            let _ = file.set_modified(SystemTime::now());
+        }
         journal
     }
 
@@ -126,6 +146,10 @@ impl Journal {
         self.write(&Line::Won { entrant, winner, tuning });
     }
 
+    pub fn give_up(&mut self, subject: Subject) {
+        self.write(&Line::Lost(subject));
+    }
+
     /// The line break comes first, so that a line cut off by a kill spoils no other.
     fn write(&mut self, line: &Line) {
         if let (Some(file), Ok(text)) = (&mut self.file, serde_json::to_string(line)) {
@@ -134,17 +158,18 @@ impl Journal {
     }
 }
 
-/// The winners of every finished search, the latest last.
-pub fn stored_winners() -> Vec<Winner> {
+/// The ending of every finished search, the latest last.
+pub fn stored_endings() -> Vec<Ending> {
     let entries =
         folder().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
     let mut files: Vec<_> = entries
         .map(|entry| (entry.metadata().and_then(|found| found.modified()).ok(), entry.path()))
         .collect();
     files.sort();
-    let winner = |line| match line {
-        Line::Won { winner, .. } => Some(winner),
+    let ending = |line| match line {
+        Line::Won { winner, .. } => Some(Ending::Won(winner)),
+        Line::Lost(subject) => Some(Ending::Lost(subject)),
         Line::Tried(_) => None,
     };
-    files.iter().filter_map(|(_, path)| lines(path).into_iter().rev().find_map(winner)).collect()
+    files.iter().filter_map(|(_, path)| lines(path).into_iter().rev().find_map(ending)).collect()
 }

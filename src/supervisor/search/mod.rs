@@ -13,7 +13,7 @@ mod standings;
 #[cfg(test)]
 mod tests;
 
-pub use journal::{Winner, stored_winners};
+pub use journal::{Ending, Subject, Winner, stored_endings};
 
 use std::collections::{HashMap, HashSet};
 
@@ -22,9 +22,10 @@ use indexmap::map::Entry;
 
 use super::Observer;
 use super::lane::Lane;
+use crate::kernel::Language;
 use crate::plan::{Action, Algo, Case, Implementation, Step};
 use crate::protocol::{self, Effort, Job, Mode, Offer, Reply, Request, RunOptions};
-use crate::record::CaseRecord;
+use crate::record::{Backend, CaseRecord};
 use contest::Contest;
 use field::Field;
 use finding::{Finding, annotated};
@@ -85,7 +86,11 @@ impl<'a> Searcher<'a> {
             let written = steps[index].clone();
             if let Implementation::Tuned(space) = &written.implementation {
                 let first = space.candidates[0].kernel.clone();
+                let language = first.kernel.code.source.language;
                 steps[index].implementation = Implementation::Kernel(Box::new(first));
+                if language.is_some_and(|language| !suits(language, lane.device.backend)) {
+                    continue;
+                }
             }
             let alone = with_steps(&bare, [steps[index].clone()]);
             let Some((field, offer)) = ask_for_field(lane, alone, &written) else { continue };
@@ -146,6 +151,14 @@ impl<'a> Searcher<'a> {
 fn is_open(step: &Step) -> bool {
     matches!(step.implementation, Implementation::Tuned(_))
         || matches!(step.algo, Algo::Best | Algo::All)
+}
+
+fn suits(language: Language, backend: Backend) -> bool {
+    match language {
+        Language::Cuda | Language::Hip => backend.is_gpu(),
+        Language::Opencl => backend == Backend::Opencl,
+        Language::C => backend == Backend::Cpu,
+    }
 }
 
 fn ask_for_field(lane: &mut Lane, job: Job, step: &Step) -> Option<(Field, Offer)> {

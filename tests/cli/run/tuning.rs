@@ -71,6 +71,8 @@ kernels:
         );
         assert_contains(message(&case), "were rejected");
     }
+    let table = folder.opseq("run spec.yaml --device cpu").exits(1).stdout;
+    assert_contains(&table, "2 wrong, such as HALF=0\n");
     assert_contains(&folder.opseq("winners").exits(2).stderr, "no search has finished");
 }
 
@@ -92,6 +94,41 @@ fn a_winner_is_reused_until_its_source_changes_and_can_be_exported() {
     let name = format!("COPY_{}_F32_64_WIDTH", std::env::consts::ARCH.to_uppercase());
     assert_contains(&exported("c").stdout, &format!("#define {name} 4\n"));
     assert_contains(&exported("cmake").stdout, &format!("set({name} 4)\n"));
+}
+
+#[test]
+fn winners_follow_the_latest_run_even_if_it_reused_one_or_found_none() {
+    let target = Target::cpu();
+    let folder = tuned(&target, "mishap: [none], WIDTH: [4]", "");
+    let winner_after = |flags: &str, code: i32| {
+        target.run(&folder, flags).exits(code);
+        let winner = &folder.opseq("winners --format json").exits(0).json()[0];
+        (winner["values"]["WIDTH"].as_u64().unwrap(), winner["outdated"] == true)
+    };
+    assert_eq!(winner_after("", 0), (4, false));
+    assert_eq!(winner_after("--set WIDTH=8", 0), (8, false));
+    assert_eq!(winner_after("", 0), (4, false));
+    assert_eq!(winner_after("--set mishap=zeros", 1), (4, true));
+    let header = folder.opseq("winners --format c").exits(0);
+    assert_contains(&header.stdout, "// Outdated: ");
+    assert_contains(&header.stderr, "is outdated");
+    assert_eq!(winner_after("", 0), (4, false));
+}
+
+#[test]
+fn a_kernel_for_another_device_is_not_searched() {
+    let folder = Folder::with_spec(
+        "tensors: {x: [64]}
+steps: [{softmax: {x: x}, impl: own, out: y}]
+kernels:
+  own: {op: softmax, language: opencl, source: '', tune: {T: [1, 2]}, grid: [1], block: [T], args: []}",
+    );
+    let case = Target::cpu().run(&folder, "").exits(1).cases().remove(0);
+    assert_eq!(
+        (&case["status"], &case["steps"][0]["tuning"]),
+        (&json!("unsupported"), &Value::Null)
+    );
+    assert_contains(message(&case), "`--device opencl:0`");
 }
 
 #[test]
