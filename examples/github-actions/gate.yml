@@ -24,11 +24,13 @@ jobs:
         with:
           path: head
 
-      # Status 1 means that a case failed. The comparison tells whether that is new.
+      # Status 1 means that a case failed. The comparison tells whether that is new, and fails if no
+      # case ran on both sides. Naming the device keeps a runner that lost its GPU from using the CPU.
       - name: Measure both sides
         run: |
           for side in base head; do
-            opseq run "$side/bench/spec.yaml" --rounds 5 --format json > "$side.json" || [ $? -eq 1 ]
+            opseq run "$side/bench/spec.yaml" --device cuda:0 --rounds 5 --format json > "$side.json" ||
+              [ $? -eq 1 ]
           done
 
       - name: Compare

@@ -114,6 +114,16 @@ pub fn title(case: &CaseRecord) -> String {
     format!("{} {}", case.spec, point(case)).trim_end().into()
 }
 
+/// Equal for the cases of one variant on one device: the only ones whose times add up to anything.
+pub fn workload(case: &CaseRecord, compared: Option<&str>) -> String {
+    match compared.filter(|&axis| axis != "device") {
+        Some(axis) => {
+            format!("{axis}={} on {}", label_on(case, axis).unwrap_or_default(), case.device)
+        }
+        None => case.device.clone(),
+    }
+}
+
 /// Equal for cases of one spec name and parameters, in whatever order those are written.
 pub fn identity(case: &CaseRecord) -> (String, String) {
     let mut params = Value::Object(case.params.clone());

@@ -35,6 +35,7 @@ pub fn to_json(comparison: &Comparison) -> Value {
         json!({
             "spec": change.case.spec,
             "params": change.case.params,
+            "weight": change.case.weight,
             "verdict": change.verdict,
             "old": side(change.old),
             "new": side(change.new),
@@ -50,6 +51,7 @@ pub fn to_json(comparison: &Comparison) -> Value {
         "threshold": comparison.threshold,
         "regression": comparison.regressed(),
         "geometric_mean": comparison.geometric_mean(),
+        "weighted_totals": comparison.totals,
         "counts": comparison.counts(),
         "differences": comparison.differences,
         "cases": cases.collect::<Vec<_>>(),

@@ -7,9 +7,10 @@ mod names;
 mod pairing;
 mod significance;
 mod summary;
+mod totals;
 
 pub use export::{tests, to_json, write_csv};
-pub use summary::{changes_table, conclusion, differences_table, document, method};
+pub use summary::{changes_table, conclusion, differences_table, document, method, total_lines};
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -19,9 +20,10 @@ use serde::Serialize;
 use self::environment::Difference;
 use self::names::Names;
 use self::significance::Shift;
+use self::totals::Total;
 use super::document::Tone;
-use super::{case, number};
-use crate::record::{CaseRecord, Results};
+use super::{case, number, text};
+use crate::record::{CaseRecord, Results, Time};
 
 /// Results, with the name of their file.
 pub struct Run<'a> {
@@ -37,6 +39,7 @@ pub struct Comparison<'a> {
     /// In the old run's order, then the new cases.
     pub(super) changes: Vec<Change<'a>>,
     pub(super) names: Names,
+    pub(super) totals: Vec<Total>,
     differences: Vec<Difference>,
 }
 
@@ -64,7 +67,7 @@ pub enum Verdict {
 }
 
 impl<'a> Comparison<'a> {
-    /// Fails if the runs have no case in common.
+    /// Fails if the runs have no case in common, or if they would pass though none ran in both.
     pub fn new(old: Run<'a>, new: Run<'a>, threshold: f64) -> Result<Self, String> {
         let pairs = pairing::pair(&old, &new)?;
         let timed =
@@ -74,7 +77,26 @@ impl<'a> Comparison<'a> {
             pairs.into_iter().map(|pair| judge(pair, threshold, critical)).collect();
         let differences = environment::differences(old.results, new.results, &changes);
         let names = Names::new(&changes);
-        Ok(Self { old, new, threshold, changes, names, differences })
+        let totals = totals::totals(new.results, &changes);
+        let comparison = Self { old, new, threshold, changes, names, totals, differences };
+        match comparison.regressed() || comparison.changes.iter().any(Change::ran_in_both) {
+            true => Ok(comparison),
+            false => Err(text::line(&comparison.nothing_ran())),
+        }
+    }
+
+    fn nothing_ran(&self) -> String {
+        let mut sides = self
+            .changes
+            .iter()
+            .flat_map(|change| [(&self.new.name, change.new), (&self.old.name, change.old)]);
+        let example = sides.find_map(|(file, side)| {
+            let case = side.filter(|case| !case::status(case).ran())?;
+            let message = case::message(case).unwrap_or_default();
+            let why = message.lines().next().map(|line| format!(" ({line})")).unwrap_or_default();
+            Some(format!("; {file} has `{}` as {}{why}", case::title(case), case::status(case)))
+        });
+        format!("no case ran on both sides, so nothing was compared{}", example.unwrap_or_default())
     }
 
     pub fn regressed(&self) -> bool {
@@ -105,6 +127,17 @@ impl<'a> Comparison<'a> {
 
     fn shifts(&self) -> impl Iterator<Item = Shift> {
         self.changes.iter().filter_map(|change| change.shift)
+    }
+}
+
+impl<'a> Change<'a> {
+    fn ran_in_both(&self) -> bool {
+        [self.old, self.new].iter().all(|side| side.is_some_and(|case| case::status(case).ran()))
+    }
+
+    /// The old and the new, if there are both.
+    fn times(&self) -> Option<(&'a Time, &'a Time)> {
+        case::time(self.old?).zip(case::time(self.new?))
     }
 }
 

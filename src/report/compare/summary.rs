@@ -1,5 +1,6 @@
 //! What a comparison says, for the formats that people read.
 
+use super::totals::{self, Total};
 use super::{Change, Comparison, Verdict};
 use crate::record::{CaseRecord, Status};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
@@ -34,13 +35,15 @@ pub fn changes_table(comparison: &Comparison) -> Vec<Block> {
     let changes = comparison.gravest_first();
     let (citations, notes) = notes::number(changes.iter().map(|change| remarks(change)));
     let mut columns = vec![Column::text("case")];
-    columns.extend(["old", "new", "change", "noise"].map(Column::numbers));
+    columns.extend(["count", "old", "new", "change", "noise"].map(Column::numbers));
     columns.extend([Column::text("verdict"), Column::marks()]);
+    let weighted = totals::have_weights(&comparison.changes);
     let rows = changes.into_iter().zip(citations).map(|(change, citation)| {
         let tone = change.verdict.tone();
         let shift = change.shift;
         Row::from(vec![
             Cell::new(comparison.names.of(change.case)),
+            if weighted { Cell::new(change.case.weight.to_string()) } else { Cell::default() },
             outcome(change.old),
             outcome(change.new),
             shift
@@ -102,7 +105,30 @@ pub fn method(comparison: &Comparison) -> Option<Block> {
     (blunt > 0).then(|| Block::Aside(vec![extent, advice.into()]))
 }
 
-/// The geometric mean, then whether the gate is passed.
+pub fn total_lines(comparison: &Comparison) -> Vec<Cell> {
+    let line = |total: &Total| {
+        let mut line = String::from("Weighted total");
+        if comparison.totals.len() > 1 {
+            line += &format!(", {}", total.workload);
+        }
+        let (old, new) = (number::duration(total.old_us), number::duration(total.new_us));
+        let change = total.time_ratio.map_or(number::NONE.into(), number::change);
+        let (calls, cases) =
+            (text::counted(total.calls, "call"), text::counted(total.cases, "case"));
+        line += &format!(": {old} → {new} ({change}) for {calls} of {cases}");
+        if total.unverified > 0 {
+            line += &format!(", {} unverified", total.unverified);
+        }
+        if total.left_out > 0 {
+            line += &format!(", leaving out {} not timed in both", total.left_out);
+        }
+        let is_whole = total.unverified + total.left_out == 0;
+        Cell::new(line).toned(if is_whole { Tone::Plain } else { Tone::Doubtful })
+    };
+    comparison.totals.iter().map(line).collect()
+}
+
+/// The geometric mean and any weighted totals, then whether the gate is passed.
 pub fn conclusion(comparison: &Comparison) -> Vec<Cell> {
     let mean = comparison.geometric_mean().map(|mean| {
         let cases = text::counted(comparison.shifts().count(), "case");
@@ -114,12 +140,16 @@ pub fn conclusion(comparison: &Comparison) -> Vec<Cell> {
         counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
     let (finding, tone) = match comparison.regressed() {
         true => ("Regression", Tone::Bad),
+        false if comparison.changes.iter().all(|change| change.times().is_none()) => {
+            ("No times were compared, and nothing newly fails", Tone::Doubtful)
+        }
         false if counts.contains_key(&Verdict::Inconclusive) => {
             ("No regression shown", Tone::Doubtful)
         }
         false => ("No regression", Tone::Good),
     };
     mean.into_iter()
+        .chain(total_lines(comparison))
         .chain([Cell::new(format!("{finding}: {}", parts.join(", "))).toned(tone)])
         .collect()
 }

@@ -40,12 +40,22 @@ pub fn write(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
         caption: "mean time".into(),
         tone: Tone::Plain,
     });
+    let total = match &comparison.totals[..] {
+        [only] => only.time_ratio.map(|ratio| Tile {
+            value: number::change(ratio),
+            caption: "weighted total".into(),
+            tone: Tone::Plain,
+        }),
+        _ => None,
+    };
+    let findings =
+        compare::total_lines(comparison).into_iter().chain(compare::conclusion(comparison).pop());
     let shared = comparison.names.shared().map(|line| Cell::new(line).toned(Tone::Faint));
     let page = Page {
         title: comparison.title(),
         environment: &comparison.new.results.header.environment,
-        findings: shared.into_iter().chain(compare::conclusion(comparison).pop()).collect(),
-        tiles: tiles.chain(mean).collect(),
+        findings: shared.into_iter().chain(findings).collect(),
+        tiles: tiles.chain(mean).chain(total).collect(),
         cards,
     };
     page.write(out)

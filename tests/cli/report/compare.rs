@@ -60,9 +60,58 @@ fn each_verdict_has_its_exit_status() {
         (&status("crashed"), ok.clone(), "new", 0),
     ];
     for (old, new, verdict, code) in expected {
-        assert_eq!(verdicts([old.clone()], [new], ""), (verdict.into(), code));
+        let beside = |case| [case, sized(2, 1.0)];
+        assert_eq!(
+            verdicts(beside(old.clone()), beside(new), ""),
+            (format!("{verdict} same"), code)
+        );
     }
     assert_eq!(verdicts([ok.clone()], [ok, sized(2, 1.0)], ""), ("same new".into(), 0));
+}
+
+#[test]
+fn a_gate_that_measured_nothing_says_so() {
+    let ok = || [sized(1, 100.0)];
+    let lost = || [with(sized(1, 0.0), json!({"status": "unsupported", "message": "no cudnn"}))];
+    assert_contains(
+        &compare(lost(), lost(), "").exits(2).stderr,
+        "nothing was compared; new.jsonl has `demo n=1 dtype=f16` as unsupported (no cudnn)",
+    );
+    assert_contains(&compare(lost(), ok(), "").exits(2).stderr, "; results.jsonl has");
+    compare(ok(), lost(), "").exits(3);
+    let checked = || [with(sized(1, 0.0), json!({"time_us": null}))];
+    for old in [ok(), checked()] {
+        assert_contains(&compare(old, checked(), "").exits(0).stdout, "No times were compared");
+    }
+}
+
+#[test]
+fn weights_give_totals_of_the_cases_that_both_runs_timed() {
+    let call = |n, weight: u32, median| with(sized(n, median), json!({"weight": weight}));
+    let old = || [call(1, 10, 100.0), call(2, 2, 50.0), call(3, 7, 9.0)];
+    let new = || [call(1, 10, 80.0), with(call(2, 2, 95.0), json!({"status": "unverified"}))];
+    for format in ["table", "markdown", "html"] {
+        assert_contains(
+            &compare(old(), new(), &format!("--format {format}")).exits(3).stdout,
+            "1.100 ms → 990.0 µs (-10%) for 12 calls of 2 cases, 1 unverified, leaving out 1",
+        );
+    }
+    assert!(row(&compare(old(), new(), "").stdout, "n=1").starts_with("n=1 10 100.0 µs"));
+    let json = compare(old(), new(), "--format json").json();
+    assert_eq!(json["weighted_totals"][0]["time_ratio"], 0.9);
+    assert_eq!(json["cases"][0]["weight"], 10);
+    assert!(!compare([sized(1, 1.0)], [sized(1, 1.0)], "").stdout.contains("Weighted"));
+}
+
+#[test]
+fn the_variants_of_a_comparison_have_totals_of_their_own() {
+    let variant = |name, median| with(case(json!({"impl": name}), median), json!({"weight": 2}));
+    let layout = r#"{"specs": [{"name": "demo", "report": {"compare": "impl"}}], "version""#;
+    let folder = folder([variant("a", 10.0), variant("b", 20.0)]);
+    let new = lines([variant("a", 10.0), variant("b", 10.0)]).concat();
+    folder.write("new.jsonl", new.replacen(r#"{"version""#, layout, 1));
+    let table = folder.opseq("compare results.jsonl new.jsonl").exits(0).stdout;
+    assert_contains(&table, "Weighted total, impl=b on cuda:0: 40.00 µs → 20.00 µs (-50%)");
 }
 
 #[test]
@@ -173,7 +222,7 @@ fn a_lone_axis_of_names_is_not_repeated_on_every_row() {
             .map(|call| with(case(json!({"call": call}), median), json!({"weight": 2})))
     };
     let table = compare(calls(100.0), calls(2100.0), "").exits(3).stdout;
-    assert!(row(&table, "first").starts_with("first 100.0 µs 2.100 ms 21.0× "), "{table}");
+    assert!(row(&table, "first").starts_with("first 2 100.0 µs 2.100 ms 21.0× "), "{table}");
     let report = folder(calls(100.0)).opseq("report results.jsonl").exits(0).stdout;
     assert_contains(&report, "1  first");
 }
