@@ -90,6 +90,28 @@ fn shards_merge_in_order_and_gaps_and_doubles_are_named() {
 }
 
 #[test]
+fn merged_times_are_headed_by_their_own_versions() {
+    let (folder, all) = (Folder::new(), six());
+    let saved = |cases: usize, version: &str| {
+        let environment = format!(r#""environment":{{"opseq":"0.{version}","#);
+        all[..=cases].concat().replace("13.1", version).replace(r#""environment":{"#, &environment)
+    };
+    folder.write("old", saved(6, "13.1"));
+    folder.write("new", saved(6, "13.2"));
+    folder.write("part", saved(2, "13.2"));
+    let output = folder.opseq("report old new").exits(0);
+    assert_eq!(row(&output.stdout, "Test GPU"), "cuda:0: Test GPU · cublaslt 13.2");
+    assert_contains(&output.stderr, "cublaslt on cuda:0 (13.1 in old, 13.2 in new)");
+    assert_contains(&output.stderr, "opseq compare");
+    assert_contains(&folder.opseq("report old part").stdout, "cublaslt 13.1 or 13.2");
+    for (files, opseq) in [("old new", "0.13.2"), ("old part", "0.13.1 or 0.13.2")] {
+        let merged = folder.opseq(&format!("report {files} --format json")).json();
+        assert_eq!(merged["environment"]["opseq"], opseq);
+    }
+    assert!(!folder.opseq("report new part").stderr.contains("differ"));
+}
+
+#[test]
 fn two_machines_become_two_devices() {
     let folder = folder([case(json!({}), 10.0)]);
     folder.write("other", lines([case(json!({}), 5.0)]).concat().replace("Test GPU", "Other GPU"));
