@@ -21,7 +21,7 @@ pub fn write(out: &mut dyn Write, results: &Results, width: usize) -> io::Result
         .enumerate()
         .map(|(at, section)| card(section, environment, width, at < MOST_CHARTED))
         .collect();
-    let weighted = summary::weighted_totals(&sections);
+    let weighted = summary::weighted_totals(results, &sections);
     if !weighted.is_empty() {
         cards.insert(0, blocks::all(weighted));
     }

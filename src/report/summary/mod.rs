@@ -39,7 +39,7 @@ pub fn document(results: &Results, style: &Style) -> Vec<Block> {
         Some(Block::Verdict(lines)) if headings == 1 => lines.insert(0, tally(results)),
         _ => blocks.push(Block::Verdict(vec![tally(results)])),
     }
-    blocks.extend(weighted_totals(&sections));
+    blocks.extend(weighted_totals(results, &sections));
     blocks
 }
 

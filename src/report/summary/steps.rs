@@ -15,6 +15,7 @@ const MOST_UNFOLDED: usize = 12;
 struct Line {
     step: Cell,
     op: Cell,
+    dtype: Cell,
     implementation: Cell,
     time: Cell,
     share: Cell,
@@ -28,26 +29,33 @@ struct Line {
 pub fn blocks(section: &Section, environment: &Environment) -> Vec<Block> {
     let mut rows = Vec::new();
     let mut any_folded = false;
+    let with_types = section.cases().any(has_several_types);
     for (point, entry) in section.placed().filter(|(_, entry)| !entry.case.steps.is_empty()) {
         let folds = fold(entry.case);
         any_folded |= folds.len() < entry.case.steps.len();
         let first = rows.len();
         let device = environment.device(&entry.case.device);
         let peaks = device.and_then(|device| device.measured.as_ref());
-        let lines = folds.iter().map(|steps| step_line(steps, entry.time, peaks));
+        let lines = folds.iter().map(|steps| Line {
+            dtype: Cell::new(type_of(steps[0]).filter(|_| with_types).unwrap_or_default()),
+            ..step_line(steps, entry.time, peaks)
+        });
         rows.extend(lines.chain(totals(entry)).map(Line::into_row));
         rows[first].caption = section.caption(point, entry);
     }
     if rows.is_empty() {
         return Vec::new();
     }
-    let mut columns = Vec::from(["step", "op", "impl"].map(Column::text));
+    let mut columns = Vec::from(["step", "op", "type", "impl"].map(Column::text));
     columns.extend(["time", "share", "alone", "rate", "roof", "error"].map(Column::numbers));
     columns.push(Column::text(""));
     let mut legend = vec!["error: ‖got − expected‖ ÷ ‖expected‖".to_owned()];
     let table = Table::new(columns, rows);
     if table.columns.iter().any(|column| column.title == "roof") {
         legend.push("roof: share of the measured peak; a warm cache can pass 100%".into());
+    }
+    if with_types {
+        legend.push("type: the first input's, then any other in which it multiplies".into());
     }
     if any_folded {
         legend.push("×N: the sum of N repetitions, with their worst error".into());
@@ -59,12 +67,25 @@ pub fn blocks(section: &Section, environment: &Environment) -> Vec<Block> {
     ]
 }
 
+fn has_several_types(case: &CaseRecord) -> bool {
+    let mut types = case.steps.iter().filter_map(type_of);
+    types.next().is_some_and(|first| types.any(|other| other != first))
+}
+
+/// `bf16`, or `f32 (tf32)`.
+fn type_of(step: &StepRecord) -> Option<String> {
+    let dtype = step.dtype.as_ref()?;
+    // Every 8-bit float has the arithmetic `f8`.
+    let other = step.arithmetic.as_ref().filter(|arithmetic| !dtype.starts_with(*arithmetic));
+    Some(other.map_or_else(|| dtype.clone(), |arithmetic| format!("{dtype} ({arithmetic})")))
+}
+
 /// Repetitions that ran alike become one row, at the place of the first. Failures never do.
 fn fold(case: &CaseRecord) -> Vec<Vec<&StepRecord>> {
     let mut folds: IndexMap<_, Vec<_>> = IndexMap::new();
     for (at, step) in case.steps.iter().enumerate() {
         let apart = (case.steps.len() <= MOST_UNFOLDED || step.status.is_failure()).then_some(at);
-        let work = (&step.op, step.flops, step.bytes, step.setup);
+        let work = (&step.op, type_of(step), step.flops, step.bytes, step.setup);
         let how = (&step.implementation, &step.algo, step.status);
         folds.entry((apart, case::stem(&step.name), work, how)).or_default().push(step);
     }
@@ -142,7 +163,8 @@ impl Line {
     }
 
     fn into_row(self) -> Row {
-        let Self { step, op, implementation, time, share, alone, rate, roof, error, status } = self;
-        vec![step, op, implementation, time, share, alone, rate, roof, error, status].into()
+        let Self { step, op, dtype, implementation, time, share, alone, rate, roof, error, status } =
+            self;
+        vec![step, op, dtype, implementation, time, share, alone, rate, roof, error, status].into()
     }
 }

@@ -2,27 +2,30 @@
 
 use indexmap::IndexMap;
 
+use crate::record::{Results, Status, Time};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
 use crate::report::section::Section;
 use crate::report::{case, number, text};
 
 const RANKED: usize = 10;
 
-/// The cases of one variant on one device: the only ones whose times add up to anything.
+/// The cases of one variant on one device.
 #[derive(Default)]
-struct Workload {
-    parts: Vec<Part>,
+struct Workload<'a> {
+    parts: Vec<Part<'a>>,
     untimed: usize,
     is_baseline: bool,
 }
 
-struct Part {
+struct Part<'a> {
     name: String,
     weight: u64,
-    median: f64,
+    time: &'a Time,
+    is_noisy: bool,
+    is_unverified: bool,
 }
 
-impl Workload {
+impl Workload<'_> {
     fn total(&self) -> f64 {
         self.parts.iter().map(Part::total).sum()
     }
@@ -32,14 +35,14 @@ impl Workload {
     }
 }
 
-impl Part {
+impl Part<'_> {
     fn total(&self) -> f64 {
-        self.weight as f64 * self.median
+        self.weight as f64 * self.time.median
     }
 }
 
 /// Nothing, unless some case has a weight other than 1.
-pub fn weighted_totals(sections: &[Section]) -> Vec<Block> {
+pub fn weighted_totals(results: &Results, sections: &[Section]) -> Vec<Block> {
     if sections.iter().flat_map(Section::cases).all(|case| case.weight == 1) {
         return Vec::new();
     }
@@ -58,8 +61,14 @@ pub fn weighted_totals(sections: &[Section]) -> Vec<Block> {
     if rows.is_empty() {
         return Vec::new();
     }
+    totals.extend(absent_cases(results));
+    // A lone case has nothing to be ranked against.
+    if workloads.values().all(|workload| workload.parts.len() + workload.untimed == 1) {
+        return vec![Block::Verdict(totals)];
+    }
     let mut columns = vec![Column::numbers("rank"), Column::text("case")];
     columns.extend(["count", "time", "count × time", "share", "running"].map(Column::numbers));
+    columns.push(Column::marks());
     vec![
         Block::Heading("Where the time goes".into()),
         Block::Table(Table::new(columns, rows)),
@@ -67,7 +76,7 @@ pub fn weighted_totals(sections: &[Section]) -> Vec<Block> {
     ]
 }
 
-fn workloads(sections: &[Section]) -> IndexMap<String, Workload> {
+fn workloads<'a>(sections: &[Section<'a>]) -> IndexMap<String, Workload<'a>> {
     let mut workloads: IndexMap<String, Workload> = IndexMap::new();
     for section in sections {
         for point in &section.points {
@@ -79,20 +88,16 @@ fn workloads(sections: &[Section]) -> IndexMap<String, Workload> {
                 sections.len() == 1 || section.axes.first().is_none_or(|axis| axis == "spec");
             let name = if is_plain { own_name } else { format!("{} {own_name}", section.title) };
             for entry in &point.entries {
-                let key = match section.compared.filter(|&axis| axis != "device") {
-                    Some(axis) => format!(
-                        "{axis}={} on {}",
-                        section.variants[entry.variant], entry.case.device
-                    ),
-                    None => entry.case.device.clone(),
-                };
+                let key = case::workload(entry.case, section.compared);
                 let workload = workloads.entry(key).or_default();
                 workload.is_baseline = entry.variant == section.baseline;
                 match entry.time {
                     Some(time) => workload.parts.push(Part {
                         name: name.clone(),
                         weight: entry.case.weight,
-                        median: time.median,
+                        time,
+                        is_noisy: case::is_noisy(entry.case),
+                        is_unverified: case::status(entry.case) == Status::Unverified,
                     }),
                     None => workload.untimed += 1,
                 }
@@ -108,36 +113,60 @@ fn ranking(workload: &Workload) -> impl Iterator<Item = Row> {
     parts.sort_by(|a, b| b.total().total_cmp(&a.total()));
     (1..=RANKED).zip(parts).scan(0.0, move |running, (rank, part)| {
         *running += part.total();
+        let about = about(part.is_noisy);
         Some(Row::from(vec![
             Cell::new(rank.to_string()),
             Cell::new(&part.name),
             Cell::new(part.weight.to_string()),
-            Cell::number(part.median, number::duration),
-            Cell::number(part.total(), number::duration),
+            Cell::number(part.time.median, |_| format!("{about}{}", number::measured(part.time))),
+            Cell::number(part.total(), |total| format!("{about}{}", number::duration(total))),
             Cell::number(part.total() / total, number::percent),
             Cell::number(*running / total, number::percent),
+            if part.is_unverified { Cell::status(Status::Unverified) } else { Cell::default() },
         ]))
     })
 }
 
 fn total_line(name: Option<&String>, workload: &Workload, baseline: Option<&Workload>) -> Cell {
-    let weights = workload.parts.iter().map(|part| part.weight as usize);
-    let line = format!(
-        "Weighted total{}: {} for {} of {}",
+    let parts = || workload.parts.iter();
+    let mut line = format!(
+        "Weighted total{}: {}{} for {} of {}",
         name.map(|name| format!(", {name}")).unwrap_or_default(),
+        about(parts().any(|part| part.is_noisy)),
         number::duration(workload.total()),
-        text::counted(weights.fold(0, usize::saturating_add), "call"),
+        text::counted(
+            parts().map(|part| part.weight as usize).fold(0, usize::saturating_add),
+            "call"
+        ),
         text::counted(workload.parts.len(), "case"),
     );
+    let unverified = parts().filter(|part| part.is_unverified).count();
+    if unverified > 0 {
+        line += &format!(", {unverified} unverified");
+    }
     let baseline =
         baseline.filter(|other| !workload.is_baseline && workload.has_the_cases_of(other));
     match (workload.untimed, baseline.map(|other| other.total() / workload.total())) {
         (0, Some(ratio)) if ratio.is_normal() => {
-            Cell::new(format!("{line}, a speed-up of {}", number::ratio(ratio)))
+            line += &format!(", a speed-up of {}", number::ratio(ratio));
         }
-        (0, _) => Cell::new(line),
-        (untimed, _) => {
-            Cell::new(format!("{line}, leaving out {untimed} with no time")).toned(Tone::Doubtful)
-        }
+        (0, _) => {}
+        (untimed, _) => line += &format!(", leaving out {untimed} with no time"),
     }
+    let is_whole = unverified + workload.untimed == 0;
+    Cell::new(line).toned(if is_whole { Tone::Plain } else { Tone::Doubtful })
+}
+
+/// A shard, or a run with `--case`, has only a part of the workload.
+fn absent_cases(results: &Results) -> Option<Cell> {
+    let present = results.cases.len();
+    let planned = results.header.planned.filter(|planned| *planned > present)?;
+    Some(
+        Cell::new(format!("This covers only {present} of the {planned} cases"))
+            .toned(Tone::Doubtful),
+    )
+}
+
+fn about(is_noisy: bool) -> &'static str {
+    if is_noisy { "~" } else { "" }
 }

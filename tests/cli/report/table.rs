@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::saved::{AWKWARD, case, folder, report, row, step, with};
+use super::saved::{AWKWARD, case, folder, lines, report, row, step, with};
 use crate::support::assert_contains;
 
 fn variant(size: u32, implementation: &str, median: f64) -> Value {
@@ -168,9 +168,41 @@ fn a_log_is_one_table_that_ends_with_the_ten_heaviest_cases() {
     let table = report((1..=15).map(call), "");
     assert_eq!(table.matches("Test GPU").count(), 1);
     let (_, ranking) = table.split_once("Where the time goes").unwrap();
-    assert_eq!(row(ranking, "call"), "1 call13 169 7.000 µs 1.183 ms 11% 11%");
+    assert_eq!(row(ranking, "call"), "1 call13 169 7.000 µs ±0.2% 1.183 ms 11% 11%");
     assert_eq!(ranking.matches(" call").count(), 10 + 1);
     assert_eq!(row(ranking, "Weighted"), "Weighted total: 10.40 ms for 1240 calls of 15 cases");
+}
+
+#[test]
+fn weighted_times_keep_their_marks_and_a_lone_case_is_not_ranked() {
+    let call = |name| with(case(json!({"call": name}), 5.0), json!({"weight": 2}));
+    let mut doubtful = with(call("odd"), json!({"status": "unverified"}));
+    doubtful["measurement"]["noisy"] = true.into();
+    let table = report([doubtful, call("even")], "");
+    let (_, ranking) = table.split_once("Where the time goes").unwrap();
+    assert_eq!(row(ranking, "odd"), "1 odd 2 ~5.000 µs ±0.2% ~10.00 µs 50% 50% unverified");
+    assert_contains(ranking, "total: ~20.00 µs for 4 calls of 2 cases, 1 unverified");
+
+    let folder = folder([]);
+    folder.write("part", lines([call("odd"), call("even")])[..2].concat());
+    let table = folder.opseq("report part").exits(0).stdout;
+    assert_contains(&table, "2 calls of 1 case\nThis covers only 1 of the 2 cases");
+    assert!(!table.contains("100%"), "{table}");
+}
+
+#[test]
+fn steps_show_their_types_where_those_differ() {
+    let typed = |name, dtype, arithmetic| {
+        with(step(name, 1.0), json!({"dtype": dtype, "arithmetic": arithmetic}))
+    };
+    let table = |second| {
+        let steps = [typed("first", "f8e4m3", "f8"), second];
+        report([with(case(json!({}), 2.0), json!({"steps": steps}))], "--steps")
+    };
+    let mixed = table(typed("second", "f32", "tf32"));
+    assert_contains(&row(&mixed, "first"), "gemm f8e4m3 cublaslt");
+    assert_contains(&row(&mixed, "second"), "gemm f32 (tf32) cublaslt");
+    assert!(!table(typed("second", "f8e4m3", "f8")).contains("f8e4m3"));
 }
 
 #[test]
