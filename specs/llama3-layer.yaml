@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../schemas/spec.schema.json
 name: llama3-layer
-description: One decoder layer of Llama 3 8B, over a prompt
+description: One decoder layer of Llama 3 8B, over a prompt; for 8-bit types use @llama3-fp8
 sweep:
   tokens: [128, 2048, 8192]
   dtype: [f16, bf16]

@@ -1,4 +1,4 @@
-//! The specs of `specs/`, built into the binary and named as `@resnet50`.
+//! The specs of `specs/` and one example, built into the binary and named as `@resnet50`.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -33,6 +33,7 @@ pub const SUITES: &[Suite] = &[
     suite!("llama3"),
     suite!("llama3-layer"),
     suite!("llama3-mlp"),
+    Suite { name: "llama3-fp8", text: include_str!("../../examples/fp8.yaml"), files: &[] },
     suite!("moe"),
     suite!("deepbench"),
     suite!("cudnn-ops"),

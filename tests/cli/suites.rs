@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Folder, Output, assert_contains, left_out, project_file};
+use crate::support::{Folder, Output, assert_contains, left_out, project_argument, project_file};
 
 fn expand(arguments: &str) -> Vec<Value> {
     Folder::new().opseq(&format!("expand {arguments} --format json")).exits(0).cases()
@@ -52,7 +52,8 @@ fn every_file_of_specs_is_built_in() {
     }
     let mut diff = Command::new("diff");
     Output::of(diff.arg("-r").arg(folder.path().join("kernels")).arg(specs + "/kernels")).exits(0);
-    assert_eq!(listed.matches("\n@").count(), files);
+    assert_eq!(listed.matches("\n@").count(), files + 1);
+    assert_eq!(expand("@llama3-fp8"), expand(&project_argument("examples/fp8.yaml")));
     assert_contains(&listed, "batch=1,32 dtype=f32 layout=nchw");
     assert_contains(&Folder::new().opseq("suites cudnn-ops").exits(0).stdout, "gemv");
 }
@@ -144,6 +145,7 @@ fn the_transformers_run() {
     assert_ok("bert", "batch=2 sequence=8 heads=2 head_size=8");
     assert_ok("llama3", "tokens=3 cached=5 head_size=2 inner=32 vocabulary=100");
     assert_ok("llama3-layer", "tokens=3 head_size=2 inner=32");
+    assert_ok("llama3-fp8", "tokens=3 head_size=2 inner=32");
     assert_ok("llama3-mlp", "tokens=3 hidden=16 inner=32");
     assert_ok("moe", "hidden=16 inner=24 tokens=2,64");
 }
