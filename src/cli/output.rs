@@ -1,7 +1,10 @@
 //! The standard streams. `println!` panics on a closed pipe, so nothing here uses it.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
 
 use super::Refusal;
 
@@ -14,6 +17,16 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
         }
         _ => Ok(()),
     }
+}
+
+/// Whether one reader gets both streams: on a terminal, or after `2>&1`.
+pub fn streams_meet() -> bool {
+    let identity = |stream: BorrowedFd| {
+        let file = File::from(stream.try_clone_to_owned().ok()?).metadata().ok()?;
+        Some((file.dev(), file.ino()))
+    };
+    let (out, error) = (identity(io::stdout().as_fd()), identity(io::stderr().as_fd()));
+    io::stdout().is_terminal() || (out.is_some() && out == error)
 }
 
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.

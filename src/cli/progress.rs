@@ -19,12 +19,12 @@ pub struct Progress {
 
 impl Progress {
     /// A table has notes of its own, which need not be said twice.
-    pub fn new(table_follows: bool, on_terminal: bool) -> Self {
+    pub fn new(table_follows: bool, streams_meet: bool) -> Self {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left {msg}")
             .expect("a valid template");
         Self {
             bar: ProgressBar::no_length().with_style(style),
-            echo_warnings: !(table_follows && on_terminal),
+            echo_warnings: !(table_follows && streams_meet),
             echo_failures: !table_follows,
             warned: Mutex::default(),
         }

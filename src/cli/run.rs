@@ -1,6 +1,5 @@
 //! `opseq run`
 
-use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -96,7 +95,7 @@ pub fn run(args: Arguments) -> Outcome {
         trace::check(path, args.inputs.paths.iter().chain(&args.out))?;
     }
     let is_table = matches!(args.format, Format::Table | Format::Markdown);
-    let progress = Progress::new(is_table, std::io::stdout().is_terminal());
+    let progress = Progress::new(is_table, output::streams_meet());
     let stop = Stop::on_signals()?;
     process::survive_file_size_limit();
     let attendance = Attendance {

@@ -21,6 +21,8 @@ pub struct Dialect {
     pub find: fn(&str) -> Option<Cow<'_, str>>,
     /// The calls of what `find` gave, or the reason to leave the line out.
     pub read: fn(&str) -> Result<Vec<Call>, String>,
+    /// The milliseconds that a line says its call took.
+    pub time: fn(&str) -> Option<f64>,
 }
 
 /// The flags of a line that runs `program`, as opposed to one that only mentions it.
@@ -74,6 +76,9 @@ pub fn read(
             known.insert(key, workload.enter((dialects[dialect].read)(&text))?);
         }
         workload.count(&known[&key], place)?;
+        if let Some(time) = (dialects[dialect].time)(&line) {
+            workload.add_time(&known[&key], time);
+        }
         previous.clear();
         previous.push_str(&text);
     }

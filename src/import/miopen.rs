@@ -15,6 +15,7 @@ pub const COMMAND: Dialect = Dialect {
         (fields::is_flag(flag) && flag != "--help").then_some(arguments.into())
     },
     read,
+    time: |_| None,
 };
 
 const PROGRAM: &str = "MIOpenDriver";

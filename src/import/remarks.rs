@@ -9,7 +9,10 @@ use crate::spec::head;
 
 /// Reasons quote the input, so a corrupt one could have any number of them.
 const MOST_REASONS: usize = 1000;
-const LINES_NAMED: usize = 20;
+const LINES_KEPT: usize = 20;
+/// Of a reason with more lines than this, only the first few are named.
+const LINES_NAMED: usize = 10;
+const FEW_LINES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Place {
@@ -55,7 +58,7 @@ impl Remarks {
         let lines = &mut self.lines[index];
         if lines.latest.replace(place) != Some(place) && !lines.first.contains(&place) {
             lines.count += 1;
-            if lines.first.len() < LINES_NAMED {
+            if lines.first.len() < LINES_KEPT {
                 lines.first.push(place);
             }
         }
@@ -65,9 +68,8 @@ impl Remarks {
     pub fn left_out(&self) -> Vec<String> {
         let describe = |(remark, lines): (&Remark, &Lines)| {
             let Remark::LeftOut(reason) = remark else { return None };
-            self.describe(&format!("left out: {}", head(reason, 200)), lines, LINES_NAMED, |path| {
-                path
-            })
+            let most = if lines.count > LINES_NAMED as u64 { FEW_LINES } else { LINES_NAMED };
+            self.describe(&format!("left out: {}", head(reason, 200)), lines, most, |path| path)
         };
         self.lines.iter().filter_map(describe).collect()
     }
@@ -76,7 +78,7 @@ impl Remarks {
     pub fn notes(&self) -> Vec<String> {
         let describe = |(remark, lines): (&Remark, &Lines)| {
             let Remark::Note(note) = remark else { return None };
-            self.describe(note, lines, 4, |path| path.file_name().map_or(path, Path::new))
+            self.describe(note, lines, FEW_LINES, |path| path.file_name().map_or(path, Path::new))
         };
         self.lines.iter().filter_map(describe).collect()
     }

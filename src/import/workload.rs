@@ -33,6 +33,9 @@ pub struct Workload {
     remarks: Remarks,
     read: u64,
     left_out: u64,
+    /// By the log's own times, where it has any.
+    logged_time: f64,
+    left_out_time: f64,
 }
 
 impl Workload {
@@ -125,6 +128,23 @@ impl Workload {
         Ok(())
     }
 
+    /// Adds the time that the log gives for a line.
+    pub fn add_time(&mut self, entries: &[Entry], time: f64) {
+        self.logged_time += time;
+        if entries.iter().all(|entry| entry.call.is_none()) {
+            self.left_out_time += time;
+        }
+    }
+
+    fn left_out_warning(&self) -> String {
+        let warning = format!("the import left out {}", counted(self.left_out, "call"));
+        match 100.0 * self.left_out_time / self.logged_time {
+            share @ 1.0.. => format!("{warning}, with {share:.0}% of the logged time"),
+            share if share > 0.0 => format!("{warning}, with under 1% of the logged time"),
+            _ => warning,
+        }
+    }
+
     fn name(&self) -> String {
         self.remarks.files[0].display().to_string()
     }
@@ -152,7 +172,7 @@ impl Workload {
         let (kept, distinct) = (read - left_out, calls.len() as u64);
         let (specs, outcome) = match &self.order {
             Some(order) => {
-                let mut spec = write::sequence(&calls, order);
+                let mut spec = write::sequence(&write::named(&calls), order);
                 spec.apply(&calls[0].problem.settings);
                 if by_settings.len() > 1 {
                     warnings.push("the first call's rotation and workspace serve all calls".into());
@@ -169,10 +189,7 @@ impl Workload {
             counted(read, "call")
         ));
         if left_out > 0 {
-            warnings.push(format!(
-                "the totals lack {} that the import left out",
-                counted(left_out, "call")
-            ));
+            warnings.push(self.left_out_warning());
         }
         Ok(Imported::new(&self.remarks.files[0], specs, report, warnings))
     }

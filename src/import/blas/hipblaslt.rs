@@ -11,11 +11,13 @@ use crate::tensor::DType;
 pub const COMMAND: Dialect = Dialect {
     find: |line| log::command(line, "hipblaslt-bench"),
     read: |arguments| Ok(vec![call(Fields::of_command(arguments, ALIASES)?)?]),
+    time: |_| None,
 };
 
 pub const PROFILE: Dialect = Dialect {
     find: |line| log::profile_entry(line, "function"),
     read: |entry| Ok(vec![call(Fields::of_profile(entry, ALIASES)?)?]),
+    time: |_| None,
 };
 
 const USUAL_SIZE: u64 = 128;

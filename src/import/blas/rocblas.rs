@@ -15,6 +15,7 @@ pub const COMMAND: Dialect = Dialect {
         let function = fields.take("function", Function::named)?.ok_or("it has no `-f`")?;
         Ok(vec![call(function, fields, Source::Command)?])
     },
+    time: |_| None,
 };
 
 pub const PROFILE: Dialect = Dialect {
@@ -24,6 +25,7 @@ pub const PROFILE: Dialect = Dialect {
         let function = fields.take("rocblas_function", Function::named)?;
         Ok(vec![call(function.ok_or("it names no function")?, fields, Source::Profile)?])
     },
+    time: |_| None,
 };
 
 const ALIASES: Aliases = &[

@@ -5,7 +5,7 @@ use crate::import::NARROW_TYPES;
 use crate::import::call::{Call, Term};
 use crate::tensor::{DType, Layout, MAX_RANK};
 
-const BLOCKED: &str = "oneDNN's blocked layouts run as plain ones";
+const BLOCKED: &str = "oneDNN's blocked layouts run as plain ones, so a time includes any `+ reorders` that --steps shows";
 pub const INPUTS_LAYOUT: &str = "the output has its input's layout, not the one named";
 
 pub fn dtype(name: &str) -> Result<DType, String> {

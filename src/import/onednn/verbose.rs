@@ -7,7 +7,7 @@ use crate::import::fields::Fields;
 use crate::import::log::Dialect;
 use crate::spec::head;
 
-pub const EXECUTION: Dialect = Dialect { find, read: |record| Ok(vec![call(record)?]) };
+pub const EXECUTION: Dialect = Dialect { find, read: |record| Ok(vec![call(record)?]), time };
 
 /// What follows `exec`, without the time that it took.
 fn find(line: &str) -> Option<Cow<'_, str>> {
@@ -16,6 +16,12 @@ fn find(line: &str) -> Option<Cow<'_, str>> {
         rest.split_once("exec,").filter(|(fields, _)| fields.split(',').count() <= 4)?;
     let (record, _) = record.rsplit_once(',').unwrap_or_default();
     (before.ends_with("dnn") || before.ends_with("dnnl")).then_some(record.into())
+}
+
+/// A graph's partition has none of its own: the primitives that it runs have lines too.
+fn time(line: &str) -> Option<f64> {
+    let time: f64 = line.rsplit(',').next()?.trim().parse().ok()?;
+    (time.is_finite() && time >= 0.0 && !line.contains(",graph,exec,")).then_some(time)
 }
 
 fn call(record: &str) -> Result<Call, String> {

@@ -54,6 +54,12 @@ pub fn labels(calls: &[&Call]) -> Vec<String> {
     numbered(labels)
 }
 
+/// Each call that has no name of its own takes its label.
+pub fn named(calls: &[Call]) -> Vec<Call> {
+    let labelled = calls.iter().cloned().zip(labels(&Vec::from_iter(calls)));
+    labelled.map(|(call, label)| Call { name: call.name.or(Some(label)), ..call }).collect()
+}
+
 /// Gives the repeats of a name ` #2`, ` #3` and so on.
 pub fn numbered(names: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut seen = HashMap::new();

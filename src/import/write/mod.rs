@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::call::{Settings, Step, Tensor, Term};
 
+pub use labels::named;
 pub use sequence::sequence;
 pub use sweep::sweep;
 

@@ -66,7 +66,22 @@ fn keep_order_makes_one_sequence_and_folds_its_repeats() {
     let lines = "rocblas-bench -f gemm -m 2 -n 2 -k 2\nrocblas-bench -f gemm -m 3 -n 3 -k 3\n";
     let folder = with_input(lines.repeat(50));
     assert_eq!(imported(&folder, "--keep-order")["steps"][0]["repeat"], 50);
+    assert_eq!(imported(&folder, "--keep-order")["steps"][0]["steps"][1]["name"], "NN 3x3x3");
     assert_eq!(work(&folder, "input --keep-order"), [(1, 50 * (16 + 54))]);
+}
+
+#[test]
+fn calls_that_are_left_out_get_their_share_of_the_logged_time_once() {
+    let kept = fixture("mixed.log").lines().last().unwrap().replace(",0.02", ",6\n");
+    let reorder = "onednn_verbose,v1,primitive,exec,cpu,reorder,jit,undef,,,,4x9,0.1\n";
+    let partition = "onednn_verbose,v1,graph,exec,cpu,100002,softmax,,,,,,dnnl_backend,7\n";
+    let folder = with_input(reorder.repeat(20) + &kept + partition);
+    let both = File::create(folder.path().join("both")).unwrap();
+    let mut run = folder.command("run input --device cpu --check-only");
+    Output::of(run.stdout(both.try_clone().unwrap()).stderr(both)).exits(0);
+    let shown = folder.read("both");
+    assert_eq!(shown.matches("21 calls, with 25% of the logged time").count(), 1, "{shown}");
+    assert_contains(&shown, "(also lines 2, 3, 4 and 16 more)");
 }
 
 #[test]
