@@ -103,7 +103,7 @@ fn check_name(folder: &Folder, word: &str) -> Result<(), String> {
     let is_pattern = word.contains(['*', '<', '{', '…']) || word.contains("NAME");
     let is_there = match word.strip_prefix('@') {
         _ if is_pattern => true,
-        Some(name) => name.is_empty() || folder.path().join(format!("specs/{name}.yaml")).exists(),
+        Some(name) => name.is_empty() || folder.opseq(&format!("suites {name}")).code == Some(0),
         None if FOLDERS.iter().any(|start| word.starts_with(start)) => {
             Path::new(&project_file(word)).exists()
         }
