@@ -25,7 +25,7 @@ jobs:
           path: head
 
       # Status 1 means that a case failed. The comparison tells whether that is new, and fails if no
-      # case ran on both sides. Naming the device keeps a runner that lost its GPU from using the CPU.
+      # case of the head ran. Naming the device keeps a runner that lost its GPU from using the CPU.
       - name: Measure both sides
         run: |
           for side in base head; do

@@ -11,7 +11,7 @@ const REGRESSION: u8 = 3;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exits with 3 if a case is slower, newly failing or missing; else with 2 if none ran on both sides.
+Exits with 3 if a case is slower, newly failing or missing; else with 2 if no case of NEW ran.
 
 Examples:
   opseq compare main.jsonl branch.jsonl

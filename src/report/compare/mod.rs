@@ -66,8 +66,17 @@ pub enum Verdict {
     New,
 }
 
+fn nothing_ran(run: &Run) -> String {
+    let example = run.results.cases.first().map(|case| {
+        let message = case::message(case).unwrap_or_default();
+        let why = message.lines().next().map(|line| format!(" ({line})")).unwrap_or_default();
+        format!("; `{}` is {}{why}", case::title(case), case::status(case))
+    });
+    format!("no case of {} ran, so nothing was compared{}", run.name, example.unwrap_or_default())
+}
+
 impl<'a> Comparison<'a> {
-    /// Fails if the runs have no case in common, or if they would pass though none ran in both.
+    /// Fails if the runs have no case in common, or if they would pass though no case of the new one ran.
     pub fn new(old: Run<'a>, new: Run<'a>, threshold: f64) -> Result<Self, String> {
         let pairs = pairing::pair(&old, &new)?;
         let timed =
@@ -79,24 +88,11 @@ impl<'a> Comparison<'a> {
         let names = Names::new(&changes);
         let totals = totals::totals(new.results, &changes);
         let comparison = Self { old, new, threshold, changes, names, totals, differences };
-        match comparison.regressed() || comparison.changes.iter().any(Change::ran_in_both) {
-            true => Ok(comparison),
-            false => Err(text::line(&comparison.nothing_ran())),
+        let cases = &comparison.new.results.cases;
+        if comparison.regressed() || cases.iter().any(|case| case::status(case).ran()) {
+            return Ok(comparison);
         }
-    }
-
-    fn nothing_ran(&self) -> String {
-        let mut sides = self
-            .changes
-            .iter()
-            .flat_map(|change| [(&self.new.name, change.new), (&self.old.name, change.old)]);
-        let example = sides.find_map(|(file, side)| {
-            let case = side.filter(|case| !case::status(case).ran())?;
-            let message = case::message(case).unwrap_or_default();
-            let why = message.lines().next().map(|line| format!(" ({line})")).unwrap_or_default();
-            Some(format!("; {file} has `{}` as {}{why}", case::title(case), case::status(case)))
-        });
-        format!("no case ran on both sides, so nothing was compared{}", example.unwrap_or_default())
+        Err(text::line(&nothing_ran(&comparison.new)))
     }
 
     pub fn regressed(&self) -> bool {
@@ -131,10 +127,6 @@ impl<'a> Comparison<'a> {
 }
 
 impl<'a> Change<'a> {
-    fn ran_in_both(&self) -> bool {
-        [self.old, self.new].iter().all(|side| side.is_some_and(|case| case::status(case).ran()))
-    }
-
     /// The old and the new, if there are both.
     fn times(&self) -> Option<(&'a Time, &'a Time)> {
         case::time(self.old?).zip(case::time(self.new?))

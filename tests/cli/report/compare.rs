@@ -75,9 +75,9 @@ fn a_gate_that_measured_nothing_says_so() {
     let lost = || [with(sized(1, 0.0), json!({"status": "unsupported", "message": "no cudnn"}))];
     assert_contains(
         &compare(lost(), lost(), "").exits(2).stderr,
-        "nothing was compared; new.jsonl has `demo n=1 dtype=f16` as unsupported (no cudnn)",
+        "no case of new.jsonl ran, so nothing was compared; `demo n=1 dtype=f16` is unsupported (no cudnn)",
     );
-    assert_contains(&compare(lost(), ok(), "").exits(2).stderr, "; results.jsonl has");
+    assert_contains(&compare(lost(), ok(), "").exits(0).stdout, "No times were compared");
     compare(ok(), lost(), "").exits(3);
     let checked = || [with(sized(1, 0.0), json!({"time_us": null}))];
     for old in [ok(), checked()] {
