@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::fmt::Display;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// A Rust type that may cross into C.
 pub trait CType {
@@ -82,7 +82,7 @@ impl File {
         ];
         lines.extend(headers.iter().map(|header| format!("#include <{header}>")));
         Self {
-            path: in_project(&format!("tests/hip/abi/{name}.cpp")),
+            path: PathBuf::from(format!("tests/hip/abi/{name}.cpp")),
             lines,
             is_conditional: false,
         }
@@ -137,13 +137,9 @@ impl File {
     }
 }
 
-fn in_project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
 #[test]
 fn nothing_of_the_c_interface_is_declared_in_another_way() {
-    let mut pending = vec![in_project("src/backends/hip")];
+    let mut pending = vec![PathBuf::from("src/backends/hip")];
     while let Some(path) = pending.pop() {
         if path.is_dir() && !path.ends_with("abi") {
             pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
