@@ -116,15 +116,15 @@ pub struct Conditions {
     pub throttled_by: Vec<String>,
     /// Processes other than this one that are using the device.
     pub other_processes: usize,
-    /// On the CPU, the share of their time that the threads spent waiting for a core.
+    /// On the CPU, the cores that other work took while these threads waited for one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub waiting: Option<f64>,
+    pub lost_cores: Option<f64>,
 }
 
 impl Conditions {
-    /// Whether the threads waited for long enough to move a median.
+    /// Whether that is enough to move a median. One rival on one core takes half of it.
     pub fn is_crowded(&self) -> bool {
-        self.waiting.is_some_and(|share| share > 0.2)
+        self.lost_cores.is_some_and(|cores| cores > 0.4)
     }
 }
 

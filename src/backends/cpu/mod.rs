@@ -63,7 +63,7 @@ struct Cpu {
     onednn: Rc<OneDnn>,
     modules: c::Modules,
     sweep: RefCell<Option<Rc<Sweep>>>,
-    before_sampling: Cell<Accounts>,
+    before_sampling: Cell<Option<Accounts>>,
 }
 
 impl Cpu {
@@ -160,12 +160,12 @@ impl Device for Cpu {
         passes: Vec<Vec<Item<'a>>>,
         _mode: LaunchMode,
     ) -> Result<Box<dyn Sampler + 'a>> {
-        self.before_sampling.set(Accounts::now());
+        self.before_sampling.set(Some(Accounts::now()));
         Ok(Box::new(timer::HostTimer::new(passes)))
     }
 
     fn conditions(&self) -> Option<Conditions> {
-        let waiting = Accounts::now().waiting_since(self.before_sampling.get())?;
-        Some(Conditions { waiting: Some(waiting), ..Conditions::default() })
+        let lost = Accounts::now().lost_cores_since(self.before_sampling.get()?)?;
+        Some(Conditions { lost_cores: Some(lost), ..Conditions::default() })
     }
 }

@@ -85,6 +85,15 @@ fn a_failed_case_has_no_time_in_any_format_even_if_its_file_gives_one() {
 }
 
 #[test]
+fn a_cpu_is_called_crowded_only_past_a_share_of_a_core() {
+    for (cores, is_crowded) in [(0.1, false), (0.9, true)] {
+        let measurement = json!({"measurement": {"conditions": {"lost_cores": cores}}});
+        let table = report([with(case(json!({"n": 1}), 5.0), measurement)], "");
+        assert_eq!(table.contains("the CPU was crowded"), is_crowded, "{table}");
+    }
+}
+
+#[test]
 fn doubts_are_marked_on_their_rows() {
     let sampled = json!({"error": {"relative": 0.0, "of_bound": 0.0, "checked": 0.9999}});
     let fell_back = json!({"impl": "builtin", "fallback": "odd strides"});
