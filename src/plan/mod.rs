@@ -11,6 +11,7 @@ mod document;
 mod expansion;
 mod heading;
 mod identity;
+mod idle_tuning;
 mod implementation;
 mod kernel;
 mod options;

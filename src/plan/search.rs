@@ -36,6 +36,7 @@ pub struct Space {
     /// Never empty.
     pub candidates: Vec<Candidate>,
     pub search: SearchOptions,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

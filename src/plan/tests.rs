@@ -275,3 +275,23 @@ fn a_kernel_is_unused_only_if_no_case_has_it_and_no_setting_chose_another() {
     assert_eq!(unused("sweep: {impl: [builtin, own]}", &[]), 0);
     assert_eq!(unused("sweep: {impl: [builtin, own]}", &["impl=builtin"]), 0);
 }
+
+#[test]
+fn a_tune_axis_that_changes_nothing_gets_a_warning() {
+    let warnings = |source: &str, keys: &str| {
+        let kernel = format!("source: \"{source}\", {keys} tune: {{MR: [2, 4]}}");
+        case(&TUNED.replace("source: '', tune: {MR: [2, 4], NR: [8, 16]}", &kernel)).warnings
+    };
+    for (source, keys) in [
+        ("int x[MR];", ""),
+        ("#ifndef MR\\n#define MR 1\\n#endif", ""),
+        ("#if !defined(MR)\\n#define MR 1\\n#endif", ""),
+        ("// #define MR 1\\n#define MRS MR", ""),
+        ("#include \\\"tiles.h\\\"", ""),
+        ("", "entry: 'own_{{ MR }}',"),
+    ] {
+        assert_eq!(warnings(source, keys), [""; 0], "{source} {keys}");
+    }
+    assert!(warnings("# define MR 1", "")[0].contains("defines it again"));
+    assert!(warnings("#include <math.h>\\nint x[MRS];", "")[0].contains("check its spelling"));
+}

@@ -1,14 +1,16 @@
 //! Makes a tuned kernel's candidates: one for each combination of values that its constraints keep.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::document::Document;
 use super::expansion::set_or_written;
 use super::kernel::Stop;
-use super::{Candidate, SearchOptions, Space, UserKernel};
+use super::{Candidate, SearchOptions, Space, UserKernel, idle_tuning};
 use crate::record::{Params, Removal, assignments, label};
-use crate::spec::{Context, Fault, MAX_CASES, Scope, Sweep, WrittenAxis};
+use crate::spec::{Axis, Context, Fault, MAX_CASES, Scope, Sweep, WrittenAxis};
 
 /// `concrete` makes the kernel for a scope that has one value of each tuning axis.
 pub fn space(
@@ -28,7 +30,8 @@ pub fn space(
             let cause = "this tuning space is past the limit of 1,000,000 combinations";
             return Err(Fault::new(written.node.key(), cause, "shorten an axis").into());
         }
-        axes.push(set_or_written(setting, &values, axis, written.node)?);
+        let axis = set_or_written(setting, &values, axis, written.node)?;
+        axes.push(Axis { was_read: Some(Arc::default()), ..axis });
     }
     let sweep = Sweep(axes);
     // A setting may pick several rows by one name.
@@ -86,7 +89,9 @@ pub fn space(
         max_time: search.max_time.map(|time| time.0),
         seed: search.seed.unwrap_or(0),
     };
-    Ok(Space { name: name.clone(), size, removed, candidates, search })
+    let code = &candidates[0].kernel.kernel.code;
+    let warnings = sweep.0.iter().filter_map(|axis| idle_tuning::warning(axis, code)).collect();
+    Ok(Space { name: name.clone(), size, removed, candidates, search, warnings })
 }
 
 fn with_defines(mut kernel: UserKernel, values: Params) -> Candidate {

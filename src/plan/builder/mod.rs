@@ -43,12 +43,22 @@ pub fn build(document: &Document, scope: &Scope, purpose: Purpose) -> Result<Cas
     if let Some(chooser) = builder.chooser {
         chooser.finish(&mut actions)?;
     }
+    let mut warnings = options::warnings(document)?;
+    for action in &actions {
+        if let Action::Step(step) = action
+            && let Implementation::Tuned(space) = &step.implementation
+        {
+            let unsaid: Vec<_> =
+                space.warnings.iter().filter(|new| !warnings.contains(new)).cloned().collect();
+            warnings.extend(unsaid);
+        }
+    }
     Ok(Case {
         spec: document.name.clone(),
         params: Default::default(),
         weight: context.get(&document.spec.weight)?.unwrap_or(1),
         problem: String::new(),
-        warnings: options::warnings(document)?,
+        warnings,
         buffers: builder.buffers.all,
         names: builder.buffers.names.into_iter().collect(),
         actions,
