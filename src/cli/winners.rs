@@ -36,14 +36,25 @@ enum Format {
     Cmake,
 }
 
-const OUTDATED: &str = "a later search found no right candidate";
-
 #[derive(Serialize)]
 struct Listed {
     #[serde(flatten)]
     winner: Winner,
     /// A later search under the same name found no right candidate.
     outdated: bool,
+}
+
+impl Listed {
+    /// Each reason not to trust it: a mark, and what that means.
+    fn doubts(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let outdated = ("outdated", "a later search found no right candidate");
+        let unverified =
+            ("unverified", "nothing checked the candidates, so a wrong one may have won");
+        self.outdated
+            .then_some(outdated)
+            .into_iter()
+            .chain(self.winner.unverified.then_some(unverified))
+    }
 }
 
 /// By name. After an edit or an upgrade there are several for one shape, and the latest stands.
@@ -95,13 +106,14 @@ pub fn run(arguments: Arguments) -> Outcome {
             })
         }
     })?;
-    for listed in winners.values().filter(|listed| listed.outdated) {
-        let subject = &listed.winner.subject;
-        output::note(text::line(&format!(
-            "warning: the winner of `{}` for {} is outdated: {OUTDATED}; run its spec to see why",
-            subject.name,
-            shapes(subject)
-        )));
+    for listed in winners.values() {
+        let (name, shapes) = (&listed.winner.subject.name, shapes(&listed.winner.subject));
+        for (mark, meaning) in listed.doubts() {
+            output::note(text::line(&format!(
+                "warning: the winner of `{name}` for {shapes} is {mark}: {meaning}; run its spec to \
+                 see why"
+            )));
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -131,9 +143,10 @@ fn table<'a>(winners: impl Iterator<Item = &'a Listed>) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING);
     table.set_header(["impl", "device", "inputs", "µs", "winner"]);
-    for Listed { winner, outdated } in winners {
+    for listed @ Listed { winner, .. } in winners {
         let subject = &winner.subject;
-        let values = assignments(&winner.values, " ") + if *outdated { " (outdated)" } else { "" };
+        let mut values = assignments(&winner.values, " ");
+        values.extend(listed.doubts().map(|(mark, _)| format!(" ({mark})")));
         let time = winner.time_us.map(|time| format!("{time:.2}")).unwrap_or_default();
         table.add_row(
             [&subject.name, &subject.device, &shapes(subject), &time, &values]
@@ -149,12 +162,12 @@ fn definitions(
     comment: &str,
     define: impl Fn(String, &Value) -> String,
 ) -> io::Result<()> {
-    for (prefix, Listed { winner, outdated }) in winners {
+    for (prefix, listed) in winners {
         writeln!(out)?;
-        if *outdated {
-            writeln!(out, "{comment} Outdated: {OUTDATED}.")?;
+        for (mark, meaning) in listed.doubts() {
+            writeln!(out, "{comment} This winner is {mark}: {meaning}.")?;
         }
-        for (name, value) in &winner.values {
+        for (name, value) in &listed.winner.values {
             writeln!(out, "{}", define(identifier(&format!("{prefix} {name}")), value))?;
         }
     }

@@ -126,11 +126,13 @@ impl Search<'_> {
         let Some(best) = self.tuning.best.as_ref().map(case::assignments) else {
             return Cell::new("No candidate won").toned(Tone::Bad);
         };
-        match self.ties() {
-            0 => Cell::new(format!("Best: {best}")),
-            ties => {
-                Cell::new(format!("Chosen: {best}, tied with {}", text::counted(ties, "other")))
-            }
+        let finding = match self.ties() {
+            0 => format!("Best: {best}"),
+            ties => format!("Chosen: {best}, tied with {}", text::counted(ties, "other")),
+        };
+        match case::status(self.case) {
+            Status::Unverified => Cell::new(finding + " (unverified)").toned(Tone::Doubtful),
+            _ => Cell::new(finding),
         }
     }
 }

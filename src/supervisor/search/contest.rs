@@ -6,7 +6,7 @@ use super::journal::{Journal, Outcome, Subject, Winner, WinnerInput};
 use super::{finals, standings};
 use crate::plan::Case;
 use crate::protocol::{Job, RunOptions};
-use crate::record::Tuning;
+use crate::record::{Status, Tuning};
 use crate::supervisor::lane::Lane;
 
 pub struct Contest {
@@ -62,8 +62,12 @@ impl Contest {
         match ranking.first() {
             Some(first) => {
                 field.entrants[first.entrant].install_in_all(&mut job.case, steps);
-                let winner =
-                    Winner { subject, values: first.values.clone(), time_us: first.median_us() };
+                let winner = Winner {
+                    subject,
+                    values: first.values.clone(),
+                    time_us: first.median_us(),
+                    unverified: first.status != Status::Ok,
+                };
                 journal.conclude(first.entrant, winner, tuning.clone());
             }
             None => journal.give_up(subject),

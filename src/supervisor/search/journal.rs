@@ -53,6 +53,9 @@ pub struct Winner {
     pub subject: Subject,
     pub values: Params,
     pub time_us: Option<f64>,
+    /// Nothing checked the candidates, as for a custom step without a reference.
+    #[serde(default)]
+    pub unverified: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

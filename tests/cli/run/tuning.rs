@@ -110,9 +110,22 @@ fn winners_follow_the_latest_run_even_if_it_reused_one_or_found_none() {
     assert_eq!(winner_after("", 0), (4, false));
     assert_eq!(winner_after("--set mishap=zeros", 1), (4, true));
     let header = folder.opseq("winners --format c").exits(0);
-    assert_contains(&header.stdout, "// Outdated: ");
+    assert_contains(&header.stdout, "// This winner is outdated: ");
     assert_contains(&header.stderr, "is outdated");
     assert_eq!(winner_after("", 0), (4, false));
+}
+
+#[test]
+fn a_winner_that_nothing_checked_is_marked_wherever_it_is_shown() {
+    let folder = tuned(&Target::cpu(), "mishap: [zeros], WIDTH: [4]", "");
+    folder.write("spec.yaml", folder.read("spec.yaml") + "verify: false\n");
+    let table = folder.opseq("run spec.yaml --device cpu").exits(0).stdout;
+    assert_contains(&table, "WIDTH=4 (unverified)");
+    assert_contains(&folder.opseq("winners").exits(0).stdout, "WIDTH=4 (unverified)");
+    assert_eq!(folder.opseq("winners --format json").exits(0).json()[0]["unverified"], true);
+    let header = folder.opseq("winners --format c").exits(0);
+    assert_contains(&header.stdout, "// This winner is unverified: ");
+    assert_contains(&header.stderr, "is unverified");
 }
 
 #[test]
