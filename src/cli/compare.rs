@@ -1,17 +1,19 @@
 //! `opseq compare`: the regression gate.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::report::load;
 use super::{Outcome, output};
-use crate::report::{self, Comparison, Format, Run, Style};
+use crate::record::Results;
+use crate::report::{self, Comparison, Format, Run, Style, text};
 
 const REGRESSION: u8 = 3;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exits with 3 if a case is slower, newly failing or missing; else with 2 if no case of NEW ran.
+Exits with 3 if a case is slower, newly failing or missing; else with 2 if no case of NEW ran,
+or all of OLD were unsupported.
 
 Examples:
   opseq compare main.jsonl branch.jsonl
@@ -31,14 +33,21 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let (old, new) = (load(&arguments.old)?, load(&arguments.new)?);
-    let comparison = Comparison::new(
-        Run { name: arguments.old.display().to_string(), results: &old },
-        Run { name: arguments.new.display().to_string(), results: &new },
-        arguments.threshold,
-    )?;
+    let (old, new) = (named(&arguments.old, &old), named(&arguments.new, &new));
+    let comparison = Comparison::new(old, new, arguments.threshold)?;
     let style = Style::for_stdout(false);
     output::print(|out| report::write_comparison(out, &comparison, arguments.format, &style))?;
     Ok(if comparison.regressed() { ExitCode::from(REGRESSION) } else { ExitCode::SUCCESS })
+}
+
+/// Warns if the file holds only a part of its run: what the old one lacks would pass as new.
+fn named<'a>(path: &Path, results: &'a Results) -> Run<'a> {
+    let (name, saved) = (path.display().to_string(), results.cases.len());
+    if let Some(planned) = results.header.planned.filter(|planned| saved < *planned) {
+        let name = text::line(&name);
+        output::note(format_args!("warning: {name} has only {saved} of its run's {planned} cases"));
+    }
+    Run { name, results }
 }
 
 /// A bare number is a share below 1, and a percentage from there up.

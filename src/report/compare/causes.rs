@@ -14,6 +14,8 @@ pub const PROBLEM_CHANGED: &str =
 
 /// An error must change by this factor to be news.
 const ERROR_FACTOR: f64 = 2.0;
+/// Rounds that differ by this factor were disturbed.
+const ERRATIC_FACTOR: f64 = 1.5;
 const MOST_NAMED: usize = 3;
 
 type StepPair<'a> = (&'a StepRecord, &'a StepRecord);
@@ -42,8 +44,20 @@ pub fn between(old: &CaseRecord, new: &CaseRecord, verdict: Verdict) -> Vec<Stri
     if verdict != Verdict::Same {
         causes.extend(conditions(old, new));
     }
+    if verdict == Verdict::Inconclusive {
+        causes.extend([("old", old), ("new", new)].into_iter().filter_map(erratic_rounds));
+    }
     causes.extend(step_changes(&steps));
     causes
+}
+
+fn erratic_rounds((run, case): (&str, &CaseRecord)) -> Option<String> {
+    let rounds = case::time(case)?.rounds.iter().copied();
+    let (least, most) = (rounds.clone().reduce(f64::min)?, rounds.reduce(f64::max)?);
+    (most > ERRATIC_FACTOR * least).then(|| {
+        let [least, most] = [least, most].map(number::duration);
+        format!("the {run} run's rounds took from {least} to {most}; measure it again")
+    })
 }
 
 /// Repetitions of a step count together, and the gaps between steps count as one more.

@@ -23,7 +23,7 @@ use self::significance::Shift;
 use self::totals::Total;
 use super::document::Tone;
 use super::{case, number, text};
-use crate::record::{CaseRecord, Results, Time};
+use crate::record::{CaseRecord, Results, Status, Time};
 
 /// Results, with the name of their file.
 pub struct Run<'a> {
@@ -76,7 +76,8 @@ fn nothing_ran(run: &Run) -> String {
 }
 
 impl<'a> Comparison<'a> {
-    /// Fails if the runs have no case in common, or if they would pass though no case of the new one ran.
+    /// Fails if the runs have no case in common, or if they would pass though one of them lacked what
+    /// it needed. An old run whose cases all failed did not: the new one may have mended them.
     pub fn new(old: Run<'a>, new: Run<'a>, threshold: f64) -> Result<Self, String> {
         let pairs = pairing::pair(&old, &new)?;
         let timed =
@@ -88,11 +89,14 @@ impl<'a> Comparison<'a> {
         let names = Names::new(&changes);
         let totals = totals::totals(new.results, &changes);
         let comparison = Self { old, new, threshold, changes, names, totals, differences };
-        let cases = &comparison.new.results.cases;
-        if comparison.regressed() || cases.iter().any(|case| case::status(case).ran()) {
-            return Ok(comparison);
-        }
-        Err(text::line(&nothing_ran(&comparison.new)))
+        let statuses = |run: &Run<'a>| run.results.cases.iter().map(case::status);
+        let void = match (&comparison.old, &comparison.new) {
+            _ if comparison.regressed() => return Ok(comparison),
+            (_, new) if !statuses(new).any(Status::ran) => new,
+            (old, _) if statuses(old).all(|status| status == Status::Unsupported) => old,
+            _ => return Ok(comparison),
+        };
+        Err(text::line(&nothing_ran(void)))
     }
 
     pub fn regressed(&self) -> bool {

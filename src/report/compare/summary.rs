@@ -57,7 +57,8 @@ pub fn changes_table(comparison: &Comparison) -> Vec<Block> {
         ])
     });
     let legend = format!(
-        "change: in median time; it counts if it exceeds both the threshold of {} and the noise",
+        "change: in median time; it counts if longer ÷ shorter passes the threshold of {} and the \
+         noise",
         number::percent(comparison.threshold)
     );
     let mut blocks = vec![Block::Table(Table::new(columns, rows.collect()))];
@@ -76,7 +77,18 @@ fn remarks<'a>(change: &Change<'a>) -> Vec<Remark<'a>> {
         .map(|(run, _)| Remark::new(Tone::Doubtful, format!("the {run} time is unverified")));
     let causes = (!change.causes.is_empty())
         .then(|| Remark::new(change.verdict.tone(), change.causes.join("\n")));
-    failure.into_iter().chain(unverified).chain(causes).collect()
+    failure.into_iter().chain(unverified).chain(causes).chain(one_sided_warnings(change)).collect()
+}
+
+/// A warning that both runs gave is the spec's own, and tells nothing of their difference.
+fn one_sided_warnings<'a>(change: &Change<'a>) -> Vec<Remark<'a>> {
+    let Some((old, new)) = change.old.zip(change.new) else { return Vec::new() };
+    let of_one = |run: &str, case: &CaseRecord, other: &CaseRecord| -> Vec<_> {
+        let own = case.warnings.iter().filter(|warning| !other.warnings.contains(warning));
+        own.map(|warning| Remark::new(Tone::Doubtful, format!("the {run} run warned: {warning}")))
+            .collect()
+    };
+    of_one("old", old, new).into_iter().chain(of_one("new", new, old)).collect()
 }
 
 fn outcome(case: Option<&CaseRecord>) -> Cell {

@@ -77,12 +77,26 @@ fn a_gate_that_measured_nothing_says_so() {
         &compare(lost(), lost(), "").exits(2).stderr,
         "no case of new.jsonl ran, so nothing was compared; `demo n=1 dtype=f16` is unsupported (no cudnn)",
     );
-    assert_contains(&compare(lost(), ok(), "").exits(0).stdout, "No times were compared");
+    assert_contains(&compare(lost(), ok(), "").exits(2).stderr, "no case of results.jsonl ran");
+    let mended = [with(sized(1, 0.0), json!({"status": "wrong"}))];
+    assert_contains(&compare(mended, ok(), "").exits(0).stdout, "No times were compared");
     compare(ok(), lost(), "").exits(3);
     let checked = || [with(sized(1, 0.0), json!({"time_us": null}))];
     for old in [ok(), checked()] {
         assert_contains(&compare(old, checked(), "").exits(0).stdout, "No times were compared");
     }
+}
+
+#[test]
+fn what_disturbed_only_one_run_is_said() {
+    let old = with(sized(1, 100.0), json!({"warnings": ["of the spec"]}));
+    let rounds = json!({"median": 120.0, "rounds": [118.0, 119.0, 120.0, 121.0, 400.0]});
+    let warnings = ["of the spec", "the path does not exist"];
+    let new = with(sized(1, 120.0), json!({"warnings": warnings, "time_us": rounds}));
+    let table = compare([old], [new], "").exits(0).stdout;
+    assert_contains(&table, "the new run warned: the path does not exist");
+    assert_contains(&table, "the new run's rounds took from 118.0 µs to 400.0 µs");
+    assert!(!table.contains("of the spec"), "{table}");
 }
 
 #[test]
