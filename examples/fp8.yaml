@@ -15,7 +15,8 @@ vars:
   dtype: bf16
   fp8: "{{ form != 'bf16' }}"
   dynamic: "{{ form == 'fp8_dynamic' }}"
-  narrow: "{{ 'f8e4m3' if fp8 else 'bf16' }}"
+  weights: {bf16: "{{ 'f8e4m3' if fp8 else 'bf16' }}"} # the products give bf16, so no other dtype suits
+  narrow: "{{ weights[dtype] }}"
   scaled: "{{ 'scale' if fp8 else none }}"
   launch: graph # as in an inference engine, so that the further launches cost little
 

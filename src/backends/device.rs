@@ -40,6 +40,11 @@ pub trait Program {
     fn method(&self) -> Method {
         Method::Direct
     }
+
+    /// Why its time may mislead.
+    fn caveat(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// How a program reaches its result, where the checker must know.

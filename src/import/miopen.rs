@@ -10,7 +10,9 @@ use crate::tensor::{DType, Layout};
 
 pub const COMMAND: Dialect = Dialect {
     find: |line| {
-        let arguments = line.contains(PROGRAM).then(|| fields::arguments(line, PROGRAM))??;
+        // MIOpen logs its search for an algorithm with the command of the call that follows.
+        let is_call = line.contains(PROGRAM) && !line.contains("[LogCmdFindConvolution]");
+        let arguments = is_call.then(|| fields::arguments(line, PROGRAM))??;
         let flag = arguments.split_whitespace().nth(1)?;
         (fields::is_flag(flag) && flag != "--help").then_some(arguments.into())
     },

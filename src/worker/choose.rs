@@ -202,6 +202,7 @@ impl<'a> Chooser<'a> {
             match self.prepare(&**library, primitive) {
                 Ok(prepared) => {
                     return Ok(Ok(Choice {
+                        warning: prepared.program.caveat().map(String::from),
                         library_version: library.version(),
                         algo: prepared.algo,
                         workspace: is_vendors(&**library).then_some(prepared.workspace),

@@ -187,7 +187,8 @@ fn choose_steps<'a>(
         record.steps[index].dtype = problem.inputs.first().map(|input| input.dtype.to_string());
         record.steps[index].arithmetic = problem.arithmetic();
         choice.note_in(&mut record.steps[index]);
-        record.warnings.extend(choice.warning.clone());
+        let warning = choice.warning.clone().filter(|warning| !record.warnings.contains(warning));
+        record.warnings.extend(warning);
         steps.push(ReadyStep::new(step, problem, choice));
     }
     let by_variable = |ready: &&ReadyStep| {

@@ -123,7 +123,7 @@ fn lower(recipe: Recipe, primitive: &Primitive) -> Result<Calls> {
         Primitive::Copy(copy) => return functions::copy(recipe, copy),
         _ => return Err(Error::Unsupported("it lacks this kind of problem".into())),
     };
-    if calls.implementation.starts_with("ref") && product_outputs > MOST_FOR_REFERENCE {
+    if calls.is_unoptimised() && product_outputs > MOST_FOR_REFERENCE {
         return Err(Error::Unsupported(
             "only its unoptimised code takes this on this processor".into(),
         ));

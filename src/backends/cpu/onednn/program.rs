@@ -29,6 +29,13 @@ impl Step {
 }
 
 impl Program for Rc<Step> {
+    fn caveat(&self) -> Option<&'static str> {
+        self.calls.is_unoptimised().then_some(
+            "oneDNN has only its unoptimised code for a step, which `--steps` shows as `ref`; \
+             `impl: builtin` may be far faster",
+        )
+    }
+
     fn bind(&self, buffers: &[Region]) -> Result<Box<dyn Launch>> {
         let packed = Pages::new(self.calls.packed_bytes)?;
         let address = |place: Place| match place {

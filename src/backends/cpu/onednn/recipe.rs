@@ -47,6 +47,12 @@ pub struct Calls {
     pub packed_bytes: usize,
 }
 
+impl Calls {
+    pub fn is_unoptimised(&self) -> bool {
+        self.implementation.starts_with("ref")
+    }
+}
+
 impl<'a> Recipe<'a> {
     pub fn new(api: &'a Api, static_buffers: &'a [usize]) -> Self {
         let (post_ops, inputs, outputs) = Default::default();
