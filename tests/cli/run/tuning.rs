@@ -240,6 +240,25 @@ fn every_algorithm_gets_a_row_and_any_can_be_named() {
 }
 
 #[test]
+fn equal_steps_under_best_and_all_each_get_their_own_result_in_either_order() {
+    let Some(device) = promised_gpu() else { return };
+    let target = Target { device };
+    for ([first, second], best, all) in [(["best", "all"], 0, 1), (["all", "best"], 1, 0)] {
+        let folder = Folder::with_spec(&format!(
+            "vars: {{dtype: bf16}}
+tensors: {{a: [512, 512]}}
+steps:
+  - {{gemm: {{a: a, b: a}}, algo: {first}, out: b}}
+  - {{gemm: {{a: a, b: a}}, algo: {second}, out: c}}"
+        ));
+        let steps = &target.run(&folder, "").exits(0).cases()[0]["steps"];
+        assert_eq!(steps[best]["tuning"]["best"]["algo"], steps[best]["algo"]);
+        assert_eq!(steps[all]["algos"][0]["first_choice"], true);
+        assert!(steps[all]["tuning"].is_null());
+    }
+}
+
+#[test]
 fn a_step_without_algorithms_ignores_the_variable_but_not_its_own_key() {
     let (target, flags) = (Target::cpu(), "--check-only --set impl=builtin");
     let cases = target
