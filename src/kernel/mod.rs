@@ -1,5 +1,7 @@
 //! A kernel as data: source, defines, geometry and arguments.
 
+pub mod headers;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

@@ -14,6 +14,7 @@ mod identity;
 mod idle_tuning;
 mod implementation;
 mod kernel;
+mod kernel_hash;
 mod options;
 mod overrides;
 mod problem;
@@ -33,6 +34,7 @@ pub use case::{
     Action, Buffer, Case, Contents, Implementation, MeasureOptions, Reference, Step, UserKernel,
     VerifyOptions, Warmup, Work,
 };
+pub use kernel_hash::kernel_hashes;
 pub use overrides::{Overrides, Supplied};
 pub use problem::Problem;
 pub use search::{Algo, Candidate, SearchOptions, Space};

@@ -68,6 +68,9 @@ pub struct StepRecord {
     /// The kernels that it launched, where the timer names them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kernels: Vec<String>,
+    /// For a user kernel, a hash of its source, headers, settings and tuning candidates.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernel_hash: Option<String>,
     /// The type of its first input.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dtype: Option<String>,

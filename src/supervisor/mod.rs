@@ -21,11 +21,12 @@ pub use shard::Shard;
 pub use stop::Stop;
 pub use survey::survey;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
-use crate::plan::Plan;
+use crate::plan::{Plan, kernel_hashes};
 use crate::protocol::{Job, RunOptions};
 use crate::record::{self, CaseRecord, DeviceId, Header, Results};
 use collector::Collector;
@@ -155,9 +156,8 @@ struct Work<'a> {
     collector: Mutex<Collector<'a>>,
 }
 
-impl Work<'_> {
+impl<'a> Work<'a> {
     fn drive(&self, position: usize, mut lane: Lane) {
-        let collector = || self.collector.lock().expect("no lane panicked");
         let mut searcher = Searcher::new(&self.run.options, self.run.observer);
         let mut spacing = rounds::Spacing::on(lane.device.backend);
         for _ in 0..self.run.rounds {
@@ -169,19 +169,31 @@ impl Work<'_> {
                     .iter()
                     .map(|&planned| (planned, self.run.numbering().index(planned, position)));
                 let open = numbered.filter(|(_, index)| {
-                    self.selected[*index] && !collector().cases.contains_key(index)
+                    self.selected[*index] && !self.collector().cases.contains_key(index)
                 });
                 let job =
                     |(planned, index)| self.run.plan.case(planned).map(|case| Job { index, case });
                 match open.map(job).collect() {
-                    Ok(jobs) => {
-                        let mut finish = |record| collector().receive(record);
-                        searcher.run(&mut lane, jobs, &mut finish);
-                    }
-                    Err(error) => collector().fail(error.to_string()),
+                    Ok(jobs) => self.run_row(&mut searcher, &mut lane, jobs),
+                    Err(error) => self.collector().fail(error.to_string()),
                 }
             }
             lane.retire_worker();
         }
+    }
+
+    fn run_row(&self, searcher: &mut Searcher, lane: &mut Lane, jobs: Vec<Job>) {
+        // Taken now, since a search puts its winner in the place of the candidates.
+        let mut hashes: HashMap<_, _> =
+            jobs.iter().map(|job| (job.index, kernel_hashes(&job.case))).collect();
+        searcher.run(lane, jobs, &mut |mut record| {
+            let hashes = hashes.remove(&record.index).unwrap_or_default();
+            record.steps.iter_mut().zip(hashes).for_each(|(step, hash)| step.kernel_hash = hash);
+            self.collector().receive(record);
+        });
+    }
+
+    fn collector(&self) -> MutexGuard<'_, Collector<'a>> {
+        self.collector.lock().expect("no lane panicked")
     }
 }

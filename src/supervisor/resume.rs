@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::{Run, upgrades};
+use crate::plan::{Case, Implementation, kernel_hashes};
 use crate::protocol::Mode;
 use crate::record::{CaseRecord, Header, Params, Results, Status};
 
@@ -34,7 +35,7 @@ pub fn sort_saved(run: &Run, saved: Results, header: &mut Header) -> Result<Resu
     for case in saved.cases.into_iter().rev() {
         by_key.entry(key(&case.spec, &case.params, &case.device)).or_default().push(case);
     }
-    let mut resumed = Resumed::default();
+    let (mut resumed, mut edited) = (Resumed::default(), IndexMap::new());
     for (spec, planned) in
         run.plan.specs().iter().flat_map(|spec| spec.cases.clone().map(move |case| (spec, case)))
     {
@@ -45,12 +46,19 @@ pub fn sort_saved(run: &Run, saved: Results, header: &mut Header) -> Result<Resu
                 &device.to_string(),
             ));
             let Some(case) = found.and_then(Vec::pop) else { continue };
-            let problem = run.plan.case(planned).map_err(|error| error.to_string())?.problem;
+            let now = run.plan.case(planned).map_err(|error| error.to_string())?;
+            if case.problem != now.problem {
+                continue;
+            }
+            let kernels = edited_kernels(&case, &now);
+            edited.extend(kernels.iter().map(|&name| {
+                ((case.spec.clone(), name.to_owned()), format!("the kernel `{name}` has changed"))
+            }));
             let lacks_time =
                 run.options.mode == Mode::Time && case.status.ran() && case.time_us.is_none();
             let lacks_check =
                 was_unchecked && !run.options.no_verify && case.status == Status::Unverified;
-            let is_current = case.problem == problem && !changed.contains_key(&case.device);
+            let is_current = kernels.is_empty() && !changed.contains_key(&case.device);
             if is_current && !lacks_time && !lacks_check {
                 resumed
                     .done
@@ -59,18 +67,35 @@ pub fn sort_saved(run: &Run, saved: Results, header: &mut Header) -> Result<Resu
         }
     }
     resumed.foreign = by_key.into_values().flatten().collect();
-    // The file describes each device once, which must be true of every time in it.
-    if let Some(change) = resumed.foreign.iter().find_map(|case| changed.get(&case.device)) {
+    // The file describes each device and kernel once, which must be true of every time in it.
+    let outdates = |case: &CaseRecord| {
+        let mut names = case.steps.iter().filter_map(|step| step.implementation.clone());
+        let edit = names.find_map(|name| edited.get(&(case.spec.clone(), name)));
+        changed.get(&case.device).or(edit)
+    };
+    if let Some(change) = resumed.foreign.iter().find_map(outdates) {
         return Err(format!(
             "{change}, and the file has cases on it that this run would not measure again; choose \
              another `--out`"
         ));
     }
-    changed.values().for_each(|change| run.observer.repeating(change));
+    changed.values().chain(edited.values()).for_each(|change| run.observer.repeating(change));
     resumed.foreign.sort_by_key(|case| case.index);
     resumed.foreign.iter_mut().zip(run.planned()..).for_each(|(case, index)| case.index = index);
     keep_descriptions(&resumed.foreign, saved.header, header);
     Ok(resumed)
+}
+
+/// The names of the user kernels that were edited, added or taken away since the case was saved.
+fn edited_kernels<'a>(saved: &'a CaseRecord, now: &'a Case) -> Vec<&'a str> {
+    let steps = now.steps().zip(kernel_hashes(now)).zip(&saved.steps);
+    let edited = steps.filter(|((_, hash), saved)| *hash != saved.kernel_hash);
+    let names = edited.map(|((step, _), saved)| match &step.implementation {
+        Implementation::Kernel(user) => user.name.as_str(),
+        Implementation::Tuned(space) => space.name.as_str(),
+        _ => saved.implementation.as_deref().unwrap_or_default(),
+    });
+    names.collect()
 }
 
 /// Carries over what the old header says of the foreign cases' specs and devices.

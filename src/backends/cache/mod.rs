@@ -3,7 +3,6 @@
 //! An entry is one file: a checksum, the length of the note, the note, then the binary. Whatever goes
 //! wrong with the cache costs a compilation and nothing else.
 
-mod headers;
 mod loaded;
 
 pub use loaded::Loaded;
@@ -19,7 +18,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::Result;
-use crate::kernel::Code;
+use crate::kernel::{Code, headers};
 
 /// All that decides a binary apart from the code and its headers.
 #[derive(Clone, Copy, Debug, Default, Hash)]

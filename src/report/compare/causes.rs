@@ -131,8 +131,8 @@ fn step_changes(steps: &[StepPair]) -> Vec<String> {
                 .filter(|(from, to)| from != to)
                 .map(|(from, to)| format!("{what} {from} → {to}"))
         });
-        let changes: Vec<_> =
-            changed.chain(kernel_change(old, new)).chain(error_change(old, new)).collect();
+        let others = [edit, kernel_change, error_change].map(|change| change(old, new));
+        let changes: Vec<_> = changed.chain(others.into_iter().flatten()).collect();
         if !changes.is_empty() {
             by_change.entry(changes.join(", ")).or_default().push(&new.name);
         }
@@ -144,6 +144,11 @@ fn step_changes(steps: &[StepPair]) -> Vec<String> {
     named
         .chain((rest > 0).then(|| format!("{} changed too", text::counted(rest, "other step"))))
         .collect()
+}
+
+fn edit(old: &StepRecord, new: &StepRecord) -> Option<String> {
+    let name = new.implementation.as_ref().filter(|_| old.implementation == new.implementation)?;
+    (old.kernel_hash.as_ref()? != new.kernel_hash.as_ref()?).then(|| format!("{name} was edited"))
 }
 
 /// Names only the kernels that went and came. A timer that names none tells nothing.

@@ -204,6 +204,18 @@ fn it_names_the_step_that_moved_and_what_differs() {
 }
 
 #[test]
+fn it_names_a_user_kernel_that_was_edited() {
+    let of = |hash: Option<&str>| {
+        let own = with(step("y", 100.0), json!({"impl": "tiled", "kernel_hash": hash}));
+        [with(sized(1, 100.0), json!({"steps": [own]}))]
+    };
+    let table = |old, new| compare(of(old), of(new), "").exits(0).stdout;
+    assert_contains(&table(Some("1"), Some("2")), "step y: tiled was edited");
+    assert!(!table(Some("1"), Some("1")).contains("edited"));
+    assert!(!table(None, Some("1")).contains("edited"));
+}
+
+#[test]
 fn it_names_the_upgrade_of_a_library_that_only_steps_tell_of() {
     let on = |version: &str| {
         let conv = with(step("y", 100.0), json!({"impl": "cudnn", "library_version": version}));

@@ -173,6 +173,45 @@ fn resuming_keeps_no_time_from_another_library_or_device() {
 }
 
 #[test]
+fn resuming_keeps_no_time_from_a_kernel_that_was_edited() {
+    let target = Target::cpu();
+    let resume = "--out saved.jsonl --resume";
+    let edits = [
+        ("copy.c", "out[i] = ", "out[i] = 1 + ", "wrong"),
+        ("common.h", "#define KERNEL", "#error edited\n#define KERNEL", "compile_error"),
+        ("spec.yaml", "x.size}", "x.size - 1}", "wrong"),
+        ("spec.yaml", "args:", "tune: {T: [1, 2]}, args:", "ok"),
+    ];
+    for (file, from, to, status) in edits {
+        let folder = mishaps(&target, "none");
+        let first = target.run(&folder, resume).exits(0).cases();
+        assert_eq!(target.run(&folder, resume).exits(0).cases(), first);
+
+        folder.write(file, folder.read(file).replace(from, to));
+        let output = target.run(&folder, resume);
+        assert_contains(&output.stderr, "the kernel `copy` has changed");
+        assert_eq!(statuses(&output.cases()), [status]);
+        assert_ne!(output.cases()[0]["time_us"], first[0]["time_us"]);
+        assert_eq!(target.run(&folder, resume).cases(), output.cases());
+    }
+}
+
+#[test]
+fn a_moved_kernel_resumes_but_an_edited_one_leaves_no_old_case_behind() {
+    let target = Target::cpu();
+    let resume = "--out saved.jsonl --resume --set mishap=none";
+    let [first, moved] = [(); 2].map(|()| mishaps(&target, "none, prints"));
+    let cases = target.run(&first, "--out saved.jsonl").exits(0).cases();
+    moved.write("saved.jsonl", first.read("saved.jsonl"));
+    assert_eq!(target.run(&moved, resume).exits(0).cases(), cases[..1]);
+
+    let before = moved.read("saved.jsonl");
+    moved.write("copy.c", moved.read("copy.c") + "// edited\n");
+    assert_contains(&target.run(&moved, resume).exits(2).stderr, "`copy` has changed");
+    assert_eq!(moved.read("saved.jsonl"), before);
+}
+
+#[test]
 fn an_out_file_is_neither_lost_nor_found_unwritable_late() {
     let folder = sizes("[8]");
     for path in ["missing/saved.jsonl", "/dev/full", "."] {

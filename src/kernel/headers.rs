@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use crate::kernel::Code;
+use super::Code;
 
 const FOLDER_FLAGS: &[&str] = &["-I", "--include-path", "-isystem", "-iquote", "-idirafter"];
 const HEADER_FLAGS: &[&str] = &["-include", "--pre-include", "-imacros"];
