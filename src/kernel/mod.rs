@@ -84,6 +84,14 @@ impl Kernel {
     pub fn block_threads(&self) -> usize {
         self.block.into_iter().fold(1, usize::saturating_mul)
     }
+
+    /// All but the source, as bytes to be hashed.
+    pub fn settings(&self) -> Vec<u8> {
+        let Self { code, grid, block, cluster, shared_bytes, args } = self;
+        let Code { source: _, entry, defines, options } = code;
+        rmp_serde::to_vec(&(entry, defines, options, grid, block, cluster, shared_bytes, args))
+            .expect("plain data is written to memory")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

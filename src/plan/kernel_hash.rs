@@ -23,7 +23,7 @@ pub fn kernel_hashes(case: &Case) -> Vec<Option<String>> {
         };
         let code = &kernels[0].code;
         let mut hash = Xxh3::with_seed(*of_code.entry(code).or_insert_with(|| of_texts(code)));
-        kernels.iter().for_each(|kernel| hash.update(&settings(kernel)));
+        kernels.iter().for_each(|kernel| hash.update(&kernel.settings()));
         Some(format!("{:08x}", hash.digest() >> 32))
     });
     hashes.collect()
@@ -32,14 +32,6 @@ pub fn kernel_hashes(case: &Case) -> Vec<Option<String>> {
 fn of_texts(code: &Code) -> u64 {
     let headers = headers::of(code).unwrap_or_default();
     let headers: BTreeSet<_> = headers.values().map(|contents| xxh3_64(contents)).collect();
-    xxh3_64(&packed(&(&*code.source.text, headers)))
-}
-
-fn settings(kernel: &Kernel) -> Vec<u8> {
-    let Kernel { code, grid, block, cluster, shared_bytes, args } = kernel;
-    packed(&(&code.entry, &code.defines, &code.options, grid, block, cluster, shared_bytes, args))
-}
-
-fn packed(value: &impl serde::Serialize) -> Vec<u8> {
-    rmp_serde::to_vec(value).expect("plain data is written to memory")
+    let texts = rmp_serde::to_vec(&(&*code.source.text, headers));
+    xxh3_64(&texts.expect("plain data is written to memory"))
 }

@@ -129,18 +129,8 @@ impl Field {
             .map(|kernel| &kernel.code.source.text)
             .hash(&mut key);
         for entrant in &self.entrants {
-            let launch = entrant.kernel().map(|k| {
-                (
-                    &k.code.entry,
-                    &k.code.defines,
-                    &k.code.options,
-                    k.grid,
-                    k.block,
-                    k.shared_bytes,
-                    &k.args,
-                )
-            });
-            format!("{:?}", (&entrant.values, launch)).hash(&mut key);
+            let settings = entrant.kernel().map(Kernel::settings);
+            (format!("{:?}", entrant.values), settings).hash(&mut key);
         }
         let tensors: Vec<_> = step
             .inputs
