@@ -91,16 +91,27 @@ impl<'a> Chooser<'a> {
                     format!("{library} has no algorithm {name} for {step}: its default ran");
                 Ok(Choice { warning: Some(warning), ..choice })
             }
+            Algo::All if choice.warning.is_none() && self.algorithms_of(&choice).is_none() => {
+                let (runner, step) = (&choice.implementation, &self.step.name);
+                let warning = format!("{runner} has no algorithms to list for {step}");
+                Ok(Choice { warning: Some(warning), ..choice })
+            }
             _ => Ok(choice),
         }
     }
 
     /// The library that would run the step, with its algorithms.
     pub fn algorithms(&self) -> Option<(String, Vec<String>)> {
-        let name = self.choose().ok()?.implementation;
-        let library = self.device.libraries().iter().find(|library| library.name() == name)?;
+        let choice = self.implementation().ok()?;
+        let names = self.algorithms_of(&choice)?;
+        Some((choice.implementation, names))
+    }
+
+    fn algorithms_of(&self, choice: &Choice) -> Option<Vec<String>> {
+        let mut libraries = self.device.libraries().iter();
+        let library = libraries.find(|library| library.name() == choice.implementation)?;
         let names = library.algorithms(&self.request(self.primitive.as_ref()?)).ok()?;
-        (!names.is_empty()).then_some((name, names))
+        (!names.is_empty()).then_some(names)
     }
 
     fn request<'r>(&'r self, primitive: &'r Primitive) -> Request<'r> {

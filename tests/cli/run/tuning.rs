@@ -266,6 +266,10 @@ fn a_step_without_algorithms_ignores_the_variable_but_not_its_own_key() {
         .exits(0)
         .cases();
     assert_eq!(statuses(&cases), ["ok"; 3]);
+    assert_eq!(
+        cases.iter().map(|case| case["warnings"].clone()).collect::<Vec<_>>(),
+        [json!([]), json!(["builtin has no algorithms to list for c"]), json!([])]
+    );
     let named = Folder::with_spec(&PRODUCT.replace("out: c", "out: c, algo: 3"));
     assert_contains(
         message(&target.run(&named, flags).exits(1).cases()[0]),
