@@ -1,10 +1,11 @@
 //! Decides which saved cases a resumed run can keep.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
 use super::{Run, upgrades};
+use crate::kernel::headers;
 use crate::plan::{Case, Implementation, kernel_hashes};
 use crate::protocol::Mode;
 use crate::record::{CaseRecord, Header, Params, Results, Status};
@@ -51,8 +52,8 @@ pub fn sort_saved(run: &Run, saved: Results, header: &mut Header) -> Result<Resu
                 continue;
             }
             let kernels = edited_kernels(&case, &now);
-            edited.extend(kernels.iter().map(|&name| {
-                ((case.spec.clone(), name.to_owned()), format!("the kernel `{name}` has changed"))
+            edited.extend(kernels.iter().map(|(&name, change)| {
+                ((case.spec.clone(), name.to_owned()), format!("the kernel `{name}` {change}"))
             }));
             let lacks_time =
                 run.options.mode == Mode::Time && case.status.ran() && case.time_us.is_none();
@@ -86,16 +87,24 @@ pub fn sort_saved(run: &Run, saved: Results, header: &mut Header) -> Result<Resu
     Ok(resumed)
 }
 
-/// The names of the user kernels that were edited, added or taken away since the case was saved.
-fn edited_kernels<'a>(saved: &'a CaseRecord, now: &'a Case) -> Vec<&'a str> {
-    let steps = now.steps().zip(kernel_hashes(now)).zip(&saved.steps);
-    let edited = steps.filter(|((_, hash), saved)| *hash != saved.kernel_hash);
-    let names = edited.map(|((step, _), saved)| match &step.implementation {
-        Implementation::Kernel(user) => user.name.as_str(),
-        Implementation::Tuned(space) => space.name.as_str(),
-        _ => saved.implementation.as_deref().unwrap_or_default(),
-    });
-    names.collect()
+/// The user kernels that may not be the ones that the case was saved with, each with the reason.
+fn edited_kernels<'a>(saved: &'a CaseRecord, now: &'a Case) -> IndexMap<&'a str, &'static str> {
+    let (mut edited, mut looked_at) = (IndexMap::new(), HashSet::new());
+    for ((step, hash), saved) in now.steps().zip(kernel_hashes(now)).zip(&saved.steps) {
+        let (name, code) = match &step.implementation {
+            Implementation::Kernel(user) => (user.name.as_str(), Some(&user.kernel.code)),
+            Implementation::Tuned(space) => {
+                (space.name.as_str(), Some(&space.candidates[0].kernel.kernel.code))
+            }
+            _ => (saved.implementation.as_deref().unwrap_or_default(), None),
+        };
+        if hash != saved.kernel_hash {
+            edited.insert(name, "has changed");
+        } else if code.is_some_and(|code| looked_at.insert(code) && headers::of(code).is_none()) {
+            edited.insert(name, "may have changed (a macro names one of its headers)");
+        }
+    }
+    edited
 }
 
 /// Carries over what the old header says of the foreign cases' specs and devices.

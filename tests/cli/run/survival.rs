@@ -197,6 +197,21 @@ fn resuming_keeps_no_time_from_a_kernel_that_was_edited() {
 }
 
 #[test]
+fn resuming_trusts_no_kernel_whose_header_a_macro_names() {
+    let target = Target::cpu();
+    let (folder, resume) = (mishaps(&target, "none"), "--out saved.jsonl --resume");
+    let include = "#define HIDDEN \"hidden.h\"\n#include HIDDEN\n";
+    folder.write("copy.c", include.to_owned() + &folder.read("copy.c"));
+    folder.write("hidden.h", "");
+    target.run(&folder, resume).exits(0);
+
+    folder.write("hidden.h", "#error edited\n");
+    let output = target.run(&folder, resume).exits(1);
+    assert_contains(&output.stderr, "the kernel `copy` may have changed");
+    assert_eq!(statuses(&output.cases()), ["compile_error"]);
+}
+
+#[test]
 fn a_moved_kernel_resumes_but_an_edited_one_leaves_no_old_case_behind() {
     let target = Target::cpu();
     let resume = "--out saved.jsonl --resume --set mishap=none";
