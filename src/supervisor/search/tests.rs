@@ -4,25 +4,48 @@ use std::collections::{HashMap, VecDeque};
 
 use super::field::Field;
 use super::order::Order;
+use crate::kernel::Kernel;
 use crate::measure::median;
-use crate::plan::{Implementation, Overrides, Plan};
+use crate::plan::{Case, Implementation, Overrides, Plan};
 use crate::protocol::Offer;
-use crate::record::{Strategy, label};
+use crate::record::{DeviceInfo, Strategy, label};
 use crate::spec;
 
-fn field(rung: &str) -> Field {
+fn ladder_case(rung: &str) -> Case {
     let path = std::path::Path::new("specs/sgemm-ladder.yaml");
     let text = spec::decode(path, &std::fs::read(path).unwrap()).unwrap();
     let set = vec![format!("impl={rung}"), "size=2048".into()];
-    let case =
-        Plan::new(vec![text], &Overrides { set, ..Overrides::default() }).unwrap().case(0).unwrap();
+    Plan::new(vec![text], &Overrides { set, ..Overrides::default() }).unwrap().case(0).unwrap()
+}
+
+fn no_limits() -> Offer {
+    Offer { identity: String::new(), library: None, block_threads: None, shared_bytes: None }
+}
+
+fn field(rung: &str) -> Field {
+    let case = ladder_case(rung);
     let Implementation::Tuned(space) = &case.steps().next().unwrap().implementation else {
         panic!("{rung} is tuned")
     };
-    Field::of_kernel(
-        space,
-        &Offer { identity: String::new(), library: None, block_threads: None, shared_bytes: None },
-    )
+    Field::of_kernel(space, &no_limits())
+}
+
+#[test]
+fn a_search_is_kept_under_another_key_when_one_candidate_launches_differently() {
+    let case = ladder_case("tuned_tiles");
+    let key_after = |edit: fn(&mut Kernel)| {
+        let mut field = field("tuned_tiles");
+        let Implementation::Kernel(user) = &mut field.entrants[7].implementation else {
+            panic!("the candidates are kernels")
+        };
+        edit(&mut user.kernel);
+        field.key(&DeviceInfo::default(), &no_limits(), &case, case.steps().next().unwrap())
+    };
+    let unedited = key_after(|_| ());
+    assert_eq!(key_after(|_| ()), unedited);
+    assert_ne!(key_after(|kernel| kernel.cluster = Some([2, 1, 1])), unedited);
+    assert_ne!(key_after(|kernel| kernel.grid[0] += 1), unedited);
+    assert_ne!(key_after(|kernel| kernel.shared_bytes += 4), unedited);
 }
 
 #[test]
