@@ -188,7 +188,9 @@ impl<'a> Work<'a> {
             jobs.iter().map(|job| (job.index, kernel_hashes(&job.case))).collect();
         searcher.run(lane, jobs, &mut |mut record| {
             let hashes = hashes.remove(&record.index).unwrap_or_default();
-            record.steps.iter_mut().zip(hashes).for_each(|(step, hash)| step.kernel_hash = hash);
+            for (step, hash) in record.steps.iter_mut().zip(hashes) {
+                step.kernel_hash = hash.map(|hash| hash.digits);
+            }
             self.collector().receive(record);
         });
     }

@@ -1,11 +1,10 @@
 //! Decides which saved cases a resumed run can keep.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
 use super::{Run, upgrades};
-use crate::kernel::headers;
 use crate::plan::{Case, Implementation, kernel_hashes};
 use crate::protocol::Mode;
 use crate::record::{CaseRecord, Header, Params, Results, Status};
@@ -89,18 +88,16 @@ pub fn sort_saved(run: &Run, saved: Results, header: &mut Header) -> Result<Resu
 
 /// The user kernels that may not be the ones that the case was saved with, each with the reason.
 fn edited_kernels<'a>(saved: &'a CaseRecord, now: &'a Case) -> IndexMap<&'a str, &'static str> {
-    let (mut edited, mut looked_at) = (IndexMap::new(), HashSet::new());
+    let mut edited = IndexMap::new();
     for ((step, hash), saved) in now.steps().zip(kernel_hashes(now)).zip(&saved.steps) {
-        let (name, code) = match &step.implementation {
-            Implementation::Kernel(user) => (user.name.as_str(), Some(&user.kernel.code)),
-            Implementation::Tuned(space) => {
-                (space.name.as_str(), Some(&space.candidates[0].kernel.kernel.code))
-            }
-            _ => (saved.implementation.as_deref().unwrap_or_default(), None),
+        let name = match &step.implementation {
+            Implementation::Kernel(user) => user.name.as_str(),
+            Implementation::Tuned(space) => space.name.as_str(),
+            _ => saved.implementation.as_deref().unwrap_or_default(),
         };
-        if hash != saved.kernel_hash {
+        if hash.as_ref().map(|hash| &hash.digits) != saved.kernel_hash.as_ref() {
             edited.insert(name, "has changed");
-        } else if code.is_some_and(|code| looked_at.insert(code) && headers::of(code).is_none()) {
+        } else if hash.is_some_and(|hash| !hash.covers_headers) {
             edited.insert(name, "may have changed (a macro names one of its headers)");
         }
     }
