@@ -91,11 +91,6 @@ pub trait Device {
     /// `None` where portable kernels do not run: on the CPU.
     fn limits(&self) -> Option<Limits>;
 
-    /// The most shared memory that a block may ask for.
-    fn most_shared_bytes(&self) -> Option<usize> {
-        self.limits().map(|limits| limits.shared_bytes)
-    }
-
     /// Tells compilers of user kernels apart, where `info` does not give that one's version.
     fn compiler_identity(&self) -> String {
         String::new()

@@ -47,6 +47,11 @@ pub trait Library {
     /// Answers without loading the library.
     fn implements(&self, primitive: &Primitive) -> bool;
 
+    /// Whether benchmarks have shown `builtin` to be the faster, so that `auto` takes that.
+    fn is_slower_than_builtin(&self, _primitive: &Primitive) -> bool {
+        false
+    }
+
     /// Declines with `Unsupported` or `Unavailable` and the reason. Does the whole problem as
     /// stated inside its launches: no conversion or change of layout happens outside the time.
     fn prepare(&self, request: &Request) -> Result<Prepared>;

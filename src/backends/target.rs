@@ -3,7 +3,7 @@
 use super::gpu::Resources;
 use super::gpu::host::HostFunction;
 use super::{Error, Result, cuda, hip, signature};
-use crate::kernel::{Kernel, Language, Limits};
+use crate::kernel::{Family, Kernel, Language, Limits};
 
 pub struct Target(Compiler);
 
@@ -37,13 +37,22 @@ impl Target {
 
     /// Those of a large GPU, since an architecture does not fix the number of processors.
     pub fn limits(&self) -> Limits {
-        match self.0 {
-            Compiler::Cuda(_) => {
-                Limits { processors: 132, block_threads: 1024, shared_bytes: 48 << 10 }
-            }
-            Compiler::Hip(_) => {
-                Limits { processors: 304, block_threads: 1024, shared_bytes: 64 << 10 }
-            }
+        let family = match &self.0 {
+            Compiler::Cuda(compiler) => compiler.family(),
+            Compiler::Hip(_) => Family::Other,
+        };
+        let [processors, usual_kib, most_kib] = match (&self.0, family) {
+            (Compiler::Hip(_), _) => [304, 64, 64],
+            (_, Family::Hopper) => [132, 48, 227],
+            (_, Family::Ampere) => [132, 48, 99],
+            (_, Family::Other) => [132, 48, 48],
+        };
+        Limits {
+            processors,
+            block_threads: 1024,
+            shared_bytes: usual_kib << 10,
+            most_shared_bytes: most_kib << 10,
+            family,
         }
     }
 

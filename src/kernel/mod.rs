@@ -146,6 +146,11 @@ impl Kernel {
         self.block.into_iter().fold(1, usize::saturating_mul)
     }
 
+    /// With so many neighbouring blocks to a cluster.
+    pub fn in_clusters(self, blocks: usize) -> Self {
+        Self { cluster: (blocks > 1).then_some([blocks, 1, 1]), ..self }
+    }
+
     /// All but the source, as bytes to be hashed.
     pub fn settings(&self) -> Vec<u8> {
         let Self { code, grid, block, cluster, shared_bytes, args } = self;
@@ -204,6 +209,14 @@ impl TensorMap {
 }
 
 impl Arg {
+    pub fn buffer_mut(&mut self) -> Option<&mut usize> {
+        match self {
+            Self::Buffer(buffer) => Some(buffer),
+            Self::TensorMap(map) => Some(&mut map.buffer),
+            _ => None,
+        }
+    }
+
     /// A number as a trampoline reads it: at the start of a word.
     pub fn word(&self) -> u64 {
         let bytes = self.bytes().unwrap_or_default();
@@ -241,7 +254,7 @@ impl From<Kernel> for Kernels {
     }
 }
 
-/// What an op may fit its portable kernel's geometry to.
+/// What an op may fit its kernels to.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// Multiprocessors, compute units or cores.
@@ -249,6 +262,30 @@ pub struct Limits {
     pub block_threads: usize,
     /// Shared memory that one block gets without asking for more.
     pub shared_bytes: usize,
+    /// Shared memory that one block may ask for.
+    pub most_shared_bytes: usize,
+    pub family: Family,
+}
+
+/// The GPUs for which an op may have kernels besides its portable ones. Each can run those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Family {
+    Other,
+    /// NVIDIA's from sm_80 on, where a warp multiplies on tensor cores.
+    Ampere,
+    /// sm_90 alone, with its clusters, its copy engine and `wgmma`.
+    Hopper,
+}
+
+impl Family {
+    /// That of a CUDA device: 90 is sm_90.
+    pub fn of_capability(capability: u32) -> Self {
+        match capability {
+            90 => Self::Hopper,
+            80.. => Self::Ampere,
+            _ => Self::Other,
+        }
+    }
 }
 
 /// An op's own CPU code, given the bytes of its inputs and of its outputs.

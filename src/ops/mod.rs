@@ -49,6 +49,7 @@ mod scale;
 mod softmax;
 mod softmax_backward;
 mod summation;
+mod tensor_cores;
 #[cfg(test)]
 mod tests;
 mod topk;

@@ -48,6 +48,19 @@ impl Conv {
         }
     }
 
+    /// Whether it is a layer of a mobile network: a forward pass over 2-D images of floats, with one
+    /// small filter for each channel.
+    pub fn is_depthwise_layer(&self) -> bool {
+        let is_small = |axis: &WindowAxis| axis.extent() <= 7 && axis.stride <= 2;
+        self.pass == ConvPass::Forward
+            && self.groups > 1
+            && self.w.desc.shape[..2] == [self.groups, 1]
+            && self.window.len() == 2
+            && self.window.iter().all(is_small)
+            && self.residual.is_none()
+            && !matches!(self.compute, Compute::I32 | Compute::F64)
+    }
+
     pub fn out(&self) -> &Operand {
         match self.pass {
             ConvPass::Forward => &self.y,

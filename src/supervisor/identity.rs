@@ -17,7 +17,7 @@ use crate::record::{CaseRecord, DeviceId, DeviceInfo, Identity, Status, label};
 
 const TIMEOUT: &str = "timeout";
 /// How the names of the environment variables start that steer libraries.
-const STEERING: [&str; 9] = [
+const STEERING: [&str; 10] = [
     "OMP_",
     "ONEDNN_",
     "DNNL_",
@@ -27,6 +27,7 @@ const STEERING: [&str; 9] = [
     "HIPBLAS",
     "ROCBLAS_",
     "MIOPEN_",
+    "OPSEQ_BUILTIN",
 ];
 
 /// What is known of a case before it runs.

@@ -208,7 +208,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn auto(&self) -> Result<Choice> {
-        if self.problem.runs_nothing() {
+        if self.problem.runs_nothing() || self.prefers_builtin() {
             return self.builtin();
         }
         let Refusals { mut declined, missing } = match self.ask(|_| true)? {
@@ -223,6 +223,17 @@ impl<'a> Chooser<'a> {
             fallback: (!declined.is_empty()).then(|| declined.join("; ")),
             ..self.builtin()?
         })
+    }
+
+    /// A step that asks for algorithms wants the library.
+    fn prefers_builtin(&self) -> bool {
+        let Some(primitive) = &self.primitive else { return false };
+        let mut libraries = self.device.libraries().iter();
+        let slower = libraries.find(|library| library.is_slower_than_builtin(primitive));
+        let slower = slower.filter(|_| matches!(self.step.algo, Algo::Default));
+        slower
+            .inspect(|it| debug!("{}: builtin is faster than {}", self.step.name, it.name()))
+            .is_some()
     }
 
     fn unless_unoptimised(&self, choice: Choice) -> Result<Choice> {

@@ -31,7 +31,12 @@ pub fn offer(bench: Bench, job: &Job) -> Offer {
         }
     };
     let block_threads = device.limits().map(|limits| limits.block_threads);
-    Offer { identity, library, block_threads, shared_bytes: device.most_shared_bytes() }
+    Offer {
+        identity,
+        library,
+        block_threads,
+        shared_bytes: device.limits().map(|limits| limits.most_shared_bytes),
+    }
 }
 
 /// Returns the first request that is not a candidate.

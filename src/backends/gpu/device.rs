@@ -13,12 +13,13 @@ use crate::backends::cache::Loaded;
 use crate::backends::{
     Allocation, Device, Error, Item, Launch, Library, Program, Region, Result, Sampler,
 };
-use crate::kernel::{Kernel, Language, Limits};
+use crate::kernel::{Family, Kernel, Language, Limits};
 use crate::record::{Conditions, DeviceInfo, LaunchMode};
 
 pub struct Gpu {
     runtime: Rc<dyn Runtime>,
     libraries: Vec<Rc<dyn Library>>,
+    limits: Limits,
     functions: Functions,
     host_functions: Loaded<HostFunction>,
     transfer: RefCell<Transfer>,
@@ -33,6 +34,7 @@ impl Gpu {
         Ok(Self {
             may_trace: may_trace()?,
             libraries,
+            limits: narrowed(runtime.properties().limits())?,
             functions: Functions::new(&runtime),
             host_functions: Loaded::default(),
             transfer: RefCell::new(Transfer::new(&runtime)?),
@@ -51,6 +53,22 @@ fn may_trace() -> Result<bool> {
     }
 }
 
+/// `OPSEQ_BUILTIN` makes `builtin` choose its kernels as it would on a lesser GPU.
+fn narrowed(limits: Limits) -> Result<Limits> {
+    let family = match &*std::env::var_os("OPSEQ_BUILTIN").unwrap_or_default().to_string_lossy() {
+        "" | "auto" => return Ok(limits),
+        "sm_80" => Family::Ampere,
+        "portable" => Family::Other,
+        other => {
+            let remedy = "write auto, sm_80 or portable";
+            return Err(Error::Unavailable(format!("OPSEQ_BUILTIN is `{other}`; {remedy}")));
+        }
+    };
+    // No GPU from sm_80 on has less.
+    let most_shared_bytes = limits.most_shared_bytes.min(99 << 10);
+    Ok(Limits { family: family.min(limits.family), most_shared_bytes, ..limits })
+}
+
 pub(super) fn get_or_make<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(made) => Ok(made),
@@ -64,11 +82,7 @@ impl Device for Gpu {
     }
 
     fn limits(&self) -> Option<Limits> {
-        Some(self.runtime.properties().limits())
-    }
-
-    fn most_shared_bytes(&self) -> Option<usize> {
-        Some(self.runtime.properties().most_shared_bytes)
+        Some(self.limits)
     }
 
     fn free_memory(&self) -> Result<usize> {

@@ -58,6 +58,22 @@ FUNCTION void store_wide(uint4* to, uint4 four) {
                  : "memory");
 }
 
+// Keeps what is derived from a word from being held in registers in its place.
+#define KEEP_PACKED(word) asm volatile("" : "+r"(word))
+
+#if __CUDA_ARCH__ >= 900
+// For kernels that run in clusters. A block may reach another's shared memory once that has arrived.
+#define CLUSTER_ARRIVE() asm volatile("barrier.cluster.arrive.relaxed;")
+#define CLUSTER_WAIT() asm volatile("barrier.cluster.wait;" ::: "memory")
+#define CLUSTER_BARRIER() asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory")
+
+template <typename T>
+FUNCTION T* IN_BLOCK(T* shared, i32 rank) {
+    asm("mapa.u64 %0, %0, %1;" : "+l"(shared) : "r"(rank));
+    return shared;
+}
+#endif
+
 FUNCTION float quick_expf(float x) {
     float result;
     asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * 1.44269504f));

@@ -9,7 +9,7 @@ use super::host::HostFunction;
 use crate::backends::cache::Compiled;
 use crate::backends::signature::Parameter;
 use crate::backends::{Allocation, Error, Item, Region, Result};
-use crate::kernel::{Code, Limits, TensorMap};
+use crate::kernel::{Code, Family, Limits, TensorMap};
 pub use crate::record::Resources;
 use crate::record::{Conditions, DeviceInfo};
 
@@ -30,14 +30,15 @@ pub struct Properties {
     /// The threads of a whole grid along one axis.
     pub axis_threads: usize,
     pub has_clusters: bool,
+    pub family: Family,
     /// Whether a kernel can empty the instruction cache.
     pub can_evict_instructions: bool,
 }
 
 impl Properties {
     pub fn limits(&self) -> Limits {
-        let Self { processors, block_threads, shared_bytes, .. } = *self;
-        Limits { processors, block_threads, shared_bytes }
+        let Self { processors, block_threads, shared_bytes, most_shared_bytes, family, .. } = *self;
+        Limits { processors, block_threads, shared_bytes, most_shared_bytes, family }
     }
 }
 

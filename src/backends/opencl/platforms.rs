@@ -5,7 +5,7 @@ use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LO
 use opencl3::platform::{Platform, get_platforms};
 
 use crate::backends::{Error, Result};
-use crate::kernel::Limits;
+use crate::kernel::{Family, Limits};
 use crate::record::{Backend, DeviceId, DeviceInfo, LibraryInfo};
 
 /// GPU drivers report their first cache, not their last. So a size that covers most is assumed.
@@ -82,10 +82,13 @@ fn describe(platform: &Platform, device: Device, ordinal: usize) -> opencl3::Res
         ..Default::default()
     };
     // Drivers for CPUs offer far more than portable kernels are written for.
+    let shared_bytes = (device.local_mem_size()? as usize).min(48 << 10);
     let limits = Limits {
         processors,
         block_threads: device.max_work_group_size()?.min(1024),
-        shared_bytes: (device.local_mem_size()? as usize).min(48 << 10),
+        shared_bytes,
+        most_shared_bytes: shared_bytes,
+        family: Family::Other,
     };
     Ok(Found { device, info, limits })
 }

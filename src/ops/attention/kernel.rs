@@ -1,6 +1,6 @@
-//! Chooses between the tiled kernel and, for the few queries of decoding, the one that splits the keys.
+//! The portable kernels: a tiled one and, for the few queries of decoding, one that splits the keys.
 
-use crate::kernel::{Arg, Kernels, Limits};
+use crate::kernel::{Arg, Kernel, Kernels, Limits};
 use crate::ops::portable::{
     Builder, File, REDUCTIONS, VECTOR_BYTES, fits_vectors, source, threads,
 };
@@ -14,6 +14,10 @@ const FEW_ROWS: usize = 16;
 const PART: usize = 256;
 
 pub fn kernels(problem: &Attention, limits: &Limits) -> Kernels {
+    super::tensor_cores::kernels(problem, limits).unwrap_or_else(|| portable(problem, limits))
+}
+
+fn portable(problem: &Attention, limits: &Limits) -> Kernels {
     let size = problem.q.desc.shape[3];
     let value_size = problem.v.desc.shape[3];
     let widest = VECTOR_BYTES / problem.q.desc.dtype.size();
@@ -59,7 +63,6 @@ fn in_parts(problem: &Attention, vector: usize, threads: usize, limits: &Limits)
     let value_size = v.desc.shape[3];
     let parts = problem.keys().div_ceil(PART);
     let own_rows = if rows(problem) == 1 { 1 } else { 4 };
-    let all_rows = key_heads(problem) * rows(problem);
     let partials = Arg::Buffer(extras.lse.as_ref().unwrap_or(out).buffer + 1);
 
     let split = Builder::new("attend_to_part", &[REDUCTIONS, COMMON, source!("part.c")], dtype)
@@ -68,14 +71,24 @@ fn in_parts(problem: &Attention, vector: usize, threads: usize, limits: &Limits)
         .define("VECTOR", vector)
         .define("MOST_SIZE", q.desc.shape[3].next_power_of_two().max(128));
     let split = with_tensors(with_common(split, problem), &[q, k, v])
-        .arg(partials.clone())
+        .arg(partials)
         .size(value_size.div_ceil(vector).next_power_of_two())
         .blocks(key_heads(problem) * rows(problem).div_ceil(own_rows) * parts, threads);
+    join(problem, split, PART, limits)
+}
 
+/// `split` leaves the sums of each part of so many keys in the step's scratch.
+pub fn join(problem: &Attention, split: Kernel, part_keys: usize, limits: &Limits) -> Kernels {
+    let Attention { out, extras, .. } = problem;
+    let dtype = out.desc.dtype;
+    let value_size = out.desc.shape[3];
+    let parts = problem.keys().div_ceil(part_keys);
+    let all_rows = key_heads(problem) * rows(problem);
     let join = Builder::new("join_parts", &[COMMON, source!("join.c")], dtype);
     let join = with_tensors(with_common(join, problem), &[out])
-        .arg(partials)
+        .arg(Arg::Buffer(extras.lse.as_ref().unwrap_or(out).buffer + 1))
         .size(parts)
+        .size(part_keys)
         .one_thread_each(all_rows * value_size, limits);
     let scratch = all_rows * parts * (value_size + 2) * dtype.working().size();
     Kernels { kernels: vec![split, join], scratch: vec![scratch] }

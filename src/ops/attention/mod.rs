@@ -11,6 +11,7 @@ mod pages;
 mod reader;
 mod reference;
 mod refusals;
+mod tensor_cores;
 
 pub use backward::AttentionBackward;
 pub use heads::HeadOrder;

@@ -110,6 +110,7 @@ impl<'a> Volume<'a> {
     fn in_groups<'d>(&self, data: &'d Data, groups: usize, axis: usize) -> Addresses<'d> {
         let spacing = self.shape[axis] / groups * self.strides[axis];
         Addresses {
+            scale_and_zero: [None, None],
             bytes: &data.tensor(self.operand).bytes,
             dtype: self.operand.desc.dtype,
             batches: (0..groups).map(|group| (group * spacing) as i64).collect(),

@@ -70,3 +70,13 @@ tensors:
 steps:
   - conv: {x: x, w: w, stride: 2, auto_pad: same_upper}
     out: y
+---
+name: conv-depthwise-layers
+description: Heights that are no multiple of a thread's run.
+sweep:
+  form: [{dtype: f32, layout: nchw, stride: 2, dilation: 1}, {dtype: f16, layout: nhwc, stride: 1, dilation: 2}]
+vars: {dtype: "{{ form.dtype }}", layout: "{{ form.layout }}"}
+tensors: {x: [2, 12, 13, 9], w: [12, 1, 3, 3], bias: [12]}
+steps:
+  - conv: {x: x, w: w, bias: bias, groups: 12, stride: form.stride, dilation: form.dilation, padding: 1, activation: relu}
+    out: y

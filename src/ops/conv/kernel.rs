@@ -14,6 +14,9 @@ const THIN: usize = 4;
 const MOST_SLICES: usize = 512;
 
 pub fn kernels(conv: &Conv, limits: &Limits) -> Kernels {
+    if let Some(kernel) = super::depthwise::kernel(conv, limits) {
+        return kernel.into();
+    }
     let mut all = Kernels::default();
     for correlation in conv.correlations() {
         let product = Product::new(conv, &correlation);

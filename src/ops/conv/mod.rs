@@ -4,6 +4,7 @@
 mod addresses;
 mod backward;
 mod bias;
+mod depthwise;
 mod forward;
 mod kernel;
 mod matrices;

@@ -10,14 +10,13 @@ pub fn kernels(chain: &Chain, limits: &Limits) -> Kernels {
     for (stage, written) in chain.stages() {
         let Kernels { mut kernels, scratch } = of_stage(&stage, limits);
         let first_free = chain.first_scratch + all.scratch.len();
-        for arg in kernels.iter_mut().flat_map(|kernel| &mut kernel.args) {
-            match arg {
-                Arg::Buffer(buffer) if *buffer == chain.buffers() => *buffer = written,
+        let args = kernels.iter_mut().flat_map(|kernel| &mut kernel.args);
+        for buffer in args.filter_map(Arg::buffer_mut) {
+            match (*buffer).checked_sub(chain.buffers()) {
+                Some(0) => *buffer = written,
                 // The stage numbers its own scratch from its output on.
-                Arg::Buffer(buffer) if *buffer > chain.buffers() => {
-                    *buffer = first_free + (*buffer - chain.buffers() - 1);
-                }
-                _ => {}
+                Some(past) => *buffer = first_free + past - 1,
+                None => {}
             }
         }
         all.kernels.extend(kernels);

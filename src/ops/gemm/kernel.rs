@@ -1,6 +1,7 @@
-//! The portable kernels of a product.
+//! The kernels of a product: the portable ones, where tensor cores do not take it.
 
 use super::slices;
+use super::tensor_cores::{self, Product};
 use super::tiles::{self, TILES};
 use crate::kernel::{Kernel, Kernels, Limits};
 use crate::ops::block_scales::{SCALED_FACTORS, with_factors};
@@ -14,6 +15,15 @@ const GROUPS_A_LAUNCH: usize = 32;
 pub const EPILOGUE: File = source!("epilogue.h");
 
 pub fn kernels(problem: &Gemm, limits: &Limits) -> Kernels {
+    on_tensor_cores(Product::of(problem, None), limits).unwrap_or_else(|| portable(problem, limits))
+}
+
+fn on_tensor_cores(product: Option<Product>, limits: &Limits) -> Option<Kernels> {
+    let product = product?;
+    tensor_cores::kernels(&product, product.gemm.out.buffer + 1, limits)
+}
+
+fn portable(problem: &Gemm, limits: &Limits) -> Kernels {
     let Some(partial) = slices::partial_products(problem, limits) else {
         return multiply(problem, limits).into();
     };
@@ -40,6 +50,9 @@ fn multiply(problem: &Gemm, limits: &Limits) -> Kernel {
 }
 
 pub fn scaled_kernels(problem: &Gemm, factors: &ScaledFactors, limits: &Limits) -> Kernels {
+    if let Some(kernels) = on_tensor_cores(Product::of(problem, Some(factors)), limits) {
+        return kernels;
+    }
     let [m, n, k] = problem.sizes();
     let batches = problem.batch_shape().iter().product();
     let builder = builder(problem, Some(factors), None).fields([batches, m, n, k]);
@@ -52,6 +65,9 @@ pub fn grouped_kernels(
     scaled: Option<&ScaledFactors>,
     limits: &Limits,
 ) -> Kernels {
+    if let Some(kernels) = on_tensor_cores(Product::of_groups(grouped, scaled), limits) {
+        return kernels;
+    }
     let problem = &grouped.gemm;
     let bounds = grouped.bounds();
     let split_axis = if grouped.splits_rows { 1 } else { 2 };
@@ -100,7 +116,7 @@ fn builder(problem: &Gemm, scaled: Option<&ScaledFactors>, unaligned: Option<usi
 }
 
 /// Adds epilogue.h's `EPILOGUE_ARGUMENTS`.
-fn with_epilogue(builder: Builder, problem: &Gemm) -> Builder {
+pub fn with_epilogue(builder: Builder, problem: &Gemm) -> Builder {
     let mut builder = builder
         .activation(problem.activation.kind)
         .tensor("OUT", &problem.out)
@@ -119,13 +135,19 @@ fn innermost(view: &TensorDesc, one: usize, other: usize) -> usize {
     if view.strides[first] < view.strides[last] { first } else { last }
 }
 
-/// The kernel writes along rows, so a column-major result is computed as its transpose, bᵀ·aᵀ.
-fn with_rows_in_memory(problem: &Gemm) -> Gemm {
+/// The kernel writes along rows, so a column-major result is computed as its transpose.
+pub fn with_rows_in_memory(problem: &Gemm) -> Gemm {
     let out = &problem.out.desc;
     let rank = problem.out.desc.rank();
     if innermost(out, rank - 2, rank - 1) == rank - 1 {
-        return problem.clone();
+        problem.clone()
+    } else {
+        transposed(problem)
     }
+}
+
+/// bᵀ·aᵀ
+pub fn transposed(problem: &Gemm) -> Gemm {
     let flip =
         |operand: &Operand| operand.viewed_as(super::shapes::transposed_if(true, &operand.desc));
     Gemm {

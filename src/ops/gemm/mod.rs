@@ -8,6 +8,7 @@ mod reference;
 mod scaling;
 pub mod shapes;
 mod slices;
+pub mod tensor_cores;
 pub mod tiles;
 
 pub use kernel::{EPILOGUE, grouped_kernels, kernels, strides};

@@ -3,7 +3,7 @@
 use crate::ops::activation::activated;
 use crate::ops::product::Addresses;
 use crate::ops::product::{Block, Product, Rounding, add_to_sums};
-use crate::ops::{Calculator, HostOnly, Settings, block_scales};
+use crate::ops::{Calculator, Settings, block_scales};
 use crate::ops::{Data, Expected, Sink};
 use crate::primitive::{Gemm, GroupedGemm, Operand, ScaledFactor, ScaledFactors};
 
@@ -93,15 +93,13 @@ pub fn before_activation(
     let (Gemm { a, b, .. }, [m, n, k]) = (problem, problem.sizes());
     let Window { first: [first_batch, top, leftmost], sizes: [batches, height, width] } = window;
     let columns = super::shapes::transposed_if(true, &b.desc);
-    let plain = [a.clone(), b.viewed_as(columns.clone())].map(ScaledFactor::plain);
-    let [left, right] =
-        scaled.unwrap_or(&plain).each_ref().map(|it| block_scales::factor(data, it));
+    let plain = [a.clone(), b.viewed_as(columns)].map(ScaledFactor::plain);
+    let factors = scaled.unwrap_or(&plain);
+    let [left, right] = factors.each_ref().map(|it| block_scales::factor(data, it));
     let mut rounding = Rounding::new(problem.compute, a.desc.dtype, b.desc.dtype);
     if scaled.into_iter().flatten().any(|factor| factor.scale.is_some() || factor.zero.is_some()) {
         rounding = rounding.with_scaled_factors(problem.compute, a.desc.dtype, b.desc.dtype);
     }
-    // The sums on a device know neither scales nor 4-bit types.
-    let calculator = if scaled.is_some() { &HostOnly } else { calculator };
     let moved = |block: &Block, by: usize| Block {
         batch: first_batch + block.batch,
         lines: block.lines.start + by..block.lines.end + by,
@@ -117,8 +115,8 @@ pub fn before_activation(
     let addresses = || {
         let batches = first_batch..first_batch + batches;
         [
-            Addresses::of_view(data.tensor(a), &a.desc, batches.clone(), top..top + height),
-            Addresses::of_view(data.tensor(b), &columns, batches, leftmost..leftmost + width),
+            Addresses::of_factor(data, &factors[0], batches.clone(), top..top + height),
+            Addresses::of_factor(data, &factors[1], batches, leftmost..leftmost + width),
         ]
     };
     product.compute_on(calculator, addresses, settings, |tile| {

@@ -18,37 +18,37 @@ KERNEL void normalise(Rows rows, Axes row_shape, Axes column_shape,
                       work_t eps, GLOBAL Summary* summaries) {
     SHARED work_t scratch[THREADS];
     Share share = own_share(rows);
-    GLOBAL Summary* parts = summaries + share.row * rows.parts;
-    work_t values[HELD];
-    LOAD_HELD(X, values, share, x + offset_of(row_shape, x_rows, share.row), column_shape, x_columns);
-    work_t length = STAGE == SUMMARISE_PARTS ? length_of_part(rows, share.part) : (work_t)rows.length;
+    OPEN_PARTS(Summary, summaries);
+    x += offset_of(row_shape, x_rows, share.row);
+    HOLD(X, words, x, x_columns);
 
-    work_t mean = 0, squares = 0;
-    if (CENTRED) {
-        if (STAGE == FINISH_PARTS) {
-            EACH_PART(part, rows) mean += parts[part].mean * length_of_part(rows, part);
-        } else {
-            EACH_HELD(i, share) mean += values[i];
+    Summary own = {0, 0};
+    if (STAGE != FINISH_PARTS) {
+        if (CENTRED) {
+            EACH_HELD(i, share) own.mean += VALUE(X, words, i);
+            END_PASS(X, words);
+            own.mean = sum_across(own.mean, LANES, scratch) / length_of_part(rows, share.part);
         }
-        mean = sum_across(mean, LANES, scratch) / length;
-        EACH_HELD(i, share) values[i] -= mean;
+        EACH_HELD(i, share) own.squares += (VALUE(X, words, i) - own.mean) * (VALUE(X, words, i) - own.mean);
+        END_PASS(X, words);
+        own.squares = sum_across(own.squares, LANES, scratch);
     }
-    if (STAGE == FINISH_PARTS) {
-        EACH_PART(part, rows) {
-            work_t apart = parts[part].mean - mean;
+    PUBLISH(own);
+
+    work_t mean = own.mean, squares = own.squares;
+    if (MERGES_PARTS) {
+        mean = squares = 0;
+        if (CENTRED) {
+            EACH_PART(part) mean += parts[part].mean * length_of_part(rows, part);
+            mean = OF_ALL_PARTS(COMBINE_SUM, mean) / (work_t)rows.length;
+        }
+        EACH_PART(part) {
+            const work_t apart = CENTRED ? parts[part].mean - mean : 0;
             squares += parts[part].squares + apart * apart * length_of_part(rows, part);
         }
-    } else {
-        EACH_HELD(i, share) squares += values[i] * values[i];
+        squares = OF_ALL_PARTS(COMBINE_SUM, squares);
     }
-    squares = sum_across(squares, LANES, scratch);
-
-    if (STAGE == SUMMARISE_PARTS) {
-        Summary summary = {mean, squares};
-        if (thread_index() == 0 && share.remaining > 0) parts[share.part] = summary;
-        return;
-    }
-    work_t inverse_deviation = rsqrt(squares * quick_reciprocal(length) + eps);
+    work_t inverse_deviation = rsqrt(squares * quick_reciprocal((work_t)rows.length) + eps);
     if (share.first_column == 0 && share.remaining > 0) {
         if (HAS_MEAN) STORE(MEAN, means, offset_of(row_shape, moment_rows, share.row), mean);
         if (HAS_INVERSE) STORE(INVERSE, inverses, offset_of(row_shape, moment_rows, share.row), inverse_deviation);
@@ -59,7 +59,7 @@ KERNEL void normalise(Rows rows, Axes row_shape, Axes column_shape,
         if (HAS_SCALE) LOAD_VECTOR(SCALE, VECTOR, scales, scale + chunk_offset(share, chunk, column_shape, scale_columns));
         if (HAS_BIAS) LOAD_VECTOR(BIAS, VECTOR, biases, bias + chunk_offset(share, chunk, column_shape, bias_columns));
         UNROLL for (i32 lane = 0; lane < VECTOR; lane++) {
-            results[lane] = values[chunk * VECTOR + lane] * inverse_deviation;
+            results[lane] = (VALUE(X, words, chunk * VECTOR + lane) - mean) * inverse_deviation;
             if (HAS_SCALE) results[lane] *= scales[lane];
             if (HAS_BIAS) results[lane] += biases[lane];
         }

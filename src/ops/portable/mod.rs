@@ -6,7 +6,7 @@ mod views;
 
 pub use builder::{Builder, threads};
 pub use numbering::{NUMBERING, steps};
-pub use views::{fits_vectors, in_memory_order, starts_vectors};
+pub use views::{fits_vectors, in_memory_order, merged_together, starts_vectors};
 
 /// A source file of a kernel.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::tensor::TensorDesc;
 
 /// The same elements in the same logical order on as few axes as suit every view, at least one.
-fn merged_together(views: &[TensorDesc]) -> Vec<TensorDesc> {
+pub fn merged_together(views: &[TensorDesc]) -> Vec<TensorDesc> {
     let shape = &views[0].shape;
     let mut merged: Vec<_> =
         views.iter().map(|view| TensorDesc::packed(view.dtype, &[1])).collect();

@@ -8,11 +8,15 @@ use super::{Line, Product, TILE, Tile};
 use crate::kernel::{Arg, Limits};
 use crate::ops::calculator::ROUND_LENGTH;
 use crate::ops::portable::{self, Builder, source};
-use crate::ops::{Calculator, Round};
+use crate::ops::{Calculator, Data, Round};
+use crate::primitive::{Operand, ScaledFactor};
 use crate::tensor::{DType, HostTensor, TensorDesc};
 
 /// In `places`, for an element that is padding. It makes the whole offset negative.
 pub const ABSENT: i64 = -(1 << 60);
+
+/// The kernel's tensors, in the order of its buffers.
+const PARTS: [&str; 6] = ["LEFT", "LEFT_SCALE", "LEFT_ZERO", "RIGHT", "RIGHT_SCALE", "RIGHT_ZERO"];
 
 /// Where a factor's elements lie: an element's offset is its batch's, line's and term's added up.
 ///
@@ -25,32 +29,57 @@ pub struct Addresses<'a> {
     pub lines: Vec<i64>,
     pub terms: Vec<i64>,
     pub places: Vec<i64>,
+    /// An element stands for (value − zero)·scale. These have the same batches, lines and terms.
+    pub scale_and_zero: [Option<Box<Addresses<'a>>>; 2],
 }
 
 impl<'a> Addresses<'a> {
-    /// Some batches and lines of a view of shape `[…, lines, terms]`, with only the bytes that they span.
-    pub fn of_view(
-        tensor: &'a HostTensor,
-        view: &TensorDesc,
+    /// Some batches and lines of a factor.
+    pub fn of_factor(
+        data: &'a Data,
+        factor: &ScaledFactor,
         batches: Range<usize>,
         lines: Range<usize>,
     ) -> Self {
-        let [height, terms] = *view.shape.last_chunk().expect("a factor has two axes");
+        let of = |operand: &Operand, block| {
+            let spans = [batches.clone(), lines.clone(), 0..factor.sizes()[1]];
+            Self::of_view(data.tensor(operand), &operand.desc, block, spans)
+        };
+        let of_blocks = |part: &Option<Operand>| Some(Box::new(of(part.as_ref()?, factor.block)));
+        let scale_and_zero = [&factor.scale, &factor.zero].map(of_blocks);
+        Self { scale_and_zero, ..of(&factor.values, [1, 1]) }
+    }
+
+    /// The view has an element for each block of lines and terms. Only the bytes that the spans need are kept.
+    fn of_view(
+        tensor: &'a HostTensor,
+        view: &TensorDesc,
+        block: [usize; 2],
+        [batches, lines, terms]: [Range<usize>; 3],
+    ) -> Self {
+        let [height, width] = *view.shape.last_chunk().expect("a factor has two axes");
         let [line_stride, term_stride] = *view.strides.last_chunk().expect("as above");
-        let start = |batch| view.offset_of(batch * height * terms) + lines.start * line_stride;
-        let starts: Vec<usize> = batches.map(start).collect();
-        let first = starts.iter().copied().min().unwrap_or(0);
-        let reach = (lines.len() - 1) * line_stride + (terms - 1) * term_stride;
+        let offsets = |span: Range<usize>, side: usize, stride: usize| -> Vec<i64> {
+            span.map(|at| (at / side * stride) as i64).collect()
+        };
+        let starts: Vec<usize> =
+            batches.map(|batch| view.offset_of(batch * height * width)).collect();
+        let lines = offsets(lines, block[0], line_stride);
+        let terms = offsets(terms, block[1], term_stride);
+        let lowest = starts.iter().min().map_or(0, |start| start + lines[0] as usize);
+        let reach = (lines[lines.len() - 1] + terms[terms.len() - 1]) as usize;
         let end = starts.iter().max().map_or(0, |last| last + reach + 1);
-        let spaced =
-            |count: usize, stride: usize| (0..count).map(|at| (at * stride) as i64).collect();
+        // A 4-bit type has two elements in a byte.
+        let first = lowest / 2 * 2;
+        let skipped = lines[0];
         Self {
-            bytes: &tensor.bytes[first * view.dtype.size()..end * view.dtype.size()],
+            bytes: &tensor.bytes[view.dtype.bytes_of(first)..view.dtype.bytes_of(end)],
             dtype: view.dtype,
-            batches: starts.iter().map(|start| (start - first) as i64).collect(),
-            lines: spaced(lines.len(), line_stride),
-            terms: spaced(terms, term_stride),
+            batches: starts.iter().map(|&start| start as i64 + skipped - first as i64).collect(),
+            lines: lines.iter().map(|offset| offset - skipped).collect(),
+            terms,
             places: Vec::new(),
+            scale_and_zero: [None, None],
         }
     }
 
@@ -84,21 +113,32 @@ impl Product<'_> {
         let [m, n, k] = self.sizes;
         let [height, width] = [m, n].map(|size| size.min(TILE));
         let mut tables = Vec::new();
-        let fields = [&left, &right].map(|factor| factor.append_to(&mut tables));
+        let parts: Vec<Option<&Addresses>> = [&left, &right]
+            .into_iter()
+            .flat_map(|factor| {
+                let [scale, zero] = factor.scale_and_zero.each_ref().map(Option::as_deref);
+                [Some(factor), scale, zero]
+            })
+            .collect();
+        let fields: Vec<_> = parts
+            .iter()
+            .map(|part| part.map_or(vec![0; 5], |it| it.append_to(&mut tables)))
+            .collect();
         let threads_across = 1usize << (portable::threads(limits).ilog2() / 2);
         let builder = |entry, first_tile: usize| {
-            (0..4)
-                .fold(Builder::new(entry, &[source!("sums.c")], DType::F64), |builder, buffer| {
-                    builder.arg(Arg::Buffer(buffer))
-                })
-                .element("LEFT", left.dtype)
-                .element("RIGHT", right.dtype)
+            let mut builder = Builder::new(entry, &[source!("sums.c")], DType::F64);
+            for (buffer, (name, part)) in PARTS.iter().zip(&parts).enumerate() {
+                let operand =
+                    part.map(|it| Operand { buffer, desc: TensorDesc::packed(it.dtype, &[]) });
+                builder = builder.packed(name, operand.as_ref()).fields(fields[buffer].clone());
+            }
+            builder
+                .arg(Arg::Buffer(PARTS.len()))
+                .arg(Arg::Buffer(PARTS.len() + 1))
                 .define("LEFT_FIELDS", left.fields())
                 .define("RIGHT_FIELDS", right.fields())
                 .define("TILE", TILE)
                 .define("ACROSS", threads_across)
-                .fields(fields[0].clone())
-                .fields(fields[1].clone())
                 .fields([self.batches, m, n, k, first_tile])
         };
         let threads = threads_across * threads_across;
@@ -116,7 +156,8 @@ impl Product<'_> {
         }));
 
         let mut lines = Vec::new();
-        let inputs = [left.bytes, right.bytes, bytemuck::cast_slice(&tables)];
+        let bytes = parts.iter().map(|part| part.map_or(&[][..], |part| part.bytes));
+        let inputs: Vec<&[u8]> = bytes.chain([bytemuck::cast_slice(&tables)]).collect();
         calculator.run(&inputs, &rounds, &mut |round, results| {
             if round == 0 {
                 lines = results.chunks(2).map(|line| Line::new(line[0], line[1], k)).collect();

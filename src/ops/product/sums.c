@@ -9,9 +9,10 @@ typedef struct {
     i64 batches, m, n, k, first_tile;
 } Sizes;
 
-#define ARGUMENTS                                                                                  \
-    GLOBAL const STORED(LEFT)* lefts, GLOBAL const STORED(RIGHT)* rights, GLOBAL const i64* tables, \
-        GLOBAL work_t* out, Factor left, Factor right, Sizes sizes
+#define PARTS_OF(T, name)                                                                                            \
+    GLOBAL const STORED(T)* name##_values, Factor name, GLOBAL const STORED(T##_SCALE)* name##_scales, Factor name##_scale, \
+        GLOBAL const STORED(T##_ZERO)* name##_zeros, Factor name##_zero
+#define ARGUMENTS PARTS_OF(LEFT, left), PARTS_OF(RIGHT, right), GLOBAL const i64* tables, GLOBAL work_t* out, Sizes sizes
 
 // Negative for padding.
 FUNCTION i64 locate(GLOBAL const i64* tables, Factor factor, i32 fields, i64 batch, i64 line, i64 term) {
@@ -22,14 +23,18 @@ FUNCTION i64 locate(GLOBAL const i64* tables, Factor factor, i32 fields, i64 bat
     return offset;
 }
 
-#define ELEMENT(T, name)                                                                                   \
-    FUNCTION work_t name(GLOBAL const STORED(T)* values, GLOBAL const i64* tables, Factor factor, i64 batch, \
-                         i64 line, i64 term) {                                                             \
-        i64 offset = locate(tables, factor, JOIN(T, _FIELDS), batch, line, term);                          \
-        return offset < 0 ? 0.0 : LOAD(T, values, offset);                                                 \
+#define ELEMENT(T, name)                                                                                          \
+    FUNCTION work_t name(PARTS_OF(T, own), GLOBAL const i64* tables, i64 batch, i64 line, i64 term) {             \
+        i64 offset = locate(tables, own, T##_FIELDS, batch, line, term);                                          \
+        work_t value = offset < 0 ? 0.0 : LOAD_PACKED(T, own_values, offset);                                     \
+        if (HAS_##T##_ZERO) value -= LOAD_PACKED(T##_ZERO, own_zeros, locate(tables, own_zero, 1, batch, line, term));    \
+        if (HAS_##T##_SCALE) value *= LOAD_PACKED(T##_SCALE, own_scales, locate(tables, own_scale, 1, batch, line, term)); \
+        return value;                                                                                             \
     }
 ELEMENT(LEFT, left_element)
 ELEMENT(RIGHT, right_element)
+#define ELEMENT_OF(name, line, term) \
+    name##_element(name##_values, name, name##_scales, name##_scale, name##_zeros, name##_zero, tables, batch, line, term)
 
 // For each batch, each row and then each column: its sum of fourth powers, and its first element.
 KERNEL void describe_lines(ARGUMENTS) {
@@ -37,8 +42,8 @@ KERNEL void describe_lines(ARGUMENTS) {
     if (batch >= sizes.batches) return;
     work_t total = 0, value = 0;
     for (i64 term = sizes.k - 1; term >= 0; term--) {
-        value = line < sizes.m ? left_element(lefts, tables, left, batch, line, term)
-                               : right_element(rights, tables, right, batch, line - sizes.m, term);
+        value = line < sizes.m ? ELEMENT_OF(left, line, term)
+                               : ELEMENT_OF(right, line - sizes.m, term);
         total += (value * value) * (value * value);
     }
     out[2 * index] = total;
@@ -70,10 +75,10 @@ KERNEL void sum_tiles(ARGUMENTS) {
             i32 i = done + thread_index();
             i32 line = left.is_by_line ? i / DEPTH : i % SIDE, term = left.is_by_line ? i % DEPTH : i / SIDE;
             a[term * PITCH + line] = first_row + line < sizes.m && first + term < terms
-                ? left_element(lefts, tables, left, batch, first_row + line, first + term) : 0.0;
+                ? ELEMENT_OF(left, first_row + line, first + term) : 0.0;
             line = right.is_by_line ? i / DEPTH : i % SIDE, term = right.is_by_line ? i % DEPTH : i / SIDE;
             b[term * PITCH + line] = first_column + line < sizes.n && first + term < terms
-                ? right_element(rights, tables, right, batch, first_column + line, first + term) : 0.0;
+                ? ELEMENT_OF(right, first_column + line, first + term) : 0.0;
         }
         BARRIER();
         for (i32 term = 0; term < DEPTH; term++) {

@@ -1,14 +1,16 @@
 //! Spreads rows over threads and blocks, as rows.h expects.
 
-use crate::kernel::{Arg, Kernels, Limits};
+use crate::kernel::{Arg, Family, Kernels, Limits};
 use crate::ops::portable::{self, Builder, File, REDUCTIONS, VECTOR_BYTES, source};
 use crate::primitive::Operand;
 use crate::tensor::TensorDesc;
 
-/// The most values that a thread keeps in registers.
-const HELD: usize = 32;
+/// The most vectors that a thread keeps in registers, and the most single values.
+const HELD: [usize; 2] = [8, 32];
 /// The widest block: a multiprocessor still holds two, so that one loads while the other computes.
 const LANES: usize = 512;
+/// The most blocks that every GPU with clusters takes in one.
+const CLUSTER: usize = 8;
 /// The `work_t` values that a part's summary may have.
 const SUMMARY: usize = 2;
 
@@ -78,13 +80,15 @@ impl Geometry {
 
     /// Adds the last argument, the parts' summaries, which are the buffer numbered `scratch`.
     pub fn kernels(&self, builder: Builder, scratch: usize, limits: &Limits) -> Kernels {
-        let Spread { vector, chunks, lanes, parts } = self.spread(limits);
+        let Spread { vector, chunks, lanes, parts, is_cluster } = self.spread(limits);
         let rows = self.rows[0].elements();
         let threads = lanes.max(portable::threads(limits) / 2);
         let builder = builder
             .define("VECTOR", vector)
             .define("CHUNKS", chunks)
             .define("LANES", lanes)
+            .define("CLUSTER_BLOCKS", if is_cluster { parts } else { 0 })
+            .flag("KEEPS_POWERS", chunks * vector <= 40)
             .flag("FLAT_COLUMNS", self.columns[0].rank() == 1);
         let stage = |stage: &str, summaries: usize| {
             let builder = builder.clone().define("STAGE", stage).arg(Arg::Buffer(summaries));
@@ -92,6 +96,9 @@ impl Geometry {
         };
         if parts == 1 {
             return stage("WHOLE_ROWS", self.operands[0].buffer).into();
+        }
+        if is_cluster {
+            return stage("CLUSTER_OF_PARTS", self.operands[0].buffer).in_clusters(parts).into();
         }
         Kernels {
             kernels: vec![stage("SUMMARISE_PARTS", scratch), stage("FINISH_PARTS", scratch)],
@@ -112,29 +119,33 @@ impl Geometry {
 
     fn spread(&self, limits: &Limits) -> Spread {
         let vector = self.vector_width();
-        let vectors = self.columns[0].elements() / vector;
-        let usual_chunks = if vector > 1 { (HELD / vector).min(4) } else { 8 };
+        let vectors = (self.columns[0].elements() / vector).max(1);
+        let most_chunks = HELD[usize::from(vector == 1)];
+        let usual_chunks = if vector > 1 { 5 } else { 8 };
         let most_lanes = 1 << limits.block_threads.clamp(1, LANES).ilog2();
-        if vectors > most_lanes * (HELD / vector) {
+        let is_cluster = limits.family == Family::Hopper
+            && (most_lanes * usual_chunks + 1..=CLUSTER * most_lanes * most_chunks)
+                .contains(&vectors)
+            && self.rows[0].elements() < 1 << 18;
+        if !is_cluster && vectors > most_lanes * most_chunks {
             let lanes = portable::threads(limits);
-            return Spread {
-                vector,
-                chunks: usual_chunks,
-                lanes,
-                parts: vectors.div_ceil(lanes * usual_chunks),
-            };
+            let parts = vectors.div_ceil(lanes * usual_chunks);
+            return Spread { vector, chunks: usual_chunks, lanes, parts, is_cluster };
         }
+        let blocks = if is_cluster { vectors.div_ceil(256 * usual_chunks).min(CLUSTER) } else { 1 };
+        let own = vectors.div_ceil(blocks);
         let lanes = match self.columns[0].strides.last() {
             // Four lanes or more read whole sectors of a short row.
-            Some(1) => vectors.div_ceil(usual_chunks).max(vectors.min(4)),
+            Some(1) => own.div_ceil(usual_chunks).max(own.min(4)),
             // Here neighbours in memory belong to different rows, so a block should take many rows.
-            _ => vectors.div_ceil(HELD),
+            _ if !is_cluster => own.div_ceil(most_chunks),
+            _ => most_lanes,
         };
         let lanes = lanes.next_power_of_two().min(most_lanes);
-        let chunks = vectors.div_ceil(lanes).next_power_of_two();
+        let chunks = own.div_ceil(lanes);
         // Sizes that rule out vectors share fewer compilations.
-        let chunks = if vector > 1 { chunks } else { chunks.max(usual_chunks) };
-        Spread { vector, chunks, lanes, parts: 1 }
+        let chunks = if vector > 1 { chunks } else { chunks.next_power_of_two().max(usual_chunks) };
+        Spread { vector, chunks, lanes, parts: vectors.div_ceil(lanes * chunks), is_cluster }
     }
 }
 
@@ -143,4 +154,6 @@ struct Spread {
     chunks: usize,
     lanes: usize,
     parts: usize,
+    /// The parts of a row run together.
+    is_cluster: bool,
 }

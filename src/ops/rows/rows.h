@@ -1,8 +1,10 @@
 // For kernels that summarise each row and then rewrite it. LANES threads share a row, and each holds
 // CHUNKS vectors of it in registers, so that the row is read once. A row too long for that is cut into
-// parts: a first launch stores a summary of each part, and a second merges them and rewrites.
+// parts. The blocks of a cluster exchange their parts' summaries. Without one, a first launch stores the
+// summaries, and a second merges them and rewrites.
 
-enum { WHOLE_ROWS, SUMMARISE_PARTS, FINISH_PARTS };
+enum { WHOLE_ROWS, CLUSTER_OF_PARTS, SUMMARISE_PARTS, FINISH_PARTS };
+#define MERGES_PARTS (STAGE == CLUSTER_OF_PARTS || STAGE == FINISH_PARTS)
 
 #define PART (LANES * CHUNKS * VECTOR)
 #define HELD (CHUNKS * VECTOR)
@@ -20,6 +22,12 @@ typedef struct {
 
 FUNCTION Share own_share(Rows rows) {
     i64 group = block_index() * (THREADS / LANES) + (u32)thread_index() / LANES;
+#if CLUSTER_BLOCKS
+    CLUSTER_ARRIVE();
+    rows.parts = CLUSTER_BLOCKS;
+#endif
+    // The second launch starts with what the first has left in the cache.
+    if (STAGE == FINISH_PARTS && group < rows.count * rows.parts) group = rows.count * rows.parts - 1 - group;
     i64 row = STAGE == WHOLE_ROWS ? group : group / rows.parts;
     Share share;
     share.row = min(row, rows.count - 1);
@@ -36,8 +44,24 @@ FUNCTION Share own_share(Rows rows) {
 #define EACH_HELD(i, share) \
     EACH_CHUNK(chunk_, share) UNROLL for (i32 i = chunk_ * VECTOR; i < (chunk_ + 1) * VECTOR; i++)
 
-// Visits this thread's share of the summaries of its row.
-#define EACH_PART(part, rows) for (i64 part = thread_index(); part < (rows).parts; part += LANES)
+// OPEN_PARTS declares `parts`, the summaries of the row, and PUBLISH adds the block's own. EACH_PART visits
+// this thread's share of them, whose results OF_ALL_PARTS combines.
+#if CLUSTER_BLOCKS
+#define OPEN_PARTS(Type, summaries) SHARED Type parts[CLUSTER_BLOCKS]
+#define PUBLISH(summary)                                                                          \
+    CLUSTER_WAIT();                                                                               \
+    if (thread_index() < CLUSTER_BLOCKS) *IN_BLOCK(parts + share.part, thread_index()) = summary; \
+    CLUSTER_BARRIER()
+#define EACH_PART(part) UNROLL for (i32 part = 0; part < CLUSTER_BLOCKS; part++)
+#define OF_ALL_PARTS(how, value) (value)
+#else
+#define OPEN_PARTS(Type, summaries) GLOBAL Type* parts = summaries + share.row * rows.parts
+#define PUBLISH(summary)                                                                                   \
+    if (STAGE == SUMMARISE_PARTS && thread_index() == 0 && share.remaining > 0) parts[share.part] = summary; \
+    if (STAGE == SUMMARISE_PARTS) return
+#define EACH_PART(part) for (i64 part = thread_index(); part < rows.parts; part += LANES)
+#define OF_ALL_PARTS(how, value) combine_across(how, value, LANES, scratch)
+#endif
 
 // The offset of a chunk from the start of its row.
 FUNCTION i64 chunk_offset(Share share, i32 chunk, Axes column_shape, Axes column_strides) {
@@ -46,11 +70,15 @@ FUNCTION i64 chunk_offset(Share share, i32 chunk, Axes column_shape, Axes column
     return VECTOR > 1 ? column : column * column_strides.of[0];
 }
 
-#define LOAD_HELD(T, values, share, row_start, column_shape, column_strides)                           \
-    do {                                                                                               \
-        GLOBAL const STORED(T)* start_ = row_start;                                                    \
-        u32 held_[CHUNKS][WORDS(T, VECTOR)] = {{0}};                                                   \
-        EACH_CHUNK(chunk, share)                                                                       \
-            READ_WORDS(T, VECTOR, held_[chunk], start_ + chunk_offset(share, chunk, column_shape, column_strides)); \
-        UNROLL for (i32 i = 0; i < HELD; i++) (values)[i] = DECODE(T, LANE(T, held_[i / VECTOR], i % VECTOR)); \
-    } while (0)
+// Declares `words`, which hold a thread's share as it is stored.
+#define HOLD(T, words, row_start, column_strides)  \
+    u32 words[CHUNKS][WORDS(T, VECTOR)] = {{0}};   \
+    EACH_CHUNK(chunk, share) READ_WORDS(T, VECTOR, words[chunk], (row_start) + chunk_offset(share, chunk, column_shape, column_strides))
+#define VALUE(T, words, i) DECODE(T, LANE(T, words[(i) / VECTOR], (i) % VECTOR))
+
+// Decoding the words again for each pass takes fewer registers, so more rows are on their way at once.
+#ifdef KEEP_PACKED
+#define END_PASS(T, words) UNROLL for (i32 i_ = 0; i_ < CHUNKS * WORDS(T, VECTOR); i_++) KEEP_PACKED(words[i_ / WORDS(T, VECTOR)][i_ % WORDS(T, VECTOR)])
+#else
+#define END_PASS(T, words)
+#endif

@@ -15,38 +15,40 @@ KERNEL void softmax(Rows rows, Axes row_shape, Axes column_shape,
                     GLOBAL Summary* summaries) {
     SHARED work_t scratch[THREADS];
     Share share = own_share(rows);
-    GLOBAL Summary* parts = summaries + share.row * rows.parts;
-    work_t values[HELD];
-    LOAD_HELD(X, values, share, x + offset_of(row_shape, x_rows, share.row), column_shape, x_columns);
+    OPEN_PARTS(Summary, summaries);
+    x += offset_of(row_shape, x_rows, share.row);
+    HOLD(X, words, x, x_columns);
 
-    work_t largest = -INFINITE, sum = 0;
-    if (STAGE == FINISH_PARTS) {
-        EACH_PART(part, rows) largest = fmax(largest, parts[part].largest);
-    } else {
-        EACH_HELD(i, share) largest = fmax(largest, values[i]);
+    Summary own = {-INFINITE, 0};
+    work_t powers[HELD];
+    if (STAGE != FINISH_PARTS) {
+        EACH_HELD(i, share) own.largest = fmax(own.largest, VALUE(X, words, i));
+        END_PASS(X, words);
+        own.largest = max_across(own.largest, LANES, scratch);
+        EACH_HELD(i, share) own.sum += powers[i] = quick_exp(VALUE(X, words, i) - shift_for(own.largest));
+        if (!KEEPS_POWERS || LOGARITHM) END_PASS(X, words);
+        own.sum = sum_across(own.sum, LANES, scratch);
     }
-    largest = max_across(largest, LANES, scratch);
+    PUBLISH(own);
 
-    work_t shift = shift_for(largest);
-    EACH_HELD(i, share) {
-        work_t power = quick_exp(values[i] - shift);
-        values[i] = LOGARITHM ? values[i] - shift : power;
-        if (STAGE != FINISH_PARTS) sum += power;
+    Summary whole = own;
+    if (MERGES_PARTS) {
+        EACH_PART(part) whole.largest = fmax(whole.largest, parts[part].largest);
+        whole.largest = OF_ALL_PARTS(COMBINE_MAX, whole.largest), whole.sum = 0;
+        EACH_PART(part) whole.sum += parts[part].sum * quick_exp(parts[part].largest - shift_for(whole.largest));
+        whole.sum = OF_ALL_PARTS(COMBINE_SUM, whole.sum);
     }
-    if (STAGE == FINISH_PARTS) {
-        EACH_PART(part, rows) sum += parts[part].sum * quick_exp(parts[part].largest - shift);
-    }
-    sum = sum_across(sum, LANES, scratch);
-
-    if (STAGE == SUMMARISE_PARTS) {
-        Summary summary = {largest, sum};
-        if (thread_index() == 0 && share.remaining > 0) parts[share.part] = summary;
-        return;
-    }
-    work_t correction = LOGARITHM ? log(sum) : quick_reciprocal(sum);
-    EACH_HELD(i, share) values[i] = LOGARITHM ? values[i] - correction : values[i] * correction;
+    const work_t shift = shift_for(whole.largest);
+    work_t correction = LOGARITHM ? log(whole.sum) : quick_reciprocal(whole.sum);
+    const bool has_powers = KEEPS_POWERS && !LOGARITHM && STAGE != FINISH_PARTS;
+    if (has_powers && MERGES_PARTS) correction *= quick_exp(own.largest - shift);
     out += offset_of(row_shape, out_rows, share.row);
     EACH_CHUNK(chunk, share) {
-        STORE_VECTOR(OUT, VECTOR, out + chunk_offset(share, chunk, column_shape, out_columns), values + chunk * VECTOR);
+        work_t results[VECTOR];
+        UNROLL for (i32 lane = 0; lane < VECTOR; lane++) {
+            const work_t value = VALUE(X, words, chunk * VECTOR + lane) - shift;
+            results[lane] = LOGARITHM ? value - correction : (has_powers ? powers[chunk * VECTOR + lane] : quick_exp(value)) * correction;
+        }
+        STORE_VECTOR(OUT, VECTOR, out + chunk_offset(share, chunk, column_shape, out_columns), results);
     }
 }

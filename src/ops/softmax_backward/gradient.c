@@ -7,28 +7,32 @@ KERNEL void softmax_backward(Rows rows, Axes row_shape, Axes column_shape,
                              GLOBAL work_t* sums) {
     SHARED work_t scratch[THREADS];
     Share share = own_share(rows);
-    GLOBAL work_t* parts = sums + share.row * rows.parts;
-    work_t outputs[HELD], gradients[HELD];
-    LOAD_HELD(X, outputs, share, y + offset_of(row_shape, y_rows, share.row), column_shape, y_columns);
-    LOAD_HELD(DY, gradients, share, dy + offset_of(row_shape, dy_rows, share.row), column_shape, dy_columns);
+    OPEN_PARTS(work_t, sums);
+    y += offset_of(row_shape, y_rows, share.row), dy += offset_of(row_shape, dy_rows, share.row);
+    HOLD(X, outputs, y, y_columns);
+    HOLD(DY, gradients, dy, dy_columns);
 
     work_t sum = 0;
-    if (STAGE == FINISH_PARTS) {
-        EACH_PART(part, rows) sum += parts[part];
-    } else {
-        EACH_HELD(i, share) sum += LOGARITHM ? gradients[i] : gradients[i] * outputs[i];
+    if (STAGE != FINISH_PARTS) {
+        EACH_HELD(i, share) sum += VALUE(DY, gradients, i) * (LOGARITHM ? 1 : VALUE(X, outputs, i));
+        END_PASS(X, outputs);
+        END_PASS(DY, gradients);
+        sum = sum_across(sum, LANES, scratch);
     }
-    sum = sum_across(sum, LANES, scratch);
+    PUBLISH(sum);
 
-    if (STAGE == SUMMARISE_PARTS) {
-        if (thread_index() == 0 && share.remaining > 0) parts[share.part] = sum;
-        return;
-    }
-    EACH_HELD(i, share) {
-        gradients[i] = LOGARITHM ? gradients[i] - quick_exp(outputs[i]) * sum : outputs[i] * (gradients[i] - sum);
+    if (MERGES_PARTS) {
+        sum = 0;
+        EACH_PART(part) sum += parts[part];
+        sum = OF_ALL_PARTS(COMBINE_SUM, sum);
     }
     out += offset_of(row_shape, out_rows, share.row);
     EACH_CHUNK(chunk, share) {
-        STORE_VECTOR(OUT, VECTOR, out + chunk_offset(share, chunk, column_shape, out_columns), gradients + chunk * VECTOR);
+        work_t results[VECTOR];
+        UNROLL for (i32 lane = 0; lane < VECTOR; lane++) {
+            const work_t output = VALUE(X, outputs, chunk * VECTOR + lane), gradient = VALUE(DY, gradients, chunk * VECTOR + lane);
+            results[lane] = LOGARITHM ? gradient - quick_exp(output) * sum : output * (gradient - sum);
+        }
+        STORE_VECTOR(OUT, VECTOR, out + chunk_offset(share, chunk, column_shape, out_columns), results);
     }
 }

@@ -7,6 +7,7 @@ mod movement;
 pub mod random_images;
 mod random_products;
 mod serving;
+mod tensor_cores;
 
 use serde_json::json;
 

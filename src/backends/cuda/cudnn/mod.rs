@@ -87,6 +87,15 @@ impl Library for Cudnn {
         }
     }
 
+    fn is_slower_than_builtin(&self, primitive: &Primitive) -> bool {
+        use Primitive::*;
+        match primitive {
+            Map(_) | Softmax(_) | SoftmaxBackward(_) | Norm(_) | NormWithMoments(_) => true,
+            Conv(conv) => conv.is_depthwise_layer(),
+            _ => false,
+        }
+    }
+
     fn prepare(&self, request: &Request) -> Result<Prepared> {
         let session = self.session()?;
         if let Some(sizes) = releases::Sizes::of(request.primitive) {

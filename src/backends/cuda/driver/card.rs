@@ -9,6 +9,7 @@ use super::Driver;
 use super::api::Status;
 use crate::backends::gpu::Properties;
 use crate::backends::{Error, Result};
+use crate::kernel::Family;
 use crate::record::DeviceInfo;
 
 pub struct Card {
@@ -46,9 +47,9 @@ impl Card {
             unsafe { (api.cuDeviceGetAttribute)(&mut value, attribute, device) };
             value as usize
         };
-        let properties = properties(attribute);
         let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
         let capability = major * 10 + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+        let properties = properties(capability, attribute);
         let hertz = |clock| attribute(clock) as f64 * 1e3;
         let bus_bytes = attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) as f64 / 8.0;
         // Memory moves data on both edges of its clock.
@@ -78,7 +79,7 @@ impl Card {
     }
 }
 
-fn properties(attribute: impl Fn(CUdevice_attribute) -> usize) -> Properties {
+fn properties(capability: usize, attribute: impl Fn(CUdevice_attribute) -> usize) -> Properties {
     let block = [
         CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X,
         CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
@@ -99,6 +100,7 @@ fn properties(attribute: impl Fn(CUdevice_attribute) -> usize) -> Properties {
         most_shared_bytes: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
         axis_threads: usize::MAX,
         has_clusters: attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0,
+        family: Family::of_capability(capability as u32),
         can_evict_instructions: false,
     }
 }

@@ -14,7 +14,7 @@ use crate::backends::discovery::{SharedLibrary, library_info};
 use crate::backends::gpu::rtc::Job;
 use crate::backends::gpu::{Binary, probe, translation_unit};
 use crate::backends::{Error, Result};
-use crate::kernel::Code;
+use crate::kernel::{Code, Family};
 use crate::record::LibraryInfo;
 use api::Nvrtc;
 
@@ -25,6 +25,7 @@ pub struct Compiler {
     nvrtc: Nvrtc,
     /// `sm_90a`, say.
     pub architecture: String,
+    capability: u32,
     include_folders: Vec<PathBuf>,
     /// Tells this build of NVRTC, with its headers, from any other.
     identity: String,
@@ -95,10 +96,15 @@ impl Compiler {
         Ok(Self {
             identity: format!("nvrtc {identity:?}"),
             architecture,
+            capability,
             include_folders,
             nvrtc,
             cache: Cache::of_user(),
         })
+    }
+
+    pub fn family(&self) -> Family {
+        Family::of_capability(self.capability)
     }
 
     /// The compiler and its target, for a heading.

@@ -6,6 +6,7 @@ use super::Hip;
 use super::api::hipDeviceProp_tR0600;
 use crate::backends::gpu::Properties;
 use crate::backends::{Error, Result};
+use crate::kernel::Family;
 use crate::record::DeviceInfo;
 
 pub struct Card {
@@ -43,6 +44,7 @@ impl Card {
             most_shared_bytes: told.sharedMemPerBlock,
             axis_threads: u32::MAX as usize,
             has_clusters: false,
+            family: Family::Other,
             can_evict_instructions: true,
         };
         // The memory's clock gives no peak: how much moves in a cycle depends on its kind.
