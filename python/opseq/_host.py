@@ -99,11 +99,15 @@ class Host:
             request, self.arrays("torch"), self.frameworks, self.sources, self.problem(request)
         )
 
-    def reference(self, request: Request) -> dict[str, bool | None]:
+    def reference(self, request: Request) -> dict[str, object]:
         on_host = Torch("cpu", 0)
         assert self.referee, "the line above has found PyTorch"
         try:
-            on_device = self.arrays("torch")
+            on_device = None if self.backend == "opencl" else Torch(self.backend, self.ordinal)
         except Failure:
             on_device = None
         return self.referee.derive(request, on_host, on_device, self.problem(request))
+
+    def release_reference(self) -> None:
+        assert self.referee, "a reference has been derived"
+        self.referee.release()

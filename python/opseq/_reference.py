@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from . import _noise
-from ._arrays import Array, Arrays, Torch, as_stored
+from ._arrays import Array, Torch, as_stored
 from ._failures import Failure, explain
 from ._function import Request
 from ._parameters import of_function, value_of
@@ -30,6 +30,8 @@ class Referee:
     def __init__(self, frameworks: Frameworks, sources: Sources) -> None:
         self.frameworks = frameworks
         self.sources = sources
+        # For each output, each element's value and noise side by side. The worker reads them from here.
+        self.expected: list[Tensor] = []
         owners = (torch, torch.nn.functional, Tensor)
         self.originals = [(owner, dict(vars(owner))) for owner in owners]
         self.originals[2] = (Tensor, {**vars(Tensor.__base__), **vars(Tensor)})
@@ -46,15 +48,16 @@ class Referee:
             yield
 
     def derive(
-        self, request: Request, on_host: Torch, on_device: Arrays | None, problem: Problem | None
-    ) -> dict[str, bool | None]:
-        """Writes each output's values and noise."""
+        self, request: Request, on_host: Torch, on_device: Torch | None, problem: Problem | None
+    ) -> dict[str, object]:
+        """Says where each output's values and noise lie, until `release`."""
         code = request["function"]
         arrays = on_device or on_host
         addresses = request["on_device" if on_device else "on_host"]
         tensors = request["step"]["inputs"]
         outputs = request["step"]["outputs"]
         self.frameworks.apply(Settings(request["stream"], None, allows_tf32=False))
+        device = arrays.device
         is_tolerated = None
         with self.unpatched():
             function = problem.reference(False) if problem else of_function(code, self.sources)
@@ -66,21 +69,26 @@ class Referee:
                 on_host,
             )
             results = derivation.results(code["parameters"]["allows_tf32"], request["is_hard"])
-            for address, pair in zip(request["results"], results or [], strict=False):
-                count = pair[0].numel()
-                both = {"dtype": "f64", "shape": [2, count], "strides": [count, 1]}
-                for target, source in zip(on_host.view(both, address), pair, strict=True):
-                    target.copy_(source.reshape(-1))
+            self.expected = [
+                torch.stack(pair, -1).to(device).contiguous() for pair in results or []
+            ]
+            addresses = [on_host.address(each) for each in self.expected]
             if problem and request["solution_outputs"]:
                 places = zip(outputs, request["solution_outputs"], derivation.own, strict=True)
                 is_tolerated = all(
                     problem.tolerates(on_host.view(output, address).to(own), own)
                     for output, address, own in places
                 )
-        if request["stream"] and on_device and torch.cuda.memory_reserved() > MOST_CACHED_BYTES:
-            del derivation
+        return {
+            "addresses": None if results is None else addresses,
+            "is_on_device": on_device is not None,
+            "is_tolerated": is_tolerated,
+        }
+
+    def release(self) -> None:
+        self.expected = []
+        if torch.cuda.is_initialized() and torch.cuda.memory_reserved() > MOST_CACHED_BYTES:
             torch.cuda.empty_cache()
-        return {"is_fair": results is not None, "is_tolerated": is_tolerated}
 
 
 class Derivation:

@@ -1,6 +1,7 @@
 """Runs a user's source as a module, from the text that the run began with."""
 
 import ast
+import inspect
 import linecache
 import os
 import sys
@@ -107,6 +108,7 @@ def replacing(statement: ast.stmt, settings: dict[str, Any]) -> list[ast.stmt]:
 
 def is_from(folder: str, name: str) -> bool:
     top = name.partition(".")[0]
-    file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+    # Any ordinary look at a lazy module would load it.
+    file = str(inspect.getattr_static(sys.modules[name], "__file__", ""))
     is_there = file == os.path.join(folder, f"{top}.py") or file.startswith(f"{folder}/{top}/")
     return is_there and top != "opseq"

@@ -120,9 +120,7 @@ impl Memory {
         let largest = inputs.map(|buffer| buffer.desc.storage_bytes()).max();
         let keeps_all = bench.rule(&job.case).is_some() || bench.options.dump.is_some();
         let copies = if keeps_all { device } else { largest.unwrap_or(0) };
-        let [for_function, for_its_results] = python::memory_needed(&job.case);
-        let device = device.saturating_add(for_function);
-        let copies = copies.saturating_add(for_its_results);
+        let device = device.saturating_add(python::memory_needed(&job.case));
         let shares_host_memory = bench.id.backend == Backend::Cpu;
         Self {
             device,

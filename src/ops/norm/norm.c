@@ -9,6 +9,12 @@ typedef struct {
 
 FUNCTION work_t length_of_part(Rows rows, i64 part) { return (work_t)min(rows.length - part * PART, (i64)PART); }
 
+#define LOAD_PARAMETERS(chunk)                                                                                              \
+    do {                                                                                                                    \
+        if (HAS_SCALE) LOAD_VECTOR(SCALE, VECTOR, scales, scale + chunk_offset(share, chunk, column_shape, scale_columns)); \
+        if (HAS_BIAS) LOAD_VECTOR(BIAS, VECTOR, biases, bias + chunk_offset(share, chunk, column_shape, bias_columns));     \
+    } while (0)
+
 KERNEL void normalise(Rows rows, Axes row_shape, Axes column_shape,
                       GLOBAL const STORED(X)* RESTRICT x, Axes x_rows, Axes x_columns,
                       GLOBAL STORED(OUT)* RESTRICT out, Axes out_rows, Axes out_columns,
@@ -21,6 +27,9 @@ KERNEL void normalise(Rows rows, Axes row_shape, Axes column_shape,
     OPEN_PARTS(Summary, summaries);
     x += offset_of(row_shape, x_rows, share.row);
     HOLD(X, words, x, x_columns);
+    // A thread has one chunk where rows are few. The time is then that of its waits, so it asks for all at once.
+    work_t scales[VECTOR], biases[VECTOR];
+    if (CHUNKS == 1 && share.remaining > 0) LOAD_PARAMETERS(0);
 
     Summary own = {0, 0};
     if (STAGE != FINISH_PARTS) {
@@ -55,9 +64,8 @@ KERNEL void normalise(Rows rows, Axes row_shape, Axes column_shape,
     }
     out += offset_of(row_shape, out_rows, share.row);
     EACH_CHUNK(chunk, share) {
-        work_t scales[VECTOR], biases[VECTOR], results[VECTOR];
-        if (HAS_SCALE) LOAD_VECTOR(SCALE, VECTOR, scales, scale + chunk_offset(share, chunk, column_shape, scale_columns));
-        if (HAS_BIAS) LOAD_VECTOR(BIAS, VECTOR, biases, bias + chunk_offset(share, chunk, column_shape, bias_columns));
+        work_t results[VECTOR];
+        if (CHUNKS > 1) LOAD_PARAMETERS(chunk);
         UNROLL for (i32 lane = 0; lane < VECTOR; lane++) {
             results[lane] = (VALUE(X, words, chunk * VECTOR + lane) - mean) * inverse_deviation;
             if (HAS_SCALE) results[lane] *= scales[lane];

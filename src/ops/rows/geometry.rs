@@ -88,7 +88,6 @@ impl Geometry {
             .define("CHUNKS", chunks)
             .define("LANES", lanes)
             .define("CLUSTER_BLOCKS", if is_cluster { parts } else { 0 })
-            .flag("KEEPS_POWERS", chunks * vector <= 40)
             .flag("FLAT_COLUMNS", self.columns[0].rank() == 1);
         let stage = |stage: &str, summaries: usize| {
             let builder = builder.clone().define("STAGE", stage).arg(Arg::Buffer(summaries));
@@ -121,25 +120,29 @@ impl Geometry {
         let vector = self.vector_width();
         let vectors = (self.columns[0].elements() / vector).max(1);
         let most_chunks = HELD[usize::from(vector == 1)];
-        let usual_chunks = if vector > 1 { 5 } else { 8 };
+        let usual_chunks = if vector > 1 { 6 } else { 8 };
         let most_lanes = 1 << limits.block_threads.clamp(1, LANES).ilog2();
-        let is_cluster = limits.family == Family::Hopper
-            && (most_lanes * usual_chunks + 1..=CLUSTER * most_lanes * most_chunks)
-                .contains(&vectors)
-            && self.rows[0].elements() < 1 << 18;
-        if !is_cluster && vectors > most_lanes * most_chunks {
+        let rows = self.rows[0].elements();
+        let blocks = vectors.div_ceil(most_lanes * most_chunks);
+        let is_cluster =
+            limits.family == Family::Hopper && (2..=CLUSTER).contains(&blocks) && rows < 1 << 18;
+        if !is_cluster && blocks > 1 {
             let lanes = portable::threads(limits);
             let parts = vectors.div_ceil(lanes * usual_chunks);
             return Spread { vector, chunks: usual_chunks, lanes, parts, is_cluster };
         }
-        let blocks = if is_cluster { vectors.div_ceil(256 * usual_chunks).min(CLUSTER) } else { 1 };
-        let own = vectors.div_ceil(blocks);
+        let own = if is_cluster { vectors.div_ceil(CLUSTER) } else { vectors };
         let lanes = match self.columns[0].strides.last() {
+            // Small blocks wait less for each other. They fit if they hold `x` alone.
+            _ if is_cluster && vector > 1 && rows * CLUSTER > limits.processors => {
+                if self.columns.len() == 2 { 128 } else { 256 }
+            }
+            _ if is_cluster => most_lanes,
+            Some(1) if vector > 1 && rows * own <= 256 * limits.processors => own,
             // Four lanes or more read whole sectors of a short row.
             Some(1) => own.div_ceil(usual_chunks).max(own.min(4)),
             // Here neighbours in memory belong to different rows, so a block should take many rows.
-            _ if !is_cluster => own.div_ceil(most_chunks),
-            _ => most_lanes,
+            _ => own.div_ceil(most_chunks),
         };
         let lanes = lanes.next_power_of_two().min(most_lanes);
         let chunks = own.div_ceil(lanes);

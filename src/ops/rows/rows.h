@@ -7,7 +7,6 @@ enum { WHOLE_ROWS, CLUSTER_OF_PARTS, SUMMARISE_PARTS, FINISH_PARTS };
 #define MERGES_PARTS (STAGE == CLUSTER_OF_PARTS || STAGE == FINISH_PARTS)
 
 #define PART (LANES * CHUNKS * VECTOR)
-#define HELD (CHUNKS * VECTOR)
 
 typedef struct {
     i64 count, length, parts;

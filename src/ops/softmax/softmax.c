@@ -20,13 +20,12 @@ KERNEL void softmax(Rows rows, Axes row_shape, Axes column_shape,
     HOLD(X, words, x, x_columns);
 
     Summary own = {-INFINITE, 0};
-    work_t powers[HELD];
     if (STAGE != FINISH_PARTS) {
         EACH_HELD(i, share) own.largest = fmax(own.largest, VALUE(X, words, i));
         END_PASS(X, words);
         own.largest = max_across(own.largest, LANES, scratch);
-        EACH_HELD(i, share) own.sum += powers[i] = quick_exp(VALUE(X, words, i) - shift_for(own.largest));
-        if (!KEEPS_POWERS || LOGARITHM) END_PASS(X, words);
+        EACH_HELD(i, share) own.sum += quick_exp(VALUE(X, words, i) - shift_for(own.largest));
+        END_PASS(X, words);
         own.sum = sum_across(own.sum, LANES, scratch);
     }
     PUBLISH(own);
@@ -39,15 +38,13 @@ KERNEL void softmax(Rows rows, Axes row_shape, Axes column_shape,
         whole.sum = OF_ALL_PARTS(COMBINE_SUM, whole.sum);
     }
     const work_t shift = shift_for(whole.largest);
-    work_t correction = LOGARITHM ? log(whole.sum) : quick_reciprocal(whole.sum);
-    const bool has_powers = KEEPS_POWERS && !LOGARITHM && STAGE != FINISH_PARTS;
-    if (has_powers && MERGES_PARTS) correction *= quick_exp(own.largest - shift);
+    const work_t correction = LOGARITHM ? log(whole.sum) : quick_reciprocal(whole.sum);
     out += offset_of(row_shape, out_rows, share.row);
     EACH_CHUNK(chunk, share) {
         work_t results[VECTOR];
         UNROLL for (i32 lane = 0; lane < VECTOR; lane++) {
             const work_t value = VALUE(X, words, chunk * VECTOR + lane) - shift;
-            results[lane] = LOGARITHM ? value - correction : (has_powers ? powers[chunk * VECTOR + lane] : quick_exp(value)) * correction;
+            results[lane] = LOGARITHM ? value - correction : quick_exp(value) * correction;
         }
         STORE_VECTOR(OUT, VECTOR, out + chunk_offset(share, chunk, column_shape, out_columns), results);
     }

@@ -19,8 +19,8 @@ FUNCTION void wait_at(u32 barrier, i32 parity) {
 }
 
 // A position in a ring of COUNT slots in shared memory. Each has a barrier that says when it is full, and
-// one that says when all of the cluster's BLOCKS blocks are done with theirs.
-template <i32 COUNT, i32 SLOT_BYTES, i32 BLOCKS = 1>
+// one that says when all the warps are done with it.
+template <i32 COUNT, i32 SLOT_BYTES>
 struct Ring {
     u32 slots, barriers;
     i32 index = 0, parity = 0;
@@ -32,11 +32,11 @@ struct Ring {
         if (++index == COUNT) index = 0, parity ^= 1;
     }
 
-    // A barrier of the block or of the cluster must follow.
+    // A barrier of the block must follow.
     FUNCTION void initialise() const {
         if (threadIdx.x >= 2 * COUNT) return;
         asm volatile("mbarrier.init.shared::cta.b64 [%0], %1; fence.mbarrier_init.release.cluster;"
-                     ::"r"(barriers + 8 * threadIdx.x), "r"(threadIdx.x % 2 ? MULTIPLYING_WARPS * BLOCKS : 1) : "memory");
+                     ::"r"(barriers + 8 * threadIdx.x), "r"(threadIdx.x % 2 ? MULTIPLYING_WARPS : 1) : "memory");
     }
 
     // For the one thread that fetches.
@@ -49,21 +49,14 @@ struct Ring {
     FUNCTION void wait() const { wait_at(full(), parity); }
     FUNCTION void release() const {
         __syncwarp();
-        if (lane_index() >= BLOCKS) return;
-        if (BLOCKS == 1) asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(free()) : "memory");
-        else asm volatile("{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1; mbarrier.arrive.shared::cluster.b64 _, [remote]; }"
-                          ::"r"(free()), "r"(lane_index()) : "memory");
+        if (lane_index() == 0) asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(free()) : "memory");
     }
 };
 
-// Fetches one panel of a tensor with four axes, for this block or for the cluster's first BLOCKS. What lies
-// outside the tensor arrives as zeros.
-template <i32 BLOCKS = 1>
+// Fetches one panel of a tensor with four axes. What lies outside the tensor arrives as zeros.
 FUNCTION void fetch_panel(u32 to, u32 barrier, const TensorMap& map, i32 outermost, i32 matrix, i32 row, i32 column) {
-#define FETCH "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
-#define FETCHED ::"r"(to), "l"(&map), "r"(column), "r"(row), "r"(matrix), "r"(outermost), "r"(barrier), "h"((u16)((1 << BLOCKS) - 1)) : "memory"
-    if (BLOCKS == 1) asm volatile(FETCH " [%0], [%1, {%2, %3, %4, %5}], [%6];" FETCHED);
-    else asm volatile(FETCH ".multicast::cluster [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" FETCHED);
+    asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4, %5}], [%6];"
+                 ::"r"(to), "l"(&map), "r"(column), "r"(row), "r"(matrix), "r"(outermost), "r"(barrier) : "memory");
 }
 
 // Describes to wgmma the terms of its instruction number `part`, in a tile whose rows are lines or terms.

@@ -12,8 +12,6 @@ pub const HOPPER: File = source!("hopper.cuh");
 
 /// The width of a panel of a tile.
 pub const ROW_BYTES: usize = 128;
-/// What `tile_memory` may skip.
-const ALIGNMENT: usize = 1024;
 /// A pipelined kernel's barriers, and the staging of its results.
 const PIPELINE_BYTES: usize = 256 + 8 * 16 * ROW_BYTES;
 /// The kernels count in i32, and round sizes up to whole tiles.
@@ -32,12 +30,12 @@ pub fn is_copyable(view: &TensorDesc, axis: usize) -> bool {
 /// How many blocks with so many bytes of tiles fit one processor.
 pub fn resident_blocks(tile_bytes: usize, limits: &Limits) -> usize {
     // The driver keeps 1 KiB for each block, which the limit leaves out once.
-    (limits.most_shared_bytes + 1024) / (tile_bytes + ALIGNMENT + 1024)
+    (limits.most_shared_bytes + 1024) / (tile_bytes + 1024)
 }
 
 /// The bytes that a pipelined kernel has for its tiles.
 pub fn room_in_pipeline(limits: &Limits) -> usize {
-    limits.most_shared_bytes - ALIGNMENT - PIPELINE_BYTES
+    limits.most_shared_bytes - PIPELINE_BYTES
 }
 
 impl Builder {
@@ -64,7 +62,7 @@ impl Builder {
     /// Blocks that have so many bytes at `tile_memory()`.
     pub fn blocks_with_tiles(self, count: usize, warps: usize, tile_bytes: usize) -> Kernel {
         let kernel = self.blocks(count, 32 * warps);
-        Kernel { grid: [count, 1, 1], shared_bytes: tile_bytes + ALIGNMENT, ..kernel }
+        Kernel { grid: [count, 1, 1], shared_bytes: tile_bytes, ..kernel }
     }
 
     /// Blocks with one group of warps that fetches and two that multiply.

@@ -12,8 +12,8 @@ FUNCTION u32 shared_address(const void* pointer) { return __cvta_generic_to_shar
 
 // The swizzle repeats every 1024 bytes, so tiles start at a multiple of that.
 FUNCTION u8* tile_memory() {
-    extern __shared__ u8 dynamic_memory[];
-    return dynamic_memory + (-shared_address(dynamic_memory) & 1023);
+    extern __shared__ __align__(1024) u8 dynamic_memory[];
+    return dynamic_memory;
 }
 
 // A tile is a run of panels, each ROW_BYTES wide. This is where a row's piece of 16 bytes lies: eight
@@ -22,20 +22,20 @@ FUNCTION u32 place_of_piece(i32 height, u32 row, u32 piece) {
     return (piece / 8 * height + row) * ROW_BYTES + (piece % 8 ^ row % 8) * 16;
 }
 
-// Starts the block's copy of a tile, with ACROSS threads to a row. `start_of(row, turn)` is null for a row
-// that does not exist. Those, and whatever lies past `bytes` in the others, become zeros.
-template <i32 HEIGHT, i32 BYTES, i32 ACROSS, typename StartOf>
-FUNCTION void copy_tile(u8* tile, i32 bytes, StartOf start_of) {
-    constexpr i32 LANES = BYTES / 16 < ACROSS ? BYTES / 16 : ACROSS, DOWN = THREADS / LANES;
-    UNROLL for (i32 top = 0; top < HEIGHT; top += DOWN) {
-        const i32 row = top + threadIdx.x / LANES;
-        if (HEIGHT % DOWN != 0 && row >= HEIGHT) break;
-        const u8* start = (const u8*)start_of(row, top / DOWN);
-        UNROLL for (i32 first = 0; first < BYTES / 16; first += LANES) {
-            const i32 piece = first + threadIdx.x % LANES;
-            asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
-                         ::"r"(shared_address(tile) + place_of_piece(HEIGHT, row, piece)), "l"(start + 16 * piece),
-                         "r"(start && 16 * piece < bytes ? 16 : 0));
+// Starts the block's copy of a tile, with up to ACROSS threads to a row. A thread's rows lie at
+// `start_of(row, turn)`. Those that fail `exists(row)`, and whatever lies past `bytes` in the others, become zeros.
+template <i32 HEIGHT, i32 BYTES, i32 ACROSS, typename Exists, typename StartOf>
+FUNCTION void copy_tile(u8* tile, i32 bytes, Exists exists, StartOf start_of) {
+    constexpr u32 LANES = BYTES / 16 < ACROSS ? BYTES / 16 : ACROSS, DOWN = THREADS / LANES;
+    const u32 own_row = threadIdx.x / LANES, own_piece = threadIdx.x % LANES;
+    UNROLL for (u32 top = 0; top < HEIGHT; top += DOWN) {
+        if (HEIGHT % DOWN != 0 && top + own_row >= HEIGHT) break;
+        const u8* const start = (const u8*)start_of(top + own_row, top / DOWN) + 16 * own_piece;
+        const u32 to = shared_address(tile) + place_of_piece(HEIGHT, top % 8 + own_row, own_piece) + top / 8 * 8 * ROW_BYTES;
+        UNROLL for (u32 first = 0; first < BYTES / 16; first += LANES) {
+            const bool is_there = exists(top + own_row) & (i32)(16 * (first + own_piece)) < bytes;
+            asm volatile("{ .reg .pred absent; setp.eq.b32 absent, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, absent; }"
+                         ::"r"(to + first / 8 * HEIGHT * ROW_BYTES), "l"(start + 16 * first), "r"((i32)is_there));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::ops::Expected;
 use crate::record::SetVerdict;
-use crate::tensor::DType;
+use crate::tensor::TensorDesc;
 use crate::worker::trial::Trial;
 
 /// Of each output, so many elements are kept to be compared with those on other data.
@@ -12,8 +12,8 @@ const CLEAR_MOVE: f64 = 6.0;
 
 #[derive(Default)]
 pub struct Findings {
-    /// The digests of the first inputs, and a sample of each output on them.
-    first: Option<(Vec<u64>, Vec<Vec<Expected>>)>,
+    /// The digests of the first inputs, and a sample of the outputs on them.
+    first: Option<(Vec<u64>, Vec<Expected>)>,
     /// `None` until there have been other inputs.
     follows_input: Option<bool>,
     /// Whether the problem set's own rule has passed every launch.
@@ -21,23 +21,21 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// Each of `outputs` has its type, its values and their noise.
-    pub fn note_values(&mut self, digests: Vec<u64>, outputs: &[(DType, &[f64], &[f64])]) {
-        let sample = |&(dtype, values, noise): &(DType, &[f64], &[f64])| {
-            let pairs = values.iter().zip(noise).step_by((values.len() / MOST_KEPT) | 1);
-            let rounded = |(&value, noise): (&f64, &f64)| Expected {
-                value,
-                noise: noise.max(0.0) + dtype.roundoff() * value.abs() / CLEAR_MOVE,
-            };
-            Vec::from_iter(pairs.map(rounded))
-        };
-        let samples = Vec::from_iter(outputs.iter().map(sample));
+    /// Some of a piece of an output, which is pairs of value and noise.
+    pub fn sample(output: &TensorDesc, pairs: &[[f64; 2]]) -> impl Iterator<Item = Expected> {
+        let roundoff = output.dtype.roundoff();
+        pairs.iter().step_by((output.elements() / MOST_KEPT) | 1).map(move |&[value, noise]| {
+            Expected { value, noise: noise.max(0.0) + roundoff * value.abs() / CLEAR_MOVE }
+        })
+    }
+
+    pub fn note_values(&mut self, digests: Vec<u64>, samples: Vec<Expected>) {
         let Some((first_digests, first)) = &self.first else {
             self.first = Some((digests, samples));
             return;
         };
-        if *first_digests != digests && first.iter().any(|sample| !sample.is_empty()) {
-            let mut pairs = first.iter().flatten().zip(samples.iter().flatten());
+        if *first_digests != digests && !first.is_empty() {
+            let mut pairs = first.iter().zip(&samples);
             let has_moved = pairs.any(|(a, b)| (a.value - b.value).abs() > CLEAR_MOVE * a.noise);
             *self.follows_input.get_or_insert(false) |= has_moved;
         }

@@ -19,7 +19,7 @@ use crate::backends::gpu::Workspace;
 use crate::backends::gpu::dnn::conv::bias_gradient;
 use crate::backends::gpu::dnn::{batch_norm, or_else};
 use crate::backends::{Error, Library, Prepared, Request, Result};
-use crate::primitive::{MapFunction, Primitive};
+use crate::primitive::{Activation, MapFunction, Operand, Primitive};
 use crate::record::LibraryInfo;
 use api::Loaded;
 use graph::Engines;
@@ -89,9 +89,23 @@ impl Library for Cudnn {
 
     fn is_slower_than_builtin(&self, primitive: &Primitive) -> bool {
         use Primitive::*;
+        // Small steps take about 2 µs either way.
+        let is_large = |out: &Operand| out.desc.elements() >= 1 << 20;
         match primitive {
-            Map(_) | Softmax(_) | SoftmaxBackward(_) | Norm(_) | NormWithMoments(_) => true,
-            Conv(conv) => conv.is_depthwise_layer(),
+            // `builtin` divides for each element where a broadcast leaves it no vectors.
+            Map(map) => {
+                let is_alike = |input: &Operand| input.desc.strides == map.out.desc.strides;
+                let mut axes = map.out.desc.shape.iter().zip(&map.out.desc.strides);
+                let has_vectors = axes.any(|(size, &stride)| stride == 1 && size.is_multiple_of(8));
+                is_large(&map.out) && (has_vectors || map.inputs.iter().all(is_alike))
+            }
+            Softmax(_) | SoftmaxBackward(_) => true,
+            Norm(norm) => is_large(&norm.out),
+            NormWithMoments(both) => is_large(&both.0.out),
+            Conv(conv) if conv.is_depthwise_layer() => {
+                let is_fused = conv.bias.is_some() || conv.activation != Activation::IDENTITY;
+                is_fused || conv.window.iter().all(|axis| axis.size <= 3)
+            }
             _ => false,
         }
     }

@@ -32,14 +32,14 @@ KERNEL void attend_by_warps(COMMON_ARGUMENTS, const u16* RESTRICT q, Strides q_s
                 const i32 key = first + i * DOWN + threadIdx.x / 8;
                 keys[i] = k + KEY_OFFSET(k_strides, key), values[i] = v + KEY_OFFSET(v_strides, key);
             }
-            copy_tile<KEYS, SIZE * 2, 8>(to, 2 * sizes.size, [&](i32 row, i32 turn) { return first + row < end ? keys[turn] : nullptr; });
-            if (!VALUES_ARE_KEYS) {
-                copy_tile<KEYS, VALUE_SIZE * 2, 8>(to + V_START, 2 * sizes.value_size, [&](i32 row, i32 turn) { return first + row < end ? values[turn] : nullptr; });
-            }
+            const auto exists = [&](i32 row) { return row < end - first; };
+            copy_tile<KEYS, SIZE * 2, 8>(to, 2 * sizes.size, exists, [&](i32, i32 turn) { return keys[turn]; });
+            if (!VALUES_ARE_KEYS) copy_tile<KEYS, VALUE_SIZE * 2, 8>(to + V_START, 2 * sizes.value_size, exists, [&](i32, i32 turn) { return values[turn]; });
         }
         commit_copies();
     };
-    copy_tile<ROWS, SIZE * 2, 8>(queries, 2 * sizes.size, [&](i32 row, i32) { return row < rows ? q + row_offset(head, q_strides, top + row) : nullptr; });
+    copy_tile<ROWS, SIZE * 2, 8>(queries, 2 * sizes.size, [&](i32 row) { return row < rows; },
+                                 [&](i32 row, i32) { return q + row_offset(head, q_strides, top + row); });
     UNROLL for (i32 stage = 0; stage < STAGES - 1; stage++) fetch(stage, start + stage * KEYS);
 
     const i32 warp = warp_index(), along = warp / (WARPS_DOWN * WARPS_ACROSS);

@@ -71,7 +71,7 @@ fn pipelined(problem: &Attention, limits: &Limits) -> Kernel {
     let keys = if size.max(value_size) > 128 { 64 } else { 128 };
     let query_bytes = 2 * 128 * size;
     let slot_bytes = 2 * keys * size.max(value_size);
-    let slots = ((room_in_pipeline(limits) - query_bytes) / slot_bytes).min(6);
+    let slots = ((room_in_pipeline(limits) - query_bytes) / slot_bytes).min(4);
     let cached_heads = CACHED_BYTES / (2 * problem.keys() * (size + value_size));
     let builder = builder("attend_pipelined", &[HOPPER, source!("pipelined.cu")], problem)
         .define("KEYS", keys)
@@ -112,8 +112,8 @@ fn tiling(problem: &Attention, limits: &Limits) -> Option<Tiling> {
     choices.into_iter().find(|&tiling| resident_blocks(tile_bytes(problem, tiling), limits) > 0)
 }
 
-/// The fewest keys for each block with which all the blocks run at once. Where even whole sequences
-/// are too many for that, the keys of an average one.
+/// The fewest keys for each block that leave no more blocks than there is `room` for. Where whole
+/// sequences are too many already, only the longest are cut.
 fn part_keys(problem: &Attention, tiling: Tiling, room: usize) -> usize {
     let sequences: Vec<_> = (0..problem.sequences()).map(|index| problem.sequence(index)).collect();
     let tiles = |queries: usize| {
@@ -133,10 +133,9 @@ fn by_warps(problem: &Attention, tiling: Tiling, limits: &Limits) -> Option<Kern
     let Attention { q, k, v, out, extras, .. } = problem;
     let Tiling { keys, stages, warps } = tiling;
     let bytes = tile_bytes(problem, tiling);
-    let resident = resident_blocks(bytes, limits).min(2);
     let down = rows(problem).div_ceil(16 * warps[0]);
     let part_keys = match down {
-        ..=4 => part_keys(problem, tiling, resident * limits.processors),
+        ..=4 => part_keys(problem, tiling, limits.processors),
         _ => problem.keys().max(1),
     };
     let parts = problem.keys().div_ceil(part_keys).max(1);

@@ -18,21 +18,23 @@ FUNCTION void multiply_stage(Sums& sums, const u8* stage, Corner corner) {
 }
 #endif
 
-// `line_of` gives the factor's line for one of the tile's, or a negative number. So many `lines` exist.
-template <bool ALONG_TERMS, i32 LINES, i32 BITS, typename LineOf>
-FUNCTION void copy_factor(u8* tile, const u8* matrix, const View& view, i32 lines, i32 term, i32 k, LineOf line_of) {
+// `first` is the tile's first element, and so many `lines` and `terms` follow it. A tile of b that is GATED
+// has its second half `apart` lines after its first.
+template <bool ALONG_TERMS, i32 LINES, i32 RUN, i32 BITS>
+FUNCTION void copy_factor(u8* tile, const u8* first, const View& view, i32 lines, i32 terms, i32 apart) {
     if constexpr (ALONG_TERMS) {
-        const u8* const start = matrix + (u32)term / 8 * BITS;
-        const i64 stride = view.line / 8 * BITS;
-        copy_tile<LINES, DEPTH * BITS / 8, 32>(tile, min(k - term, DEPTH) / 8 * BITS, [&](i32 row, i32) {
-            const i32 line = line_of(row);
-            return line < 0 ? nullptr : start + line * stride;
-        });
+        const u32 stride = (u64)view.line / 8 * BITS;
+        copy_tile<LINES, DEPTH * BITS / 8, 32>(tile, (u32)min(terms, DEPTH) / 8 * BITS, [&](u32 row) { return (i32)(row % RUN) < lines; },
+                                               [&](u32 row, i32) { return first + (u64)(row % RUN + row / RUN * apart) * stride; });
     } else {
-        const u8* const start = matrix + 2 * (term * view.term + line_of(0));
-        copy_tile<DEPTH, LINES * 2, 32>(tile, 2 * min(lines, LINES), [&](i32 row, i32) { return term + row < k ? start + 2 * row * view.term : nullptr; });
+        const u32 stride = 2 * view.term;
+        copy_tile<DEPTH, LINES * 2, 32>(tile, 2 * min(lines, LINES), [&](i32 row) { return row < terms; },
+                                        [&](u32 row, i32) { return first + (u64)row * stride; });
     }
 }
+
+template <bool ALONG_TERMS, i32 BITS>
+FUNCTION i64 bytes_of_terms(const View& view, u32 terms) { return ALONG_TERMS ? terms / 8 * BITS : 2 * view.term * terms; }
 
 // Four columns of the block's sums, added over the warps and the blocks that shared their terms.
 FUNCTION void add_up(float (&total)[4], const float* sums, i32 pitch) {
@@ -65,19 +67,18 @@ KERNEL void product_by_warps(const u8* RESTRICT a, const u8* RESTRICT b, PRODUCT
     const i32 n = sizes.n, k = sizes.k, slice = blockIdx.x % SLICES, warp = warp_index();
     const i32 deep = warp / (WARPS_DOWN * WARPS_ACROSS);
     const Corner corner = {warp / WARPS_ACROSS % WARPS_DOWN * 16 * OWN_STRIPS, warp % WARPS_ACROSS * OWN_COLUMNS, deep * OWN_TERMS};
-    a += tile.matrix * a_view.matrix * 2, b += tile.matrix * b_view.matrix / 8 * B_BITS;
+    a += 2 * (tile.matrix * a_view.matrix + tile.first_row * a_view.line);
+    b += (u64)(tile.matrix * b_view.matrix + tile.first_column * b_view.line) / 8 * B_BITS;
 
     // The slices take the stages in turn.
     constexpr i32 STEP = SLICES * DEPTH;
     const auto fetch = [&](i32 stage, i32 term) {
         if (term < k) {
             u8* const to = memory + stage * STAGE_BYTES;
-            copy_factor<B_ALONG_TERMS, COLUMNS, B_BITS>(to + A_BYTES, b, b_view, n - tile.first_column, term, k, [&](i32 line) {
-                return column_of_line(tile, line) < n ? line_of_b(tile, line, n) : -1;
-            });
-            copy_factor<A_ALONG_TERMS, ROWS, 16>(to, a, a_view, tile.end_row - tile.first_row, term, k, [&](i32 line) {
-                return tile.first_row + line < tile.end_row ? tile.first_row + line : -1;
-            });
+            copy_factor<B_ALONG_TERMS, COLUMNS, OUT_COLUMNS, B_BITS>(to + A_BYTES, b + bytes_of_terms<B_ALONG_TERMS, B_BITS>(b_view, term), b_view,
+                                                                     n - tile.first_column, k - term, n);
+            copy_factor<A_ALONG_TERMS, ROWS, ROWS, 16>(to, a + bytes_of_terms<A_ALONG_TERMS, 16>(a_view, term), a_view,
+                                                       tile.end_row - tile.first_row, k - term, 0);
         }
         commit_copies();
     };
@@ -88,13 +89,14 @@ KERNEL void product_by_warps(const u8* RESTRICT a, const u8* RESTRICT b, PRODUCT
     ZeroReader zeros;
     const auto read_scales = [&](i32 term) {
         EACH_SCALE(i, group, column) {
-            scales.read(i, b_scales, b_scales_view, min(term + group * GROUP, k - 1));
-            zeros.read(i, b_zeros, b_zeros_view, min(term + group * GROUP, k - 1));
+            scales.read(i, b_scales_view, min(term + group * GROUP, k - 1));
+            zeros.read(i, b_zeros_view, min(term + group * GROUP, k - 1));
         }
     };
     EACH_SCALE(i, group, column) {
         const i32 line = line_of_b(tile, column_of_line(tile, column) < n ? column : 0, n);
-        scales.starts[i] = b_scales_view.start_of(tile.matrix, line), zeros.starts[i] = b_zeros_view.start_of(tile.matrix, line);
+        scales.open(i, b_scales, b_scales_view.start_of(tile.matrix, line));
+        zeros.open(i, b_zeros, b_zeros_view.start_of(tile.matrix, line));
     }
     read_scales(slice * DEPTH);
 #endif

@@ -38,28 +38,36 @@ fn tiling(product: &Product, limits: &Limits) -> Tiling {
     let rows = product.usual_rows().next_power_of_two().max(least_rows);
     let tiling = |[rows, columns, depth]: [usize; 3], stages, warps| {
         let whole = Tiling { rows, columns, depth, stages, warps, slices: 1 };
-        sliced(whole, product, limits)
+        sliced(whole, 1, product, limits)
     };
     match rows {
         128.. if 2 * tiles(128, 128) >= limits.processors => tiling([128, 128, 64], 3, [2, 2, 1]),
         64.. => tiling([64, 64, 64], 4, [2, 2, 1]),
-        32 => tiling([32, 64, 128], 4, [1, 2, 2]),
-        _ => tiling([rows, 64, 128], 4, [1, 2, 2]),
+        _ if rows == 32 || product.is_along_terms(1) == Some(false) => {
+            tiling([rows, 64, 128], 4, [1, 2, 2])
+        }
+        // Narrow tiles keep every processor reading, and wider ones read `a` less often.
+        _ if tiles(rows, 16) <= 3 * limits.processors => tiling([rows, 16, 256], 6, [1, 1, 4]),
+        _ => tiling([rows, 32, 256], 3, [1, 1, 4]),
     }
 }
 
 fn quantized_tiling(product: &Product, limits: &Limits) -> Tiling {
     let rows = if product.usual_rows() <= 8 { 8 } else { 16 };
-    let depth = 1024 / product.factors[1].values.desc.dtype.bits();
-    let whole = Tiling { rows, columns: 128, depth, stages: 3, warps: [1, 4, 1], slices: 1 };
-    sliced(whole, product, limits)
+    let (depth, warps) = match product.factors[1].values.desc.dtype.bits() {
+        4 => (512, [1, 1, 4]),
+        _ => (256, [1, 2, 2]),
+    };
+    let stages = if limits.most_shared_bytes > 128 << 10 { 3 } else { 2 };
+    let whole = Tiling { rows, columns: 64, depth, stages, warps, slices: 1 };
+    sliced(whole, 2, product, limits)
 }
 
-/// Cuts the terms until there are enough blocks to keep the memory busy.
-fn sliced(tiling: Tiling, product: &Product, limits: &Limits) -> Tiling {
+/// Cuts the terms while that leaves each processor no more than so many blocks.
+fn sliced(tiling: Tiling, blocks: usize, product: &Product, limits: &Limits) -> Tiling {
     let tiles = product.strips(tiling.rows) * product.tiles_across(tiling.columns);
     let most = if limits.family == Family::Hopper { 8 } else { 1 };
-    let wanted = (2 * limits.processors / tiles).min(product.sizes()[2] / (2 * tiling.depth));
+    let wanted = (blocks * limits.processors / tiles).min(product.sizes()[2] / (2 * tiling.depth));
     Tiling { slices: 1 << wanted.clamp(1, most).ilog2(), ..tiling }
 }
 

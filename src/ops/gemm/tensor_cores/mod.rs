@@ -23,7 +23,7 @@ pub fn kernels(product: &Product, scratch: usize, limits: &Limits) -> Option<Ker
     let is_hopper = limits.family == Family::Hopper;
     if limits.family == Family::Other
         || !matches!(product.gemm.compute, Compute::F32 | Compute::F32Fast)
-        || !product.is_countable()
+        || !product.fits_32_bits()
     {
         return None;
     }

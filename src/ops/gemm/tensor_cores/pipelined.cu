@@ -1,26 +1,21 @@
 // The large product on Hopper. A block stays for many tiles, so the next one's factors arrive while this
-// one is written. The two blocks of a cluster take neighbouring tiles, and each fetches half of what they share.
+// one is written.
 
-constexpr i32 ROWS = 128, BLOCKS = BLOCKS_DOWN * BLOCKS_ACROSS;
+constexpr i32 ROWS = 128;
 // A stage is panels of 64 lines: a's, and then b's.
 constexpr i32 DEPTH = ROW_BYTES / sizeof(STORED(FACTOR)), PANEL_BYTES = 64 * ROW_BYTES;
 constexpr i32 A_BYTES = ROWS * ROW_BYTES, STAGE_BYTES = (ROWS + COLUMNS) * ROW_BYTES;
-using Stages = Ring<STAGES, STAGE_BYTES, BLOCKS>;
+using Stages = Ring<STAGES, STAGE_BYTES>;
 
 FUNCTION Tile own_tile(i32 turn, const Sizes& sizes, const i32* bounds) {
-    const u32 number = (blockIdx.x + turn * gridDim.x) / BLOCKS;
-    Tile tile = tile_numbered<ROWS * BLOCKS_DOWN, OUT_COLUMNS * BLOCKS_ACROSS>(number, sizes, bounds);
-    tile.first_row += blockIdx.x % BLOCKS_DOWN * ROWS;
-    tile.first_column += blockIdx.x % BLOCKS_ACROSS * OUT_COLUMNS;
-    return tile;
+    return tile_numbered<ROWS, OUT_COLUMNS>(blockIdx.x + turn * gridDim.x, sizes, bounds);
 }
 
-template <bool ALONG_TERMS, i32 LINES, i32 SHARERS, typename LineOf>
+template <bool ALONG_TERMS, i32 LINES, typename LineOf>
 FUNCTION void fetch_factor(u32 to, u32 barrier, const TensorMap& map, i32 matrix, i32 term, LineOf line_of) {
     UNROLL for (i32 panel = 0; panel < LINES / 64; panel++) {
-        if (panel % SHARERS != blockIdx.x % SHARERS) continue;
         const i32 line = line_of(64 * panel);
-        fetch_panel<SHARERS>(to + panel * PANEL_BYTES, barrier, map, 0, matrix, ALONG_TERMS ? line : term, ALONG_TERMS ? term : line);
+        fetch_panel(to + panel * PANEL_BYTES, barrier, map, 0, matrix, ALONG_TERMS ? line : term, ALONG_TERMS ? term : line);
     }
 }
 
@@ -37,7 +32,7 @@ KERNEL void product_pipelined(MAP a, MAP b, PRODUCT_ARGUMENTS) {
     u8* const staging = tile_memory() + STAGES * STAGE_BYTES;
     Stages stages = {shared_address(tile_memory()), shared_address(staging + MULTIPLYING_WARPS * STAGING_BYTES)};
     stages.initialise();
-    if (BLOCKS > 1) CLUSTER_BARRIER(); else BARRIER();
+    BARRIER();
     const i32 n = sizes.n, k = sizes.k, matrices = sizes.matrices, warp = warp_index() - 4;
 
     if (warp < 0) {
@@ -47,15 +42,13 @@ KERNEL void product_pipelined(MAP a, MAP b, PRODUCT_ARGUMENTS) {
             if (tile.matrix >= matrices) break;
             for (i32 term = 0; term < k && lane_index() == 0; term += DEPTH, stages.advance()) {
                 stages.claim(STAGE_BYTES);
-                fetch_factor<A_ALONG_TERMS, ROWS, BLOCKS_ACROSS>(stages.slot(), stages.full(), a, a_view.matrix ? tile.matrix : 0, term,
-                                                                 [&](i32 line) { return tile.first_row + line; });
-                fetch_factor<B_ALONG_TERMS, COLUMNS, BLOCKS_DOWN>(stages.slot() + A_BYTES, stages.full(), b, b_view.matrix ? tile.matrix : 0, term,
-                                                                  [&](i32 line) { return line_of_b(tile, line, n); });
+                fetch_factor<A_ALONG_TERMS, ROWS>(stages.slot(), stages.full(), a, a_view.matrix ? tile.matrix : 0, term,
+                                                  [&](i32 line) { return tile.first_row + line; });
+                fetch_factor<B_ALONG_TERMS, COLUMNS>(stages.slot() + A_BYTES, stages.full(), b, b_view.matrix ? tile.matrix : 0, term,
+                                                     [&](i32 line) { return line_of_b(tile, line, n); });
             }
             __syncwarp();
         }
-        // No block may leave while another can still arrive at its barriers.
-        if (BLOCKS > 1) CLUSTER_BARRIER();
         return;
     }
 
@@ -127,5 +120,4 @@ KERNEL void product_pipelined(MAP a, MAP b, PRODUCT_ARGUMENTS) {
         }
         MOVE_EPILOGUE(-tile.matrix);
     }
-    if (BLOCKS > 1) CLUSTER_BARRIER();
 }

@@ -1,6 +1,6 @@
 //! Fits Hopper's pipelined product to a problem.
 
-use super::product::{Groups, Product, is_constant_over};
+use super::product::{Product, is_constant_over};
 use crate::kernel::{Kernel, Limits};
 use crate::ops::portable::{fits_vectors, source};
 use crate::ops::tensor_cores::{HOPPER, ROW_BYTES, is_half, room_in_pipeline};
@@ -8,14 +8,7 @@ use crate::primitive::{Compute, Operand};
 
 const ROWS: usize = 128;
 /// The widths of tiles, each with the time that one takes for a term, in columns of the widest.
-const WIDTHS: [[usize; 2]; 4] = [[256, 256], [192, 198], [128, 144], [64, 100]];
-
-#[derive(Clone, Copy)]
-struct Tiling {
-    columns: usize,
-    blocks_down: usize,
-    blocks_across: usize,
-}
+const WIDTHS: [[usize; 2]; 4] = [[256, 256], [192, 205], [128, 148], [64, 100]];
 
 pub fn of_16_bits(product: &Product, limits: &Limits) -> Kernel {
     launch(product, false, limits)
@@ -35,26 +28,17 @@ pub fn of_8_bits(product: &Product, limits: &Limits) -> Option<Kernel> {
         .then(|| launch(product, !may_add_in_place, limits))
 }
 
-/// The width whose tiles end soonest, and a cluster where that leaves no block idle.
-fn tiling(product: &Product, limits: &Limits) -> Tiling {
-    let strips = product.strips(ROWS);
+/// The width whose tiles end soonest.
+fn width(product: &Product, limits: &Limits) -> usize {
     let time = |[columns, cost]: &[usize; 2]| {
-        cost * (strips * product.tiles_across(*columns)).div_ceil(limits.processors)
+        cost * (product.strips(ROWS) * product.tiles_across(*columns)).div_ceil(limits.processors)
     };
     let suits = |[columns, _]: &[usize; 2]| !product.is_gated || columns.is_multiple_of(128);
-    let [columns, _] = WIDTHS.into_iter().filter(suits).min_by_key(time).expect("two always suit");
-    let pairs_rows = matches!(product.groups, Groups::None)
-        && product.sizes()[0].div_ceil(ROWS).is_multiple_of(2);
-    let pairs_columns = !pairs_rows && product.tiles_across(columns).is_multiple_of(2);
-    Tiling {
-        columns,
-        blocks_down: 1 + usize::from(pairs_rows),
-        blocks_across: 1 + usize::from(pairs_columns),
-    }
+    WIDTHS.into_iter().filter(suits).min_by_key(time).expect("two always suit")[0]
 }
 
 fn launch(product: &Product, adds_each_stage: bool, limits: &Limits) -> Kernel {
-    let Tiling { columns, blocks_down, blocks_across } = tiling(product, limits);
+    let columns = width(product, limits);
     let stage_bytes = (ROWS + columns) * ROW_BYTES;
     let stages = room_in_pipeline(limits) / stage_bytes;
     let out = &product.gemm.out.desc;
@@ -64,8 +48,6 @@ fn launch(product: &Product, adds_each_stage: bool, limits: &Limits) -> Kernel {
         .multiplying(a, b)
         .define("COLUMNS", columns)
         .define("STAGES", stages)
-        .define("BLOCKS_DOWN", blocks_down)
-        .define("BLOCKS_ACROSS", blocks_across)
         .flag("ADDS_EACH_STAGE", adds_each_stage)
         .flag("OUT_IN_VECTORS", is_half(out.dtype) && fits_vectors(out, 2, 8));
     for (side, factor) in product.factors.iter().enumerate() {
@@ -78,12 +60,6 @@ fn launch(product: &Product, adds_each_stage: bool, limits: &Limits) -> Kernel {
         }
         builder = builder.panels_of(&factor.values.viewed_as(view), 64);
     }
-    let blocks = blocks_down * blocks_across;
-    let turns =
-        product.strips(ROWS * blocks_down) * product.tiles_across(columns).div_ceil(blocks_across);
-    let clusters = turns.min(limits.processors / blocks);
-    product
-        .with_arguments(builder)
-        .pipelines(clusters * blocks, stages * stage_bytes)
-        .in_clusters(blocks)
+    let blocks = limits.processors.min(product.strips(ROWS) * product.tiles_across(columns));
+    product.with_arguments(builder).pipelines(blocks, stages * stage_bytes)
 }

@@ -14,7 +14,6 @@ struct View {
     i64 matrix, line, term, block_lines, block_terms;
 
     FUNCTION i64 start_of(i32 number, u32 at) const { return number * matrix + at / (u32)block_lines * line; }
-    FUNCTION i64 distance_to(u32 at) const { return at / (u32)block_terms * term; }
 };
 
 // With GROUPED, the matrices share out the rows: each starts at its bound. The host may know them.
@@ -29,10 +28,11 @@ struct KnownBounds {
 #define BOUNDS found
 #endif
 
-#define PRODUCT_ARGUMENTS                                                                       \
-    Sizes sizes, View a_view, View b_view, const STORED(A_SCALES)* RESTRICT a_scales, View a_scales_view, \
-    const STORED(B_SCALES)* RESTRICT b_scales, View b_scales_view,                              \
-    const STORED(B_ZEROS)* RESTRICT b_zeros, View b_zeros_view, EPILOGUE_ARGUMENTS, BOUNDS_ARGUMENT
+// The scales are not RESTRICT, or the compiler would put their early loads off until the last moment.
+#define PRODUCT_ARGUMENTS                                                                                   \
+    Sizes sizes, View a_view, View b_view, const STORED(A_SCALES)* a_scales, View a_scales_view,            \
+    const STORED(B_SCALES)* b_scales, View b_scales_view, const STORED(B_ZEROS)* b_zeros, View b_zeros_view, \
+    EPILOGUE_ARGUMENTS, BOUNDS_ARGUMENT
 
 // Moves the epilogue's tensors on by so many matrices.
 #define MOVE_ONE(pointer, count) pointer += (count) * pointer##_strides.batch.of[0]

@@ -103,9 +103,18 @@ impl Product {
         [m, self.gemm.out.desc.shape[2], k]
     }
 
-    /// Whether an i32 numbers the smallest tiles.
-    pub fn is_countable(&self) -> bool {
-        self.strips(8).saturating_mul(self.sizes()[1].div_ceil(16)) < 1 << 27
+    /// Whether 32 bits number the smallest tiles, reach along a line of each factor and hold its scales.
+    pub fn fits_32_bits(&self) -> bool {
+        let mut parts = self.factors.iter().flat_map(|factor| {
+            [Some(&factor.values), factor.scale.as_ref(), factor.zero.as_ref()]
+                .into_iter()
+                .flatten()
+        });
+        let is_near = |Operand { desc, .. }: &Operand| {
+            desc.strides[1].max(desc.strides[2].saturating_mul(desc.shape[2])) < 1 << 31
+                && desc.dtype.bits() <= 32
+        };
+        self.strips(8).saturating_mul(self.sizes()[1].div_ceil(16)) < 1 << 27 && parts.all(is_near)
     }
 
     /// The rows of a matrix that has any. Routed ones get half as many again as their mean.

@@ -75,16 +75,16 @@ FUNCTION void multiply_stage(Sums& sums, const u8* stage, Corner corner, const f
 }
 
 // A thread's share of a tile's scales or zeros. They are read a stage early, and decoded only when they are needed.
-#define DEFINE_READER(Name, T)                                                                            \
-    struct Name {                                                                                         \
-        i64 starts[OWN_SCALES];                                                                           \
-        STORED(T) stored[OWN_SCALES];                                                                     \
-        i32 shifts[OWN_SCALES];                                                                           \
-                                                                                                          \
-        FUNCTION void read(i32 i, const STORED(T)* from, const View& view, u32 term) {                    \
-            const i64 offset = starts[i] + term / B_BLOCK_TERMS * view.term;                              \
-            if (HAS_##T) stored[i] = from[offset >> IS_4_BIT(T)], shifts[i] = IS_4_BIT(T) ? offset % 2 * 4 : 0; \
-        }                                                                                                 \
+#define DEFINE_READER(Name, T)                                                                                           \
+    struct Name {                                                                                                        \
+        const STORED(T)* starts[OWN_SCALES];                                                                             \
+        u32 odd[OWN_SCALES], stored[OWN_SCALES], shifts[OWN_SCALES];                                                     \
+                                                                                                                         \
+        FUNCTION void open(i32 i, const STORED(T)* all, i64 start) { starts[i] = all + (start >> IS_4_BIT(T)), odd[i] = start & IS_4_BIT(T); } \
+        FUNCTION void read(i32 i, const View& view, u32 term) {                                                          \
+            const u32 offset = odd[i] + term / B_BLOCK_TERMS * (u32)view.term;                                           \
+            if (HAS_##T) stored[i] = starts[i][offset >> IS_4_BIT(T)], shifts[i] = (offset & IS_4_BIT(T)) * 4;           \
+        }                                                                                                                \
         FUNCTION float value(i32 i, float absent) const { return HAS_##T ? DECODE(T, stored[i] >> shifts[i]) : absent; } \
     };
 DEFINE_READER(ScaleReader, B_SCALES)
