@@ -23,7 +23,8 @@ READERS: dict[str, tuple[Json, int]] = {
     "softmax": ({"softmax": {"x": "x"}}, 4096 * 4096),
     "decode": ({"attention": {"q": "q", "k": "k", "v": "v"}}, 2 * 8 * 8192 * 128),
 }
-MODEL_PASSES = 3
+# One to warm up, and three of which the median counts.
+MODEL_PASSES = 4
 
 
 def memory() -> None:
@@ -49,7 +50,7 @@ def memory() -> None:
 
 
 def generate() -> None:
-    """Runs Llama 3.2 1B with seeded weights, and prints the kernel time of one pass's products."""
+    """Runs Llama 3.2 1B with seeded weights, and prints the kernel time of a pass's products."""
     import torch
     from transformers import LlamaConfig, LlamaForCausalLM
 
@@ -68,16 +69,15 @@ def generate() -> None:
             tokens, cache = output.logits.argmax(-1), output.past_key_values
         torch.cuda.synchronize()
 
-    for _ in range(MODEL_PASSES - 1):
-        one_pass()
-    with torch.profiler.profile() as profile:
-        one_pass()
-    products = [e for e in profile.key_averages() if e.key in ("aten::mm", "aten::addmm")]
-    print(
-        json.dumps(
-            [sum(e.self_device_time_total for e in products), sum(e.count for e in products)]
-        )
-    )
+    def profiled() -> tuple[float, int]:
+        with torch.profiler.profile() as profile:
+            one_pass()
+        products = [e for e in profile.key_averages() if e.key in ("aten::mm", "aten::addmm")]
+        return sum(e.self_device_time_total for e in products), sum(e.count for e in products)
+
+    one_pass()
+    passes = sorted(profiled() for _ in range(MODEL_PASSES - 1))
+    print(json.dumps(passes[len(passes) // 2]))
 
 
 def model() -> None:

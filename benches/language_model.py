@@ -17,6 +17,7 @@ from pathlib import Path
 
 import torch
 from harness import OPSEQ, Json, describe_device, print_table, run_opseq
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.profiler import ProfilerActivity
 from torch.utils.flop_counter import FlopCounterMode
 from transformers import LlamaConfig, LlamaForCausalLM
@@ -28,7 +29,8 @@ def opseq_prints(*arguments: object) -> str:
 
 
 def products_agree(model: LlamaForCausalLM, prompt: torch.Tensor, folder: Path) -> bool:
-    with FlopCounterMode(display=False) as counter:
+    # The counter's rule for fused attention refuses heads that share their keys.
+    with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
         model(prompt)
     counted = counter.get_flop_counts()["Global"][torch.ops.aten.mm]
     model.config.save_pretrained(folder)

@@ -10,7 +10,7 @@ import torch
 from harness import WARM, Json, describe_device, print_table, profiler_us, run_opseq, verified_us
 from torch.nn import functional
 
-SHAPES = [(16384, 4096), (64, 131072), (1048576, 64)]
+SHAPE = (16384, 4096)
 
 # Each op as a step, and as a function of x, another like it, a scale and a bias.
 OPS: dict[str, tuple[Json, Callable[..., torch.Tensor]]] = {
@@ -54,5 +54,4 @@ def compare(rows: int, columns: int) -> None:
 
 
 if __name__ == "__main__":
-    for shape in SHAPES:
-        compare(*shape)
+    compare(*SHAPE)

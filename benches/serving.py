@@ -82,7 +82,8 @@ def main() -> None:
         case = results["cases"][0]
         if case["status"] != "ok":
             raise RuntimeError(f"{label}: {case['status']}: {case['message']}")
-        ours = case["time_us"]["median"]
+        # Like the profiler's figure, a step's time leaves out the gaps between its kernels.
+        ours = case["steps"][-1]["time_us"]["median"]
         theirs = equally_loaded_us(work, case)
         checked = f"{case['steps'][-1]['error']['checked']:.0%}"
         rows.append([label, checked, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.3f}"])

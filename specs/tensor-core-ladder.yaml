@@ -39,7 +39,7 @@ kernels:
     requires: *squares
     # An H100 has 132 multiprocessors, or 114 on a PCIe card.
     tune: {BLOCKS: [114, 128, 132], CLUSTER: [1, 2], BAND: [8, 16]}
-    where: [n % 256 == 0, m % (128 * CLUSTER) == 0]
+    where: [n % 256 == 0, k >= 256, m % (128 * CLUSTER) == 0]
     grid: [BLOCKS]
     cluster: [CLUSTER]
     block: [384]

@@ -68,7 +68,10 @@ class Referee:
                 outputs,
                 on_host,
             )
-            results = derivation.results(code["parameters"]["allows_tf32"], request["is_hard"])
+            if request["wants_least_noise"]:
+                results = derivation.under_least_noise()
+            else:
+                results = derivation.results(code["parameters"]["allows_tf32"], request["is_hard"])
             self.expected = [
                 torch.stack(pair, -1).to(device).contiguous() for pair in results or []
             ]
@@ -140,6 +143,21 @@ class Derivation:
             raise Failure("compile_error", f"{cause}; make the shapes agree")
         return [result.detach().double() for result in results]
 
+    def working_roundoff(self) -> float:
+        types = {x.dtype for x in self.inputs if isinstance(x, Tensor) and x.is_floating_point()}
+        return _noise.roundoff(torch.float64 if types == {torch.float64} else torch.float32)
+
+    def under_least_noise(self) -> list[tuple[Tensor, Tensor]] | None:
+        """Never more noise than `results` gives. A failure is left for that to explain."""
+        with contextlib.suppress(Failure):
+            exact = self.call(Tensor.double, ExactRun(self.quantises))
+            least = self.working_roundoff() * _noise.ROUNDINGS
+            return [
+                (value, _noise.finite(value).abs_().mul_(least * dtype.is_floating_point))
+                for value, dtype in zip(exact, self.dtypes, strict=True)
+            ]
+        return None
+
     def results(self, allows_tf32: bool, is_hard: bool) -> list[tuple[Tensor, Tensor]] | None:
         """The values and noise of each output. A negative noise leaves an element unchecked."""
         seen = ExactRun(self.quantises)
@@ -159,9 +177,8 @@ class Derivation:
         is_small = any(each.numel() < FEW_ELEMENTS for each in exact)
         slopes = self.sensitivities(exact, 4 if is_small or (is_hard and seen.has_attention) else 1)
         types = [x.dtype for x in self.inputs if isinstance(x, Tensor) and x.is_floating_point()]
-        working = torch.float64 if set(types) == {torch.float64} else torch.float32
         how = _noise.Arithmetic(
-            working=_noise.roundoff(working),
+            working=self.working_roundoff(),
             narrowest=max(
                 (_noise.roundoff(each) for each in types if each.itemsize > 1), default=0
             ),

@@ -10,7 +10,7 @@ use tracing::debug;
 use super::{python, race, tensors};
 use crate::backends::{Device, Error, Library, Prepared, Program, Request, Result};
 use crate::host::Routine;
-use crate::kernel::{HostFunction, InPlace, Kernel, Scratch, Shortcut};
+use crate::kernel::{Family, HostFunction, InPlace, Kernel, Scratch, Shortcut};
 use crate::ops::AnyOp;
 use crate::plan::{Algo, Case, Implementation, Problem, Step, UserKernel};
 use crate::primitive::Primitive;
@@ -212,6 +212,7 @@ impl<'a> Chooser<'a> {
             return self.builtin();
         }
         let Refusals { mut declined, missing } = match self.ask(|_| true)? {
+            Ok(choice) if self.may_lose_to_builtin() => return self.unless_outrun(choice),
             Ok(choice) => return self.unless_unoptimised(choice),
             Err(refusals) => refusals,
         };
@@ -234,6 +235,23 @@ impl<'a> Chooser<'a> {
         slower
             .inspect(|it| debug!("{}: builtin is faster than {}", self.step.name, it.name()))
             .is_some()
+    }
+
+    /// On tensor cores, `builtin` is the faster for some grouped products.
+    fn may_lose_to_builtin(&self) -> bool {
+        matches!(self.primitive, Some(Primitive::GroupedGemm(_)))
+            && matches!(self.step.algo, Algo::Default)
+            && self.device.limits().is_some_and(|limits| limits.family > Family::Other)
+    }
+
+    fn unless_outrun(&self, choice: Choice) -> Result<Choice> {
+        let builtin = self.builtin()?;
+        let ([theirs], [own], []) = (&*choice.programs, &*builtin.programs, &*builtin.scratch)
+        else {
+            return Ok(choice);
+        };
+        let wins = race::fastest(self.device, self.problem, &[&**theirs, &**own])? == 1;
+        Ok(if wins { builtin } else { choice })
     }
 
     fn unless_unoptimised(&self, choice: Choice) -> Result<Choice> {

@@ -1,4 +1,4 @@
-//! Finds which of several libraries is fastest for a problem, where no rule can tell.
+//! Finds which of several implementations is fastest for a problem, where no rule can tell.
 
 use std::time::Instant;
 

@@ -66,6 +66,10 @@ impl Trial<'_> {
 
         self.announce(Some(index), Phase::Checking);
         step.inputs.iter().chain(&step.outputs).try_for_each(|&id| self.tensors.mirror(id))?;
+        if let Some(accuracy) = self.passes_under_least_noise(index, &shortcuts)? {
+            self.steps[index].history.entry(inputs).or_default().passed.insert(outputs, accuracy);
+            return Ok(Outcome::Right);
+        }
         self.record_if_repeated(index, inputs, &shortcuts)?;
         let recording =
             self.steps[index].history.get(&inputs).and_then(|known| known.recording.as_ref());
@@ -98,6 +102,27 @@ impl Trial<'_> {
             Some(cause) => format!("{}; {cause}", fault.trim_end_matches('?')),
             None => fault,
         }))
+    }
+
+    /// Deriving a PyTorch function's noise costs several more runs of it, and what passes without
+    /// that noise passes with it. Gives the accuracy that the step has shown so far.
+    fn passes_under_least_noise(
+        &self,
+        index: usize,
+        shortcuts: &[Shortcut],
+    ) -> Result<Option<Accuracy>> {
+        let findings = &self.steps[index].findings;
+        if !findings.borrow().are_complete() || findings.borrow().needs_more_noise {
+            return Ok(None);
+        }
+        findings.borrow_mut().wants_least_noise = true;
+        let verdict = self.compare(index, shortcuts, None);
+        let mut findings = findings.borrow_mut();
+        findings.wants_least_noise = false;
+        let Some(verdict) = verdict? else { return Ok(None) };
+        findings.needs_more_noise = verdict.fault.is_some() || verdict.dropped_nan.is_some();
+        let passes = !findings.needs_more_noise && self.spoilt_gaps(index).is_none();
+        Ok(self.record.steps[index].error.filter(|_| passes))
     }
 
     /// The relative error stays that of the given data, so that runs can be compared by it.

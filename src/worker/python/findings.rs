@@ -18,6 +18,10 @@ pub struct Findings {
     follows_input: Option<bool>,
     /// Whether the problem set's own rule has passed every launch.
     is_tolerated: Option<bool>,
+    /// The next run is to give the least noise that a sound kernel may have, which needs no derivation.
+    pub wants_least_noise: bool,
+    /// A launch has not passed under that noise.
+    pub needs_more_noise: bool,
 }
 
 impl Findings {
@@ -39,6 +43,11 @@ impl Findings {
             let has_moved = pairs.any(|(a, b)| (a.value - b.value).abs() > CLEAR_MOVE * a.noise);
             *self.follows_input.get_or_insert(false) |= has_moved;
         }
+    }
+
+    /// Whether only the values matter from now on.
+    pub fn are_complete(&self) -> bool {
+        self.follows_input == Some(true) && self.is_tolerated.is_none()
     }
 
     pub fn note_tolerance(&mut self, is_tolerated: bool) {

@@ -79,6 +79,7 @@ impl Trial<'_> {
             "solution_outputs": (is_solution && !is_hard).then(|| on_host(&step.outputs)),
             "on_device": on_device.collect::<Vec<_>>(),
             "is_hard": is_hard,
+            "wants_least_noise": self.steps[index].findings.borrow().wants_least_noise,
         });
         self.announce_users_code(index);
         let Answer { addresses, is_on_device, is_tolerated } =

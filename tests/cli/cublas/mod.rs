@@ -29,6 +29,7 @@ steps: [{grouped_gemm: {a: x, b: w, trans_b: true, sizes: sizes}, out: y}]",
     let Some(device) = promised("cuda") else { return };
     let run = format!("run spec.yaml --device {device} --check-only --format json");
     assert_each_case(&folder.opseq(&run).exits(0).cases(), |case| {
-        case["steps"][0]["impl"] == "cublas"
+        let runner = &case["steps"][0]["impl"];
+        runner == "cublas" || runner == "builtin" && case["params"]["impl"] == "auto"
     });
 }

@@ -41,7 +41,8 @@ fn it_is_loaded_only_for_a_step_that_it_may_serve() {
         files.any(|file| std::fs::read_to_string(file).is_ok_and(|log| log.contains("libcudnn")))
     };
     assert!(!loads_it("{gemm: {a: a, b: a}, out: y}"));
-    assert!(loads_it("{softmax: {x: a}, out: y}"));
+    assert!(!loads_it("{softmax: {x: a}, out: y}"));
+    assert!(loads_it("{softmax: {x: a}, impl: vendor, out: y}"));
 }
 
 #[test]
@@ -56,10 +57,28 @@ steps: [{div: {a: x, b: row}, out: y}]",
     );
     folder.opseq("validate spec.yaml").exits(0);
     let Some(device) = promised("cuda") else { return };
-    let command = format!("run spec.yaml --device {device} --check-only --format json");
+    let command =
+        format!("run spec.yaml --device {device} --set impl=cudnn --check-only --format json");
     let cases = folder.opseq(&command).exits(0).cases();
-    assert_eq!(
-        [&cases[0]["steps"][0]["impl"], &cases[1]["steps"][0]["impl"]],
-        ["cudnn", "builtin"]
+    assert_eq!([&cases[0]["status"], &cases[1]["status"]], ["ok", "unsupported"]);
+}
+
+#[test]
+fn auto_takes_builtin_where_that_is_the_faster() {
+    let folder = Folder::with_spec(
+        "vars: {dtype: bf16}
+tensors: {small: [8, 64], large: [4096, 4096], image: [1, 8, 9, 9], depthwise: [8, 1, 3, 3], full: [8, 8, 3, 3]}
+steps:
+  - {add: {a: small, b: small}, out: a}
+  - {add: {a: large, b: large}, out: b}
+  - {rms_norm: {x: large}, out: c}
+  - {conv: {x: image, w: depthwise, groups: 8, activation: relu}, out: d}
+  - {conv: {x: image, w: full}, out: e}",
     );
+    folder.opseq("validate spec.yaml").exits(0);
+    let Some(device) = promised("cuda") else { return };
+    let command = format!("run spec.yaml --device {device} --check-only --format json");
+    let case = folder.opseq(&command).exits(0).cases().remove(0);
+    let runners = [0, 1, 2, 3, 4].map(|step| &case["steps"][step]["impl"]);
+    assert_eq!(runners, ["cudnn", "builtin", "builtin", "builtin", "cudnn"]);
 }

@@ -89,8 +89,8 @@ impl Library for Cudnn {
 
     fn is_slower_than_builtin(&self, primitive: &Primitive) -> bool {
         use Primitive::*;
-        // Small steps take about 2 µs either way.
         let is_large = |out: &Operand| out.desc.elements() >= 1 << 20;
+        let is_huge = |out: &Operand| out.desc.elements() >= 1 << 24;
         match primitive {
             // `builtin` divides for each element where a broadcast leaves it no vectors.
             Map(map) => {
@@ -100,8 +100,15 @@ impl Library for Cudnn {
                 is_large(&map.out) && (has_vectors || map.inputs.iter().all(is_alike))
             }
             Softmax(_) | SoftmaxBackward(_) => true,
-            Norm(norm) => is_large(&norm.out),
-            NormWithMoments(both) => is_large(&both.0.out),
+            Norm(norm) => is_huge(&norm.out),
+            NormWithMoments(both) => is_huge(&both.0.out),
+            // As in MLA, whose heads are too wide for its fast kernels.
+            ExtendedAttention(attention) => {
+                attention.extras.page_table.is_some()
+                    && attention.q.desc.shape[3] > 256
+                    && attention.k.desc.dtype.size() == 2
+                    && self.context.capability() >= 80
+            }
             Conv(conv) if conv.is_depthwise_layer() => {
                 let is_fused = conv.bias.is_some() || conv.activation != Activation::IDENTITY;
                 is_fused || conv.window.iter().all(|axis| axis.size <= 3)

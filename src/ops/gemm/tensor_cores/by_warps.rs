@@ -54,12 +54,10 @@ fn tiling(product: &Product, limits: &Limits) -> Tiling {
 
 fn quantized_tiling(product: &Product, limits: &Limits) -> Tiling {
     let rows = if product.usual_rows() <= 8 { 8 } else { 16 };
-    let (depth, warps) = match product.factors[1].values.desc.dtype.bits() {
-        4 => (512, [1, 1, 4]),
-        _ => (256, [1, 2, 2]),
-    };
-    let stages = if limits.most_shared_bytes > 128 << 10 { 3 } else { 2 };
-    let whole = Tiling { rows, columns: 64, depth, stages, warps, slices: 1 };
+    // Small blocks keep many warps on each processor, which the conversions need.
+    let depth = 2048 / product.factors[1].values.desc.dtype.bits();
+    let warps = [1, 1, depth / 128];
+    let whole = Tiling { rows, columns: 32, depth, stages: 3, warps, slices: 1 };
     sliced(whole, 2, product, limits)
 }
 

@@ -73,19 +73,28 @@ KERNEL void product_pipelined(MAP a, MAP b, PRODUCT_ARGUMENTS) {
         UNROLL for (i32 i = 0; i < 2; i++) of_rows[i] = a_scales + a_scales_view.start_of(tile.matrix, own_row(i));
         UNROLL for (i32 i = 0; i < PARTS; i++) of_parts[i] = b_scales + b_scales_view.start_of(tile.matrix, min(tile.first_column + i * PART, n - 1));
         UNROLL for (i32 i = 0; i < COLUMNS / 2; i++) sums[i] = 0;
+        STORED(A_SCALES) next_rows[2];
+        STORED(B_SCALES) next_parts[PARTS];
+        const auto read_scales = [&](u32 term) {
+            UNROLL for (i32 i = 0; i < 2 && HAS_A_SCALES; i++) next_rows[i] = of_rows[i][term / A_BLOCK_TERMS * (u32)a_scales_view.term];
+            UNROLL for (i32 i = 0; i < PARTS && HAS_B_SCALES; i++) next_parts[i] = of_parts[i][term / B_BLOCK_TERMS * (u32)b_scales_view.term];
+        };
+        read_scales(0);
         for (i32 term = 0; term < k; term += DEPTH, stages.advance()) {
-            float row_scales[2], part_scales[PARTS];
-            UNROLL for (i32 i = 0; i < 2; i++) row_scales[i] = HAS_A_SCALES ? LOAD(A_SCALES, of_rows[i], term / A_BLOCK_TERMS * a_scales_view.term) : 1;
-            UNROLL for (i32 i = 0; i < PARTS; i++) part_scales[i] = HAS_B_SCALES ? LOAD(B_SCALES, of_parts[i], term / B_BLOCK_TERMS * b_scales_view.term) : 1;
+            float scales[PARTS][2];
             stages.wait();
             UNROLL for (i32 part = 0; part < PARTS; part++) {
                 float of_stage[PART / 2];
                 start_products(of_stage, stages.slot() + own_panel, stages.slot() + A_BYTES + part * PART * ROW_BYTES, false);
+                // The scales are seen to while the products run.
+                UNROLL for (i32 i = 0; i < 2 * PARTS && part == 0; i++) {
+                    scales[i / 2][i % 2] = (HAS_A_SCALES ? DECODE(A_SCALES, next_rows[i % 2]) : 1) * (HAS_B_SCALES ? DECODE(B_SCALES, next_parts[i / 2]) : 1);
+                }
+                if (part == 0) read_scales(min(term + DEPTH, k - 1));
                 wait_for_products<0>();
                 pin(of_stage);
                 if (part == PARTS - 1) stages.release();
-                const float scales[2] = {row_scales[0] * part_scales[part], row_scales[1] * part_scales[part]};
-                UNROLL for (i32 i = 0; i < PART / 2; i++) sums[part * PART / 2 + i] += scales[half_of_sum(i)] * of_stage[i];
+                UNROLL for (i32 i = 0; i < PART / 2; i++) sums[part * PART / 2 + i] += scales[part][half_of_sum(i)] * of_stage[i];
             }
         }
 #else
