@@ -38,6 +38,11 @@ pub trait Library {
         None
     }
 
+    /// The most workspace that does it good, for a spec that states no limit.
+    fn usual_workspace(&self) -> usize {
+        usize::MAX
+    }
+
     /// Whether it takes up the offer of [`Request::static_buffers`].
     fn repacks(&self) -> bool {
         false

@@ -54,7 +54,7 @@ pub struct Chooser<'a> {
     case: &'a Case,
     problem: &'a Problem,
     primitive: Option<Primitive>,
-    workspace: usize,
+    default_workspace: usize,
     step: &'a Step,
     static_buffers: Vec<usize>,
     /// Given to the compiler of every kernel.
@@ -79,10 +79,8 @@ impl<'a> Chooser<'a> {
     ) -> Self {
         let op = problem.op.as_ref().filter(|_| !problem.is_view);
         let primitive = op.and_then(|op| op.primitive(&problem.out));
-        let workspace = case.measure.workspace.unwrap_or_else(|| {
-            let needed = tensors::footprint(&case.buffers);
-            default_workspace(device.free_memory().unwrap_or(0).saturating_sub(needed))
-        });
+        let needed = tensors::footprint(&case.buffers);
+        let spare = device.free_memory().unwrap_or(0).saturating_sub(needed);
         let static_buffers = (0..step.inputs.len())
             .filter(|&port| case.buffers[step.inputs[port]].is_static)
             .collect();
@@ -92,7 +90,7 @@ impl<'a> Chooser<'a> {
             step,
             problem,
             primitive,
-            workspace,
+            default_workspace: default_workspace(spare),
             static_buffers,
             extra_options: &[],
             has_algorithms: Cell::new(false),
@@ -142,16 +140,18 @@ impl<'a> Chooser<'a> {
     fn algorithms_of(&self, choice: &Choice) -> Option<Vec<String>> {
         let mut libraries = self.device.libraries().iter();
         let library = libraries.find(|library| library.name() == choice.implementation)?;
-        let names = library.algorithms(&self.request(self.primitive.as_ref()?)).ok()?;
+        let names = library.algorithms(&self.request(&**library, self.primitive.as_ref()?)).ok()?;
         (!names.is_empty()).then_some(names)
     }
 
-    fn request<'r>(&'r self, primitive: &'r Primitive) -> Request<'r> {
-        Request { static_buffers: &self.static_buffers, ..Request::new(primitive, self.workspace) }
+    fn request<'r>(&'r self, library: &dyn Library, primitive: &'r Primitive) -> Request<'r> {
+        let stated = self.case.measure.workspace;
+        let workspace = stated.unwrap_or(self.default_workspace.min(library.usual_workspace()));
+        Request { static_buffers: &self.static_buffers, ..Request::new(primitive, workspace) }
     }
 
     fn prepare(&self, library: &dyn Library, primitive: &Primitive) -> Result<Prepared> {
-        let request = self.request(primitive);
+        let request = self.request(library, primitive);
         let (name, from_variable) = match &self.step.algo {
             Algo::Named { name, from_variable } => (name, from_variable),
             Algo::Preferred { library: owner, name } if owner == library.name() => {

@@ -58,6 +58,8 @@ impl Vendor for Nvidia {
     const DIALECT: &'static Dialect = &api::DIALECT;
     const ATTRIBUTES: Attributes = descriptors::ATTRIBUTES;
     const CANDIDATES: usize = 16;
+    /// What NVIDIA advises. Given far more, the heuristic splits k in large products, which slows them.
+    const USUAL_WORKSPACE: usize = 32 << 20;
     const NUMBERS_ALGORITHMS: bool = false;
     const REHEARSES: bool = true;
     const HAS_BLOCK_SCALES: bool = true;

@@ -214,6 +214,10 @@ impl<V: Vendor> Library for Lt<V> {
         self.session.get()?.vendor.version()
     }
 
+    fn usual_workspace(&self) -> usize {
+        V::USUAL_WORKSPACE
+    }
+
     fn implements(&self, primitive: &Primitive) -> bool {
         match primitive {
             Primitive::Gemm(_)

@@ -19,6 +19,7 @@ pub trait Vendor: Sized + 'static {
     const ATTRIBUTES: Attributes;
     /// How many of the heuristic's choices `algo` can take.
     const CANDIDATES: usize;
+    const USUAL_WORKSPACE: usize = usize::MAX;
     /// Whether its algorithms are named by numbers of its own.
     const NUMBERS_ALGORITHMS: bool;
     /// Whether a transform is first called into a graph, to learn whether it is declined.
