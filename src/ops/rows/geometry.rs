@@ -11,6 +11,8 @@ const HELD: [usize; 2] = [8, 32];
 const LANES: usize = 512;
 /// The most blocks that every GPU with clusters takes in one.
 const CLUSTER: usize = 8;
+/// Four blocks of this many lanes fill a multiprocessor's registers with up to this many vectors each.
+const QUARTER: [usize; 2] = [256, 10];
 /// The `work_t` values that a part's summary may have.
 const SUMMARY: usize = 2;
 
@@ -89,6 +91,8 @@ impl Geometry {
             .define("LANES", lanes)
             .define("CLUSTER_BLOCKS", if is_cluster { parts } else { 0 })
             .flag("FLAT_COLUMNS", self.columns[0].rank() == 1);
+        let fits_four = is_cluster && lanes == QUARTER[0] && self.holds_x_alone();
+        let builder = if fits_four { builder.define("RESIDENT_BLOCKS", 4) } else { builder };
         let stage = |stage: &str, summaries: usize| {
             let builder = builder.clone().define("STAGE", stage).arg(Arg::Buffer(summaries));
             builder.blocks((rows * parts).div_ceil(threads / lanes), threads)
@@ -103,6 +107,10 @@ impl Geometry {
             kernels: vec![stage("SUMMARISE_PARTS", scratch), stage("FINISH_PARTS", scratch)],
             scratch: vec![rows * parts * SUMMARY * self.rows[0].dtype.working().size()],
         }
+    }
+
+    fn holds_x_alone(&self) -> bool {
+        self.columns.len() == 2
     }
 
     fn vector_width(&self) -> usize {
@@ -133,9 +141,10 @@ impl Geometry {
         }
         let own = if is_cluster { vectors.div_ceil(CLUSTER) } else { vectors };
         let lanes = match self.columns[0].strides.last() {
-            // Small blocks wait less for each other. They fit if they hold `x` alone.
+            // Small blocks wait less for each other.
             _ if is_cluster && vector > 1 && rows * CLUSTER > limits.processors => {
-                if self.columns.len() == 2 { 128 } else { 256 }
+                let [lanes, chunks] = QUARTER;
+                if self.holds_x_alone() && own > lanes * chunks { lanes / 2 } else { lanes }
             }
             _ if is_cluster => most_lanes,
             Some(1) if vector > 1 && rows * own <= 256 * limits.processors => own,

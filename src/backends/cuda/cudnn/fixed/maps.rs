@@ -30,7 +30,9 @@ pub fn prepare(call: Call, map: &Map) -> Result<Prepared> {
             // The call takes the input and the output, and these kinds are content with one of them.
             let is_enough = match function.kind {
                 Kind::Sigmoid | Kind::Tanh | Kind::Elu => from_output,
-                Kind::ClippedRelu | Kind::Silu => !from_output,
+                Kind::Silu => !from_output,
+                // At the ceiling itself its slope is 1, where the op has 0.
+                Kind::ClippedRelu => false,
                 kind => kind == Kind::Relu,
             };
             match is_enough && is_whole(dy) && is_whole(at) {
