@@ -1,6 +1,6 @@
 //! The README and the manual say what is so: their specs and commands run, and their links lead somewhere.
 //!
-//! docs/architecture.md says what each kind of block gets.
+//! tests/README.md says what each kind of block gets.
 
 mod commands;
 mod page;

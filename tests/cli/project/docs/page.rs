@@ -25,7 +25,8 @@ pub fn all() -> Vec<Page> {
     let mut paths: Vec<_> =
         docs.filter(|path| path.extension().is_some_and(|e| e == "md")).collect();
     paths.sort();
-    paths.push(project_file("README.md").into());
+    let readmes = ["README.md", "tests/README.md", "tests/hip/README.md"];
+    paths.extend(readmes.map(|name| project_file(name).into()));
     paths.into_iter().map(Page::read).collect()
 }
 
