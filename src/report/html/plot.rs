@@ -76,7 +76,7 @@ impl Scale {
 
 fn tick_label(value: f64) -> String {
     let prefixes = [(1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
-    let fitting = prefixes.into_iter().find(|(size, _)| value >= f64::max(*size, 1e5));
+    let fitting = prefixes.into_iter().find(|(size, _)| value >= f64::max(*size, 1e4));
     let (size, prefix) = fitting.unwrap_or((1.0, ""));
     let digits = number::significant(value / size, 3);
     let is_decimal = digits.contains('.') && !digits.contains('e');

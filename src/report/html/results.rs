@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Page, Tile, bars, blocks, figure, rates, roofline, samples, timeline};
-use crate::record::{Environment, Header, Results, SourceFile, SourceHash, Status};
+use crate::record::{CaseRecord, Environment, Header, Results, SourceFile, SourceHash, Status};
 use crate::report::document::{Block, Cell, Column, Row, Table, Tone};
 use crate::report::rate::RateUnit;
 use crate::report::section::{Section, sections};
@@ -35,6 +35,7 @@ pub fn write(out: &mut dyn Write, results: &Results, width: usize) -> io::Result
     };
     let tiles = [status_tile(results)]
         .into_iter()
+        .chain(time_tile(&sections))
         .chain(speed_up_tiles(&sections))
         .chain(rate_tiles(&sections));
     Page {
@@ -50,7 +51,6 @@ pub fn write(out: &mut dyn Write, results: &Results, width: usize) -> io::Result
 fn card(section: &Section, environment: &Environment, width: usize, charted: bool) -> String {
     let mut shown = summary::comparison(section, environment, width);
     shown.extend(summary::means(section).map(Block::Verdict));
-    shown.extend(summary::searches(section, false));
     shown.extend(summary::energy(section));
     let mut card = blocks::all(shown);
     if charted {
@@ -60,13 +60,22 @@ fn card(section: &Section, environment: &Environment, width: usize, charted: boo
             figures.into_iter().chain(rooflines).chain([timeline::figure(section)]).flatten(),
         );
     }
+    card += &blocks::all(summary::searches(section, false));
+    // A lone sequence, such as a model, has nothing to show but its steps.
+    let open =
+        if lone_case(section).is_some_and(|case| case.steps.len() > 1) { " open" } else { "" };
     let steps = summary::steps(section, environment)
         .into_iter()
         .filter(|block| !matches!(block, Block::Heading(_)));
     match blocks::all(steps.chain(summary::counters(section))) {
         steps if steps.is_empty() => card,
-        steps => format!("{card}<details><summary>Every step</summary>{steps}</details>"),
+        steps => format!("{card}<details{open}><summary>Every step</summary>{steps}</details>"),
     }
+}
+
+fn lone_case<'a>(section: &Section<'a>) -> Option<&'a CaseRecord> {
+    let mut cases = section.cases();
+    cases.next().filter(|_| cases.next().is_none())
 }
 
 fn source(file: &SourceFile) -> String {
@@ -89,6 +98,18 @@ fn status_tile(results: &Results) -> Tile {
         caption: "cases verified".into(),
         tone: summary::tally(results).tone,
     }
+}
+
+/// Only where one verified case is the whole story.
+fn time_tile(sections: &[Section]) -> Option<Tile> {
+    let [section] = sections else { return None };
+    let case = lone_case(section).filter(|case| case::status(case) == Status::Ok)?;
+    let about = if case::is_noisy(case) { "~" } else { "" };
+    Some(Tile {
+        value: format!("{about}{}", number::duration(section.entries().next()?.time?.median)),
+        caption: "for one pass".into(),
+        tone: Tone::Plain,
+    })
 }
 
 /// Only where one comparison is the whole story.

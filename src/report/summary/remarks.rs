@@ -97,7 +97,7 @@ fn disturbances(case: &CaseRecord, how: &Measurement, asked_to_rotate: bool) -> 
             found.push("another process was using the device".into());
         }
         if conditions.is_crowded() {
-            let remedy = "stop the other work, or use fewer threads, as with `--set threads=1`";
+            let remedy = "stop the other work, and with several threads try `--set threads=1`";
             found
                 .push(format!("the CPU was crowded, so this may be many times too slow; {remedy}"));
         }
