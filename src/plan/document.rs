@@ -22,8 +22,6 @@ pub struct Document {
     /// Unique in the run.
     pub name: String,
     pub supplied: Supplied,
-    /// The line on which each kernel's `source` starts, found when it is first needed.
-    pub source_lines: Vec<OnceLock<usize>>,
     /// For each kernel, whether a case that has been built uses it.
     pub is_used: Vec<AtomicBool>,
     /// What `--set` puts in place of `tune` axes.
@@ -53,7 +51,6 @@ impl Document {
         let (spec, steps) = Spec::read(&tree, root)?;
         let stem = || tree.source.path.file_stem().unwrap_or_default().to_string_lossy().into();
         let name = spec.name.clone().unwrap_or_else(stem);
-        let source_lines = vec![OnceLock::new(); spec.kernels.len()];
         let is_used = spec.kernels.keys().map(|_| AtomicBool::default()).collect();
         let headers = Cache(Mutex::default());
         let sources = Cache(Mutex::default());
@@ -64,7 +61,6 @@ impl Document {
             steps,
             name,
             supplied,
-            source_lines,
             is_used,
             tuning_settings: OnceLock::new(),
             codes: Mutex::default(),

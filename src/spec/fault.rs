@@ -1,4 +1,4 @@
-//! A mistake at a node of a spec. It is cheap to make: only one that is shown is given its line.
+//! A mistake at a node of a spec. It is cheap to make: only one that is shown quotes its line.
 
 use std::fmt::{self, Display};
 

@@ -1,8 +1,42 @@
-//! Numbers and truth values that reach opseq as text: quoted, or spelt as YAML 1.2 does not.
+//! Numbers and truth values, as YAML 1.2 spells them and as people do.
 
 use minijinja::Value;
 
-/// `1_024`, `010`, `+5`, `1e-5`, `0x10`, `.inf` or `True`.
+use super::expression::Text;
+use super::tree::Node;
+
+/// What YAML 1.2 takes an unquoted value for. `no`, `010` and `1_024` stay text.
+pub fn plain(text: &str) -> Node {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Node::Null,
+        "true" | "True" | "TRUE" => Node::Bool(true),
+        "false" | "False" | "FALSE" => Node::Bool(false),
+        ".nan" | ".NaN" | ".NAN" => Node::Float(f64::NAN),
+        _ => plain_number(text).unwrap_or_else(|| Node::Text(Text::new(text))),
+    }
+}
+
+fn plain_number(text: &str) -> Option<Node> {
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let (radix, digits) = match unsigned.as_bytes() {
+        b".inf" | b".Inf" | b".INF" => return Some(Node::Float(f64::INFINITY * sign as f64)),
+        [b'0', _, ..] if unsigned.bytes().all(|byte| byte.is_ascii_digit()) => return None,
+        [b'0', b'x', ..] => (16, &unsigned[2..]),
+        [b'0', b'o', ..] => (8, &unsigned[2..]),
+        [b'0', b'b', ..] => (2, &unsigned[2..]),
+        _ => (10, unsigned),
+    };
+    match i128::from_str_radix(digits, radix) {
+        _ if digits.starts_with(['-', '+']) => None,
+        Ok(size) => {
+            Some(i64::try_from(sign * size).map_or(Node::Float((sign * size) as f64), Node::Int))
+        }
+        Err(_) => text.parse().ok().filter(|number: &f64| number.is_finite()).map(Node::Float),
+    }
+}
+
+/// For a value that is text, quoted or not: `1_024`, `010`, `+5`, `1e-5`, `0x10`, `.inf` or `True`.
 pub fn parse(text: &str) -> Option<Value> {
     let text = text.trim();
     let (sign, digits) = match text.strip_prefix(['-', '−']) {
@@ -49,6 +83,21 @@ mod tests {
         assert_eq!(parse("1E-5"), Some(Value::from(1e-5)));
         assert_eq!(parse("-.Inf"), Some(Value::from(f64::NEG_INFINITY)));
         assert_eq!(parse("FALSE"), Some(Value::from(false)));
+    }
+
+    #[test]
+    fn an_unquoted_value_has_the_type_that_yaml_gives_it() {
+        for (text, number) in [("0", 0), ("+5", 5), ("-0x10", -16), ("0o17", 15), ("0b11", 3)] {
+            assert!(matches!(plain(text), Node::Int(read) if read == number), "{text}");
+        }
+        for (text, number) in
+            [("1e3", 1e3), ("-.Inf", f64::NEG_INFINITY), ("10000000000000000000", 1e19)]
+        {
+            assert!(matches!(plain(text), Node::Float(read) if read == number), "{text}");
+        }
+        for text in ["y", "no", "010", "1_024", "inf", "nan", "1e999", "--1", "0x-1", "0x", "-"] {
+            assert!(matches!(plain(text), Node::Text(_)), "{text}");
+        }
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::expression::Text;
-use super::{Diagnostic, Fault, line, yaml};
+use super::{Diagnostic, Fault, typos, yaml};
 
 /// YAML text with the file that errors name and that its paths are relative to.
 #[derive(Clone, Debug)]
@@ -25,8 +25,13 @@ impl NodeId {
     pub fn key(self) -> Self {
         Self(self.0.saturating_sub(1))
     }
+
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
+#[derive(Clone)]
 pub enum Node {
     Null,
     Bool(bool),
@@ -41,7 +46,7 @@ pub struct Tree {
     pub source: SpecText,
     /// The documents that are not empty.
     pub documents: Vec<NodeId>,
-    nodes: Vec<Node>,
+    nodes: yaml::Nodes,
     /// The tensors' names that look like numbers, as those of exported models do.
     numeric_names: HashSet<Box<str>>,
 }
@@ -58,7 +63,7 @@ impl Tree {
 
     fn read(source: SpecText, repeats_keys: bool) -> Result<Self, Diagnostic> {
         let (nodes, mut documents) = yaml::parse(&source, repeats_keys)?;
-        documents.retain(|root| !matches!(nodes[root.0 as usize], Node::Null));
+        documents.retain(|root| !matches!(nodes[root.index()].0, Node::Null));
         let tree = Self { source, documents, nodes, numeric_names: HashSet::new() };
         Ok(Self { numeric_names: tree.find_numeric_names(), ..tree })
     }
@@ -87,7 +92,7 @@ impl Tree {
     }
 
     pub(super) fn node(&self, id: NodeId) -> &Node {
-        &self.nodes[id.0 as usize]
+        &self.nodes[id.index()].0
     }
 
     /// A mapping's entries; nothing for any other node.
@@ -156,25 +161,16 @@ impl Tree {
         if written.exists() { written } else { folder.join(path.replace('\\', "/")) }
     }
 
-    /// The line on which a text's first character stands.
+    /// The line on which a node's first character stands.
     pub fn first_line(&self, id: NodeId) -> usize {
-        let start = yaml::locate(&self.source.text, id).unwrap_or(0);
-        let (before, value) = self.source.text.split_at(start);
-        let is_block = value.lines().next().is_some_and(|line| {
-            line.split_whitespace().take(2).any(|word| word.starts_with(['|', '>']))
-        });
-        before.matches('\n').count() + 1 + usize::from(is_block)
+        self.nodes[id.index()].1.line
     }
 
     pub fn diagnose(&self, fault: Fault) -> Diagnostic {
-        let written = match self.node(fault.node) {
-            Node::Text(text) => Some(text.as_str()),
-            _ => None,
-        };
-        match yaml::locate(&self.source.text, fault.node) {
-            Some(start) => line::diagnose(&self.source, start, written, fault),
-            None => Diagnostic::new(fault.cause, fault.remedy)
-                .note(format!("in {}", self.source.path.display())),
+        if fault.node == NodeId::NONE {
+            let file = format!("in {}", self.source.path.display());
+            return Diagnostic::new(fault.cause, fault.remedy).note(file);
         }
+        typos::diagnose(&self.source, self.nodes[fault.node.index()].1.bytes.clone(), fault)
     }
 }

@@ -1,119 +1,174 @@
-//! The one place that knows the YAML parser.
-//!
-//! serde_yaml tells a position only with an error, so a node is located by reading the file again
-//! and failing there.
+//! Makes a file's nodes from its YAML, with aliases and merges expanded.
 
-use std::collections::HashSet;
-use std::fmt;
-
-use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, Visitor};
+use std::collections::{HashMap, HashSet};
 
 use super::expression::Text;
-use super::extent::{self, MAX_DEPTH, MAX_NODES, too_deep, too_large};
+use super::libyaml::{Event, Kind, Parser, Span};
 use super::tree::{Node, NodeId};
-use super::{Diagnostic, Fault, SpecText, line};
+use super::{Diagnostic, Fault, SpecText, literal, typos};
 
+const MAX_DEPTH: usize = 64;
+const MAX_NODES: usize = 1_000_000;
 /// What aliases may add to a file's size, counting a byte for each node and each character.
 const MAX_GROWTH: usize = 16 << 20;
 
+/// Each with its place, in the order of their `NodeId`s.
+pub type Nodes = Vec<(Node, Span)>;
+
 /// Every node of a file, and each document's root.
-pub fn parse(
-    source: &SpecText,
-    repeats_keys: bool,
-) -> Result<(Vec<Node>, Vec<NodeId>), Diagnostic> {
-    let text = &source.text;
-    if let Err((start, fault)) = extent::check(text) {
-        return Err(Diagnostic::new(fault.cause, fault.remedy).at(source, start..start + 1));
-    }
-    let mut builder = Builder { repeats_keys, ..Builder::new(text, NodeId::NONE) };
-    let error = match builder.read(text) {
-        Ok(documents) => return Ok((builder.nodes, documents)),
-        Err(error) => error,
+pub fn parse(source: &SpecText, repeats_keys: bool) -> Result<(Nodes, Vec<NodeId>), Diagnostic> {
+    let mut builder = Builder {
+        source,
+        parser: Parser::new(&source.text),
+        nodes: vec![(Node::Null, Span::default())],
+        anchors: HashMap::new(),
+        document_start: 0,
+        room: source.text.len() + MAX_GROWTH,
+        repeats_keys,
     };
-    let start = error.location().map_or(0, |at| at.index());
-    let message = error.to_string();
-    let fault = builder.fault.take();
-    drop(builder);
-    Err(match fault {
-        Some(fault) => {
-            line::diagnose(source, locate(text, fault.node).unwrap_or(start), None, fault)
-        }
-        None if message.contains("repetition limit") => {
-            line::diagnose(source, start, None, too_large())
-        }
-        None => line::syntax_error(source, start, &message),
-    })
-}
-
-/// The byte at which a node starts.
-pub fn locate(text: &str, node: NodeId) -> Option<usize> {
-    if node == NodeId::NONE {
-        return None;
+    let mut documents = Vec::new();
+    while let Some(root) = builder.read(NodeId::NONE, 0)? {
+        documents.push(root);
+        builder.anchors.clear();
+        builder.document_start = builder.nodes.len();
     }
-    Some(Builder::new(text, node).read(text).err()?.location()?.index())
+    Ok((builder.nodes, documents))
 }
 
-struct Builder {
-    nodes: Vec<Node>,
-    stop_at: NodeId,
-    depth: usize,
+struct Builder<'a> {
+    source: &'a SpecText,
+    parser: Parser<'a>,
+    nodes: Nodes,
+    anchors: HashMap<String, NodeId>,
     document_start: usize,
     room: usize,
     repeats_keys: bool,
-    fault: Option<Fault>,
 }
 
-impl Builder {
-    fn new(text: &str, stop_at: NodeId) -> Self {
-        let nodes = vec![Node::Null];
-        let room = text.len() + MAX_GROWTH;
-        Self { nodes, stop_at, depth: 0, document_start: 0, room, repeats_keys: false, fault: None }
+impl Builder<'_> {
+    fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()].0
     }
 
-    fn read(&mut self, text: &str) -> Result<Vec<NodeId>, serde_yaml::Error> {
-        let read_document = |document| {
-            self.document_start = self.nodes.len();
-            self.deserialize(document)
-        };
-        serde_yaml::Deserializer::from_str(text).map(read_document).collect()
+    fn span(&mut self, id: NodeId) -> &mut Span {
+        &mut self.nodes[id.index()].1
     }
 
-    fn fail<E: de::Error>(&mut self, fault: Fault) -> E {
-        E::custom(self.fault.insert(fault))
+    fn error(&self, span: &Span, cause: &str, remedy: &str) -> Diagnostic {
+        typos::diagnose(self.source, span.bytes.clone(), Fault::new(NodeId::NONE, cause, remedy))
     }
 
-    fn push<E: de::Error>(&mut self, node: Node) -> Result<NodeId, E> {
-        let id = NodeId(self.nodes.len() as u32);
-        if id == self.stop_at {
-            return Err(E::custom("found"));
+    fn error_at(&self, id: NodeId, cause: &str, remedy: &str) -> Diagnostic {
+        self.error(&self.nodes[id.index()].1, cause, remedy)
+    }
+
+    /// Adds a node that `depth` lists and mappings enclose. Its own items come later.
+    fn push(&mut self, node: Node, span: Span, depth: usize) -> Result<NodeId, Diagnostic> {
+        if depth >= MAX_DEPTH && matches!(node, Node::List(_) | Node::Map(_)) {
+            let cause = "the spec nests deeper than the limit of 64 levels";
+            return Err(self.error(&span, cause, "flatten it"));
         }
         let size = if let Node::Text(text) = &node { 1 + text.as_str().len() } else { 1 };
         if size > self.room || self.nodes.len() - self.document_start >= MAX_NODES {
-            return Err(self.fail(too_large()));
+            let cause =
+                "the spec is past the limit of 1,000,000 nodes or 16 MiB, with aliases expanded";
+            let remedy = "use a range, `repeat` or a tensor's `file`, or split it";
+            return Err(self.error(&span, cause, remedy));
         }
         self.room -= size;
-        self.nodes.push(node);
-        Ok(id)
+        self.nodes.push((node, span));
+        Ok(NodeId(self.nodes.len() as u32 - 1))
     }
 
-    fn open<E: de::Error>(&mut self) -> Result<NodeId, E> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(self.fail(too_deep())) } else { self.push(Node::Null) }
+    /// The next node within `parent`, or nothing where that ends.
+    fn read(&mut self, parent: NodeId, depth: usize) -> Result<Option<NodeId>, Diagnostic> {
+        let Event { kind, span, anchor, tag } =
+            self.parser.next().map_err(|error| typos::syntax_error(self.source, error))?;
+        let node = match (kind, tag.as_deref()) {
+            (_, Some(tag)) if tag.starts_with('!') => {
+                let cause = "`!` starts a YAML tag, and a spec has none";
+                return Err(self.error(&span, cause, "write `not x` to negate, or quote the text"));
+            }
+            (Kind::End, _) => {
+                // Only a bracket ends something visibly. A mapping without one is shown by a key.
+                let is_block_map = span.bytes.is_empty() && self.is_map(parent);
+                let last = if is_block_map { self.span(NodeId(parent.0 + 1)) } else { &span };
+                self.span(parent).bytes.end = last.bytes.end;
+                return Ok(None);
+            }
+            (Kind::Alias(name), _) => {
+                let Some(&original) = self.anchors.get(&name) else {
+                    let remedy = "define the anchor with `&name` before its use";
+                    return Err(self.error(&span, &format!("unknown anchor `{name}`"), remedy));
+                };
+                return self.copy(original, depth).map(Some);
+            }
+            (Kind::List, _) => Node::List(Vec::new()),
+            (Kind::Map, _) => Node::Map(Vec::new()),
+            (Kind::Plain(text) | Kind::Quoted(text), Some(tag)) => {
+                tagged(&text, tag).ok_or_else(|| {
+                    self.error(
+                        &span,
+                        "this value is not of its tag's type",
+                        "correct it, or remove the tag",
+                    )
+                })?
+            }
+            (Kind::Plain(text), None) => literal::plain(&text),
+            (Kind::Quoted(text), None) => Node::Text(Text::new(&text)),
+        };
+        let id = self.push(node, span, depth)?;
+        match self.node(id) {
+            Node::List(_) => self.nodes[id.index()].0 = self.read_list(id, depth + 1)?,
+            Node::Map(_) => self.nodes[id.index()].0 = self.read_map(id, depth + 1)?,
+            _ => {}
+        }
+        // The later of two anchors of one name counts, even if it lies within the earlier.
+        if let Some(name) = anchor {
+            let latest = self.anchors.entry(name).or_default();
+            latest.0 = latest.0.max(id.0);
+        }
+        Ok(Some(id))
     }
 
-    fn close(&mut self, id: NodeId, node: Node) -> NodeId {
-        self.depth -= 1;
-        self.nodes[id.0 as usize] = node;
-        id
+    fn is_map(&self, id: NodeId) -> bool {
+        matches!(self.node(id), Node::Map(_))
     }
 
-    fn key(&self, id: NodeId) -> Result<Box<str>, Fault> {
-        Ok(match &self.nodes[id.0 as usize] {
-            Node::Text(text) => text.as_str().into(),
-            Node::Int(number) => number.to_string().into(),
-            Node::Bool(value) => value.to_string().into(),
-            _ => return Err(Fault::new(id, "a key must be a name", "write a name, or quote it")),
-        })
+    fn read_list(&mut self, list: NodeId, depth: usize) -> Result<Node, Diagnostic> {
+        let mut items = Vec::new();
+        while let Some(item) = self.read(list, depth)? {
+            items.push(item);
+        }
+        Ok(Node::List(items))
+    }
+
+    fn read_map(&mut self, map: NodeId, depth: usize) -> Result<Node, Diagnostic> {
+        let mut entries = Vec::new();
+        let mut taken = HashSet::new();
+        while let Some(key) = self.read(map, depth)? {
+            let name: Box<str> = match self.node(key) {
+                Node::Text(text) => text.as_str().into(),
+                Node::Int(number) => number.to_string().into(),
+                Node::Bool(value) => value.to_string().into(),
+                _ => {
+                    return Err(self.error_at(
+                        key,
+                        "a key must be a name",
+                        "write a name, or quote it",
+                    ));
+                }
+            };
+            let is_repeated = !taken.insert(name.clone());
+            if is_repeated && self.repeats_keys {
+                entries.retain(|(earlier, _)| *earlier != name);
+            } else if is_repeated {
+                let cause = format!("the key `{name}` appears twice");
+                return Err(self.error_at(key, &cause, "remove or rename one of them"));
+            }
+            entries.extend(self.read(map, depth)?.map(|value| (name, value)));
+        }
+        self.merged(entries, taken)
     }
 
     /// Puts what `<<` names in its place, except the keys that are there already.
@@ -121,10 +176,10 @@ impl Builder {
         &self,
         written: Vec<(Box<str>, NodeId)>,
         mut taken: HashSet<Box<str>>,
-    ) -> Result<Node, Fault> {
+    ) -> Result<Node, Diagnostic> {
         let mut entries = Vec::with_capacity(written.len());
         for (key, value) in written {
-            let sources = match &self.nodes[value.0 as usize] {
+            let sources = match self.node(value) {
                 _ if &*key != "<<" => {
                     entries.push((key, value));
                     continue;
@@ -132,103 +187,79 @@ impl Builder {
                 Node::List(items) => &items[..],
                 _ => &[value],
             };
-            for source in sources {
-                let Node::Map(more) = &self.nodes[source.0 as usize] else {
+            for &source in sources {
+                let Node::Map(more) = self.node(source) else {
                     let remedy = "name the anchor of a mapping, as in `<<: *defaults`";
-                    return Err(Fault::new(value.key(), "`<<` merges only mappings", remedy));
+                    return Err(self.error_at(value.key(), "`<<` merges only mappings", remedy));
                 };
                 entries.extend(more.iter().filter(|(key, _)| taken.insert(key.clone())).cloned());
             }
         }
         Ok(Node::Map(entries))
     }
-}
 
-impl<'de> DeserializeSeed<'de> for &mut Builder {
-    type Value = NodeId;
-
-    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<NodeId, D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for &mut Builder {
-    type Value = NodeId;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a value")
-    }
-
-    fn visit_unit<E: de::Error>(self) -> Result<NodeId, E> {
-        self.push(Node::Null)
-    }
-
-    fn visit_none<E: de::Error>(self) -> Result<NodeId, E> {
-        self.push(Node::Null)
-    }
-
-    fn visit_bool<E: de::Error>(self, value: bool) -> Result<NodeId, E> {
-        self.push(Node::Bool(value))
-    }
-
-    fn visit_i64<E: de::Error>(self, value: i64) -> Result<NodeId, E> {
-        self.push(Node::Int(value))
-    }
-
-    fn visit_u64<E: de::Error>(self, value: u64) -> Result<NodeId, E> {
-        self.visit_i128(value.into())
-    }
-
-    fn visit_i128<E: de::Error>(self, value: i128) -> Result<NodeId, E> {
-        self.push(i64::try_from(value).map_or(Node::Float(value as f64), Node::Int))
-    }
-
-    fn visit_u128<E: de::Error>(self, value: u128) -> Result<NodeId, E> {
-        self.visit_f64(value as f64)
-    }
-
-    fn visit_f64<E: de::Error>(self, value: f64) -> Result<NodeId, E> {
-        self.push(Node::Float(value))
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<NodeId, E> {
-        self.push(Node::Text(Text::new(text)))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<NodeId, A::Error> {
-        let id = self.open()?;
-        let mut items = Vec::new();
-        while let Some(item) = list.next_element_seed(&mut *self)? {
-            items.push(item);
-        }
-        Ok(self.close(id, Node::List(items)))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<NodeId, A::Error> {
-        let id = self.open()?;
-        let mut entries = Vec::new();
-        let mut taken = HashSet::new();
-        while let Some(key) = map.next_key_seed(&mut *self)? {
-            let name = self.key(key).map_err(|fault| self.fail(fault))?;
-            let is_repeated = !taken.insert(name.clone());
-            if is_repeated && self.repeats_keys {
-                entries.retain(|(earlier, _)| *earlier != name);
-            } else if is_repeated {
-                let cause = format!("the key `{name}` appears twice");
-                return Err(self.fail(Fault::new(key, cause, "remove or rename one of them")));
+    /// What an alias stands for, in nodes of its own that point at the original's text.
+    fn copy(&mut self, original: NodeId, depth: usize) -> Result<NodeId, Diagnostic> {
+        let (mut node, span) = self.nodes[original.index()].clone();
+        let id = self.push(node.clone(), span, depth)?;
+        match &mut node {
+            Node::List(items) => {
+                for item in items {
+                    *item = self.copy(*item, depth + 1)?;
+                }
             }
-            entries.push((name, map.next_value_seed(&mut *self)?));
+            Node::Map(entries) => {
+                for (_, value) in entries {
+                    self.copy(value.key(), depth + 1)?;
+                    *value = self.copy(*value, depth + 1)?;
+                }
+            }
+            _ => {}
         }
-        let node = self.merged(entries, taken).map_err(|fault| self.fail(fault))?;
-        Ok(self.close(id, node))
+        self.nodes[id.index()].0 = node;
+        Ok(id)
+    }
+}
+
+/// A value after `!!str`, `!!float` or their like.
+fn tagged(text: &str, tag: &str) -> Option<Node> {
+    match (tag.trim_start_matches("tag:yaml.org,2002:"), literal::plain(text)) {
+        ("float", Node::Int(number)) => Some(Node::Float(number as f64)),
+        ("float", node @ Node::Float(_))
+        | ("int", node @ Node::Int(_))
+        | ("bool", node @ Node::Bool(_))
+        | ("null", node @ Node::Null) => Some(node),
+        ("float" | "int" | "bool" | "null", _) => None,
+        _ => Some(Node::Text(Text::new(text))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::spec::{SpecText, Tree};
+
+    fn tree(text: &str) -> Tree {
+        Tree::parse(SpecText { path: "spec.yaml".into(), text: text.into() }).unwrap()
     }
 
-    fn visit_enum<A: EnumAccess<'de>>(self, _: A) -> Result<NodeId, A::Error> {
-        let cause = "`!` starts a YAML tag, and a spec has none";
-        Err(self.fail(Fault::new(
-            NodeId::NONE,
-            cause,
-            "write `not x` to negate, or quote the text",
-        )))
+    #[test]
+    fn yaml_is_read_as_people_write_it() {
+        for (text, contents) in [
+            ("a: [+, -]# signs", "[a: [+, -]]"),
+            ("a:\n  b: [1,\n2\n]", "[a: [b: [1, 2]]]"),
+            ("a:\t!!str 0x10", "[a: 0x10]"),
+            ("[&m {x: 1, y: 2}, {<<: *m, x: 3}]", "[[x: 1, y: 2], [y: 2, x: 3]]"),
+            ("[&a 1, &a 2, &b 3, *a, *b]", "[1, 2, 3, 2, 3]"),
+        ] {
+            let tree = tree(text);
+            assert_eq!(tree.canonical_text(tree.documents[0]), contents);
+        }
+    }
+
+    #[test]
+    fn a_block_of_text_starts_below_its_key() {
+        let tree = tree("a: x\nb: |\n\n  y\n");
+        let line = |key| tree.first_line(tree.place_of(tree.documents[0], key));
+        assert_eq!([line("a"), line("b")], [1, 3]);
     }
 }

@@ -191,7 +191,7 @@ fn source(document: &Document, context: &Context, index: usize) -> Result<Source
             text: tree.verbatim(node)?.unwrap_or_default().into(),
             language: settled(stated, node.key())?,
             file: tree.source.path.clone(),
-            first_line: *document.source_lines[index].get_or_init(|| tree.first_line(node)),
+            first_line: tree.first_line(node),
         });
     };
     let file = tree.resolve(&written);

@@ -38,6 +38,12 @@ struct Expression {
     names: Vec<String>,
 }
 
+impl Clone for Text {
+    fn clone(&self) -> Self {
+        Self::new(&self.text)
+    }
+}
+
 impl Text {
     pub fn new(text: &str) -> Self {
         let is_template = text.contains("{{") || text.contains("{%");

@@ -1,30 +1,27 @@
-//! Reads the line of an error as its author meant it, to underline a value or to name a typo.
+//! Reads the line of an error as its author meant it, to name the typo behind it.
 
 use std::ops::Range;
 
+use super::libyaml::SyntaxError;
 use super::{Diagnostic, Fault, NodeId, SpecText};
 
 /// No typo is looked for in a longer line, which no person typed.
 const TYPED_LINE: usize = 2000;
 
-/// Shows a fault at the value that starts at a byte, unless a typo on that line explains it.
-pub fn diagnose(source: &SpecText, start: usize, text: Option<&str>, fault: Fault) -> Diagnostic {
-    let start = source.text.floor_char_boundary(start);
-    let line = line_at(&source.text, start);
-    typo(source, line.clone()).unwrap_or_else(|| {
-        let rest = &source.text[start..line.end];
-        let length = match text {
-            Some(text) if rest.starts_with(text) => text.len(),
-            _ if rest.starts_with("- ") => rest.len(),
-            _ => value_length(rest, true),
-        };
-        Diagnostic::new(fault.cause, fault.remedy).at(source, start..start + length)
-    })
+/// Shows a fault at its bytes, unless a typo on their first line explains it.
+pub fn diagnose(source: &SpecText, bytes: Range<usize>, fault: Fault) -> Diagnostic {
+    typo(source, line_at(&source.text, bytes.start))
+        .unwrap_or_else(|| Diagnostic::new(fault.cause, fault.remedy).at(source, bytes))
 }
 
-pub fn syntax_error(source: &SpecText, start: usize, message: &str) -> Diagnostic {
+pub fn syntax_error(source: &SpecText, error: SyntaxError) -> Diagnostic {
+    let SyntaxError { byte, problem, context } = error;
     let text = &source.text;
-    let start = text.floor_char_boundary(start);
+    let start = text.floor_char_boundary(byte);
+    if problem.contains("control characters") {
+        return Diagnostic::new("YAML allows no control character", "remove it")
+            .at(source, start..start + 1);
+    }
     let line = line_at(text, start);
     let written = &text[line.clone()];
     let indent = written.len() - written.trim_start_matches([' ', '\t', '-']).len();
@@ -38,21 +35,21 @@ pub fn syntax_error(source: &SpecText, start: usize, message: &str) -> Diagnosti
         return Diagnostic::new("this is a no-break space", "replace it with a plain one")
             .at(source, at..at + 2);
     }
-    let problem = message.split(" at line ").next().unwrap_or(message);
-    let problem = problem.split(", while ").next().unwrap_or(problem);
-    let opened = message.rsplit_once(", while ").map(|(_, context)| format!("while {context}"));
-    let remedy = match problem {
-        _ if written.starts_with("```") => "remove the lines of the Markdown fence",
-        _ if problem.contains("unknown anchor") => "define the anchor with `&name` before its use",
-        _ if problem.contains("escape") || problem.contains("hexdecimal") => {
-            "use single quotes, in which a backslash is plain text"
-        }
-        _ if message.contains("flow") => "close the bracket, or quote a value that holds , [ or {",
-        _ if message.contains("quoted scalar") => "close the quotes",
-        _ => "check the indentation, and quote a value that holds `: ` or starts with a symbol",
+    let message = format!("{problem} {}", context.as_deref().unwrap_or_default());
+    let remedy = if written.starts_with("```") {
+        "remove the lines of the Markdown fence"
+    } else if message.contains("escape") || message.contains("hexdecimal") {
+        "use single quotes, in which a backslash is plain text"
+    } else if message.contains("flow") {
+        "close the bracket, or quote a value that holds , [ or {"
+    } else if message.contains("quoted scalar") {
+        "close the quotes"
+    } else {
+        "check the indentation, and quote a value that holds `: ` or starts with a symbol"
     };
     let fault = Fault::new(NodeId::NONE, format!("this is not valid YAML: {problem}"), remedy);
-    opened.into_iter().fold(diagnose(source, start, None, fault), Diagnostic::note)
+    let bytes = start..start + value_length(&text[start..line.end], true);
+    context.into_iter().fold(diagnose(source, bytes, fault), Diagnostic::note)
 }
 
 fn line_at(text: &str, byte: usize) -> Range<usize> {
