@@ -30,6 +30,28 @@ pub struct Form<'a> {
     pub other_ports: usize,
 }
 
+/// The methods of `Op` that an op's `form()` answers alone.
+macro_rules! methods_of_form {
+    () => {
+        fn tables(&self) -> Vec<crate::ops::Table> {
+            self.form().tables()
+        }
+
+        fn bytes_read(&self, port: &str) -> Option<usize> {
+            self.form().bytes_read(port)
+        }
+
+        fn fill(&self, port: &str) -> Option<crate::tensor::Fill> {
+            self.form().fill(port)
+        }
+
+        fn sizes(&self) -> Vec<(&'static str, usize)> {
+            self.form().sizes()
+        }
+    };
+}
+pub(super) use methods_of_form;
+
 impl Form<'_> {
     /// Pages are a batch of short sequences.
     pub fn key_order(&self) -> SequenceOrder {

@@ -19,13 +19,13 @@ pub use paged::PagedAttention;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::form::Form;
+use self::form::{Form, methods_of_form};
 use self::heads::SequenceOrder;
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, Table};
+use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{Calculator, HardSet, HostOnly};
 use crate::primitive::{Causal, Operand, Primitive};
-use crate::tensor::{DType, Fill, TensorDesc};
+use crate::tensor::{DType, TensorDesc};
 
 /// softmax(scale·q·kᵀ)·v for each head. A query that sees no key gives zeros.
 ///
@@ -100,6 +100,8 @@ impl Attention {
 }
 
 impl Op for Attention {
+    methods_of_form!();
+
     fn ports(&mut self) -> Vec<Port<'_>> {
         let ports = [
             Some(Port::new("q", Role::Data, &mut self.q)),
@@ -119,22 +121,6 @@ impl Op for Attention {
 
     fn flops(&self) -> u64 {
         self.form().flops(1, 1)
-    }
-
-    fn tables(&self) -> Vec<Table> {
-        self.form().tables()
-    }
-
-    fn bytes_read(&self, port: &str) -> Option<usize> {
-        self.form().bytes_read(port)
-    }
-
-    fn fill(&self, port: &str) -> Option<Fill> {
-        self.form().fill(port)
-    }
-
-    fn sizes(&self) -> Vec<(&'static str, usize)> {
-        self.form().sizes()
     }
 
     fn hard_data(&self) -> Vec<HardSet> {

@@ -3,13 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Form, SequenceOrder, hard, kernel, pages, reference};
+use super::{Form, SequenceOrder, hard, kernel, methods_of_form, pages, reference};
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{
-    Data, Definition, HardSet, HostOnly, Input, Op, OpError, Port, Role, Sink, Table,
-};
+use crate::ops::{Data, Definition, HardSet, HostOnly, Input, Op, OpError, Port, Role, Sink};
 use crate::primitive::{Causal, Operand, Primitive};
-use crate::tensor::{DType, Fill, TensorDesc};
+use crate::tensor::{DType, TensorDesc};
 
 /// Attention over a cache of pages, as in serving. A sequence's last query sees all its keys, and each
 /// earlier one sees one fewer.
@@ -74,6 +72,8 @@ impl PagedAttention {
 }
 
 impl Op for PagedAttention {
+    methods_of_form!();
+
     fn ports(&mut self) -> Vec<Port<'_>> {
         let ports = [
             Some(Port::new("q", Role::Data, &mut self.q)),
@@ -109,22 +109,6 @@ impl Op for PagedAttention {
 
     fn flops(&self) -> u64 {
         self.form().flops(1, 1)
-    }
-
-    fn tables(&self) -> Vec<Table> {
-        self.form().tables()
-    }
-
-    fn bytes_read(&self, port: &str) -> Option<usize> {
-        self.form().bytes_read(port)
-    }
-
-    fn fill(&self, port: &str) -> Option<Fill> {
-        self.form().fill(port)
-    }
-
-    fn sizes(&self) -> Vec<(&'static str, usize)> {
-        self.form().sizes()
     }
 
     fn hard_data(&self) -> Vec<HardSet> {

@@ -6,12 +6,12 @@ mod reference;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Attention, Form, SequenceOrder};
+use super::{Attention, Form, SequenceOrder, methods_of_form};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::hard::{self, HardSet};
-use crate::ops::{Data, Definition, Forward, Input, Op, OpError, Port, Role, Sink, Table, checks};
+use crate::ops::{Data, Definition, Forward, Input, Op, OpError, Port, Role, Sink, checks};
 use crate::primitive::{self, Causal, Operand, Primitive};
-use crate::tensor::{DType, Fill, TensorDesc};
+use crate::tensor::{DType, TensorDesc};
 
 /// The gradients of attention's `q`, `k` and `v`, as three outputs.
 ///
@@ -92,6 +92,8 @@ impl AttentionBackward {
 }
 
 impl Op for AttentionBackward {
+    methods_of_form!();
+
     fn ports(&mut self) -> Vec<Port<'_>> {
         let ports = [
             Some(Port::new("q", Role::Data, &mut self.q)),
@@ -165,22 +167,6 @@ impl Op for AttentionBackward {
 
     fn reads(&self, port: &str) -> bool {
         port != "sinks"
-    }
-
-    fn tables(&self) -> Vec<Table> {
-        self.form().tables()
-    }
-
-    fn bytes_read(&self, port: &str) -> Option<usize> {
-        self.form().bytes_read(port)
-    }
-
-    fn fill(&self, port: &str) -> Option<Fill> {
-        self.form().fill(port)
-    }
-
-    fn sizes(&self) -> Vec<(&'static str, usize)> {
-        self.form().sizes()
     }
 
     fn implied_keys(&self) -> Vec<(&'static str, serde_json::Value)> {
