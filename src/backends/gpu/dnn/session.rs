@@ -51,6 +51,8 @@ impl Drop for Object {
 
 pub struct Session<Api: Vendor> {
     pub api: &'static Api,
+    /// Whether the BLAS that some of its algorithms call has kernels for this GPU.
+    pub blas: Result<()>,
     handle: Object,
     runtime: Rc<dyn Runtime>,
     workspace: Rc<Workspace>,
@@ -64,7 +66,7 @@ impl<Api: Vendor> Session<Api> {
         runtime: Rc<dyn Runtime>,
         workspace: Rc<Workspace>,
     ) -> Self {
-        Self { api, handle, runtime, workspace }
+        Self { api, blas: Ok(()), handle, runtime, workspace }
     }
 
     pub fn raw(&self) -> Handle {

@@ -10,12 +10,7 @@ use crate::backends::{Error, Prepared, Request, Result, decline};
 use crate::primitive::{Conv, ConvBackwardBias};
 use crate::tensor::Layout;
 
-pub fn prepare(
-    session: &Rc<Session>,
-    conv: &Conv,
-    request: &Request,
-    rocblas: &Result<()>,
-) -> Result<Prepared> {
+pub fn prepare(session: &Rc<Session>, conv: &Conv, request: &Request) -> Result<Prepared> {
     let (conv, layout) = restated(conv)?;
     let call = || Call::new(session, request.workspace);
     let fused = || fusion::prepare(call(), &conv, layout);
@@ -25,7 +20,8 @@ pub fn prepare(
         for solution in solutions::list(call(), &conv)? {
             let name = solution.name();
             if request.algo.is_none_or(|wanted| wanted == name) {
-                let is_runnable = if solution.calls_rocblas() { rocblas.clone() } else { Ok(()) };
+                let is_runnable =
+                    if solution.calls_rocblas() { session.blas.clone() } else { Ok(()) };
                 outcome = is_runnable.and_then(|()| solution.prepare(call(), &conv, layout));
                 let Err(Error::Unsupported(reason)) = &outcome else { break };
                 passed_over.get_or_insert(format!(
@@ -42,13 +38,8 @@ pub fn prepare(
     }
 }
 
-pub fn algorithms(
-    session: &Rc<Session>,
-    conv: &Conv,
-    request: &Request,
-    rocblas: &Result<()>,
-) -> Result<Vec<String>> {
-    let first = match prepare(session, conv, &Request { algo: None, ..*request }, rocblas) {
+pub fn algorithms(session: &Rc<Session>, conv: &Conv, request: &Request) -> Result<Vec<String>> {
+    let first = match prepare(session, conv, &Request { algo: None, ..*request }) {
         Err(Error::Unsupported(_)) => None,
         prepared => prepared?.algo,
     };

@@ -15,7 +15,6 @@ mod window;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::kernel_files::KernelFiles;
 use super::runtime::Context;
 use crate::backends::discovery::library_info;
 use crate::backends::gpu::Workspace;
@@ -37,21 +36,11 @@ pub struct Miopen {
     context: Rc<Context>,
     workspace: Rc<Workspace>,
     session: OnceCell<Result<Rc<Session>>>,
-    rocblas: OnceCell<Result<()>>,
 }
 
 impl Miopen {
     pub fn new(context: Rc<Context>, workspace: Rc<Workspace>) -> Self {
-        Self { context, workspace, session: OnceCell::new(), rocblas: OnceCell::new() }
-    }
-
-    /// Whether rocBLAS, which MIOpen's `gemm` solutions call, has kernels for this GPU.
-    fn rocblas(&self) -> &Result<()> {
-        self.rocblas.get_or_init(|| {
-            let files = KernelFiles::of_rocblas(Loaded::get()?.library.path());
-            let found = files.check_products(self.context.architecture());
-            found.or_else(|reason| decline(format!("it calls rocBLAS, and {reason}")))
-        })
+        Self { context, workspace, session: OnceCell::new() }
     }
 
     fn session(&self) -> Result<&Rc<Session>> {
@@ -84,7 +73,7 @@ impl Library for Miopen {
         let session = self.session()?;
         let call = Call::new(session, request.workspace);
         match request.primitive {
-            Primitive::Conv(conv) => conv::prepare(session, conv, request, self.rocblas()),
+            Primitive::Conv(conv) => conv::prepare(session, conv, request),
             Primitive::ConvBackwardBias(sum) => conv::bias_gradient(call, sum),
             Primitive::Pool(pool) => pool::forward(call, pool),
             Primitive::PoolBackward(pool) => pool::backward(call, pool),
@@ -100,9 +89,7 @@ impl Library for Miopen {
 
     fn algorithms(&self, request: &Request) -> Result<Vec<String>> {
         match request.primitive {
-            Primitive::Conv(conv) => {
-                conv::algorithms(self.session()?, conv, request, self.rocblas())
-            }
+            Primitive::Conv(conv) => conv::algorithms(self.session()?, conv, request),
             _ => Ok(Vec::new()),
         }
     }

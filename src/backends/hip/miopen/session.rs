@@ -9,6 +9,7 @@ use crate::backends::discovery::SharedLibrary;
 use crate::backends::gpu::dnn::{self, Object, Vendor, ints};
 use crate::backends::gpu::ffi::Status;
 use crate::backends::gpu::{Runtime, Workspace};
+use crate::backends::hip::kernel_files::KernelFiles;
 use crate::backends::hip::rocm::Component;
 use crate::backends::hip::runtime::Context;
 use crate::backends::{Error, Result, decline};
@@ -53,7 +54,7 @@ impl Loaded {
 }
 
 pub fn start(context: Rc<Context>, workspace: Rc<Workspace>) -> Result<Session> {
-    let api = &Loaded::get()?.api;
+    let Loaded { api, library, .. } = Loaded::get()?;
     // SAFETY: the functions are those of a library handle, and the session keeps the stream.
     let handle = unsafe {
         let create = |out| (api.miopenCreateWithStream)(out, context.stream());
@@ -65,7 +66,10 @@ pub fn start(context: Rc<Context>, workspace: Rc<Workspace>) -> Result<Session> 
             Error::Unavailable("MIOpen does not start; MIOPEN_LOG_LEVEL=5 makes it say why".into())
         }
     })?;
-    Ok(Session::new(api, handle, context, workspace))
+    let rocblas = KernelFiles::of_rocblas(library.path()).check_products(context.architecture());
+    let mut session = Session::new(api, handle, context, workspace);
+    session.blas = rocblas.or_else(|reason| decline(format!("it calls rocBLAS, and {reason}")));
+    Ok(session)
 }
 
 pub fn data_type(dtype: DType) -> Result<miopenDataType_t> {
