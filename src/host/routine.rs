@@ -4,9 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Threads;
-use crate::kernel::HostFunction;
 
-/// Below this many bytes a host function is not worth a change of thread.
+/// Below this many bytes a function is not worth a change of thread.
 const TINY: usize = 16 << 10;
 
 /// A step's buffers during one launch, by the numbers that its operands give them.
@@ -48,9 +47,14 @@ impl Routine {
         self.body.borrow_mut()(buffers);
     }
 
-    /// Where the function uses rayon, it gets these threads.
-    pub fn adopting(function: HostFunction, inputs: usize, threads: Threads) -> Self {
-        Self::new(inputs, move |Buffers { inputs, mut outputs }| {
+    /// For a function of the inputs' and the outputs' bytes. Where it uses rayon, it gets these threads.
+    pub fn parallel(
+        first_output: usize,
+        threads: &Threads,
+        function: impl Fn(&[&[u8]], &mut [&mut [u8]]) + Sync + 'static,
+    ) -> Self {
+        let threads = threads.clone();
+        Self::new(first_output, move |Buffers { inputs, mut outputs }| {
             let read: usize = inputs.iter().map(|bytes| bytes.len()).sum();
             let written: usize = outputs.iter().map(|bytes| bytes.len()).sum();
             if read + written < TINY {

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::{AnyOp, Calculator, Data, HardSet, Port, Sink};
 use crate::host::{self, Routine, Threads};
-use crate::kernel::{HostFunction, Kernels, Limits};
+use crate::kernel::{Kernels, Limits};
 use crate::primitive::{Operand, Primitive};
 use crate::tensor::{Fill, TensorDesc};
 
@@ -110,17 +110,9 @@ pub trait Op: Send + Sync {
         None
     }
 
-    /// The CPU's `builtin`, for an op that prepares nothing.
-    fn host_function(&self, _out: &[Operand]) -> Option<HostFunction> {
-        None
-    }
-
-    /// The CPU's `builtin`: by default the host function, or the routine that its primitive has.
+    /// The CPU's `builtin`: by default the routine that its primitive has.
     fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
-        match self.host_function(out) {
-            Some(function) => Some(Ok(Routine::adopting(function, out[0].buffer, threads.clone()))),
-            None => host::shared_routine(&self.primitive(out)?, threads),
-        }
+        host::shared_routine(&self.primitive(out)?, threads)
     }
 }
 

@@ -365,7 +365,7 @@ impl<'a> Chooser<'a> {
             Some(routine) => (BUILTIN, routine.map_err(Error::Unsupported)?),
             None => {
                 let function = reference_as_function(op.clone(), self.problem);
-                (REFERENCE, Routine::adopting(function, inputs.len(), threads))
+                (REFERENCE, Routine::parallel(inputs.len(), &threads, move |x, y| function(x, y)))
             }
         };
         Ok(Choice::of(name, vec![Box::new(routine)]))

@@ -1,14 +1,13 @@
 //! out[i] = x[0] + … + x[i] along one axis.
 
-use std::sync::Arc;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::portable::{Builder, source};
 use super::summation::Sum;
 use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, elementwise, rows};
-use crate::kernel::{HostFunction, Kernels, Limits};
+use crate::host::{self, Routine, Threads};
+use crate::kernel::{Kernels, Limits};
 use crate::ops::{HardSet, hard};
 use crate::primitive::Operand;
 use crate::tensor::{DType, TensorDesc};
@@ -129,11 +128,11 @@ impl Op for Cumsum {
             .into()
     }
 
-    fn host_function(&self, out: &[Operand]) -> Option<HostFunction> {
+    fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
         let [from, to] = [&*self.x, &out[0].desc].map(|desc| self.by_row(desc));
         let dtype = self.x.dtype;
         let length = self.length();
-        Some(Arc::new(move |inputs, outputs| {
+        Some(Ok(Routine::parallel(out[0].buffer, threads, move |inputs, outputs| {
             let size = dtype.size();
             let [x_step, out_step] = [&from, &to].map(|view| view.strides[view.rank() - 1] * size);
             for start in (0..from.elements()).step_by(length.max(1)) {
@@ -158,7 +157,7 @@ impl Op for Cumsum {
                     }
                 }
             }
-        }))
+        })))
     }
 }
 

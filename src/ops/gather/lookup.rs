@@ -1,10 +1,9 @@
 //! The kernel and the CPU code that copy the slices which indices choose.
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 
-use crate::kernel::{Arg, HostFunction, Kernels, Limits};
+use crate::host::{Routine, Threads};
+use crate::kernel::{Arg, Kernels, Limits};
 use crate::ops::copy;
 use crate::ops::portable::{self, Builder, VECTOR_BYTES, source};
 use crate::primitive::Operand;
@@ -78,7 +77,7 @@ impl Lookup {
             .into()
     }
 
-    pub fn host_function(self) -> HostFunction {
+    pub fn routine(self, threads: &Threads) -> Routine {
         let size = self.inner.dtype.size();
         let copy = match size {
             1 => Self::copy::<1>,
@@ -86,7 +85,7 @@ impl Lookup {
             4 => Self::copy::<4>,
             _ => Self::copy::<8>,
         };
-        Arc::new(move |inputs, outputs| {
+        Routine::parallel(self.out.buffer, threads, move |inputs, outputs| {
             let tasks = outputs[0].par_chunks_mut(TASK * size).enumerate();
             tasks.for_each_init(Vec::new, |spare, (task, out)| {
                 copy(&self, inputs, task * TASK, out, spare)

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use self::lookup::Lookup;
 use super::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, stream};
-use crate::kernel::{HostFunction, Kernels, Limits};
+use crate::host::{self, Routine, Threads};
+use crate::kernel::{Kernels, Limits};
 use crate::ops::{HardSet, hard};
 use crate::primitive::Operand;
 use crate::tensor::{DType, Fill, TensorDesc};
@@ -106,8 +107,8 @@ impl Op for Gather {
         self.lowered(out).kernels(limits)
     }
 
-    fn host_function(&self, out: &[Operand]) -> Option<HostFunction> {
-        Some(self.lowered(out).host_function())
+    fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
+        Some(Ok(self.lowered(out).routine(threads)))
     }
 }
 
@@ -180,8 +181,8 @@ impl Op for TableLookup {
         self.lowered(out).kernels(limits)
     }
 
-    fn host_function(&self, out: &[Operand]) -> Option<HostFunction> {
-        Some(self.lowered(out).host_function())
+    fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
+        Some(Ok(self.lowered(out).routine(threads)))
     }
 }
 

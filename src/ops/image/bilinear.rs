@@ -1,10 +1,9 @@
 //! The kernel and the CPU code that enlarge a rectangle bilinearly.
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 
-use crate::kernel::{HostFunction, Kernels, Limits};
+use crate::host::{Routine, Threads};
+use crate::kernel::{Kernels, Limits};
 use crate::ops::portable::{Builder, source};
 use crate::primitive::Operand;
 use crate::tensor::Layout;
@@ -52,7 +51,7 @@ impl Bilinear {
         (first, (first + usize::from(rest > 0)).min(length - 1), rest as f64 / unit as f64)
     }
 
-    pub fn host_function(self) -> HostFunction {
+    pub fn routine(self, threads: &Threads) -> Routine {
         let ((lanes, order), dtype) = (self.arrangement(), self.out.desc.dtype);
         let view = self.crop.desc.permuted(&order);
         let height = self.crop.desc.shape[2];
@@ -61,7 +60,7 @@ impl Bilinear {
             (0..width * self.scale).map(|column| self.between(column, width)).collect();
         let short = width * lanes;
         let long = columns.len() * lanes;
-        Arc::new(move |inputs, outputs| {
+        Routine::parallel(self.out.buffer, threads, move |inputs, outputs| {
             let x = &inputs[0][self.start * dtype.size()..];
             let spare = || (vec![0.0; short], vec![0.0; short], vec![0.0; long]);
             let rows = outputs[0].par_chunks_mut(long * dtype.size()).enumerate();

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::four_sizes;
 use super::pixels::Pixels;
-use crate::kernel::{HostFunction, Kernels, Limits};
+use crate::host::{self, Routine, Threads};
+use crate::kernel::{Kernels, Limits};
 use crate::ops::{
     Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, maps,
     stream,
@@ -121,8 +122,8 @@ impl Op for ImageToTensor {
         self.lowered(out).kernels(limits)
     }
 
-    fn host_function(&self, out: &[Operand]) -> Option<HostFunction> {
-        Some(self.lowered(out).widening())
+    fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
+        Some(Ok(self.lowered(out).widening(threads)))
     }
 }
 
@@ -194,8 +195,8 @@ impl Op for TensorToImage {
         self.lowered(out).kernels(limits)
     }
 
-    fn host_function(&self, out: &[Operand]) -> Option<HostFunction> {
-        Some(self.lowered(out).narrowing())
+    fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
+        Some(Ok(self.lowered(out).narrowing(threads)))
     }
 }
 

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::bilinear::Bilinear;
 use super::four_sizes;
-use crate::kernel::{HostFunction, Kernels, Limits};
+use crate::host::{self, Routine, Threads};
+use crate::kernel::{Kernels, Limits};
 use crate::ops::remap::{self, AxisMap, Remap};
 use crate::ops::{
     Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, stream,
@@ -170,12 +171,11 @@ impl Op for CropAndResize {
         }
     }
 
-    fn host_function(&self, out: &[Operand]) -> Option<HostFunction> {
-        Some(if self.blends() {
-            self.bilinear(out).host_function()
-        } else {
-            self.nearest(out).host_function()
-        })
+    fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
+        Some(Ok(match self.blends() {
+            true => self.bilinear(out).routine(threads),
+            false => self.nearest(out).routine(threads),
+        }))
     }
 }
 

@@ -1,10 +1,9 @@
 //! The kernel and the CPU code that convert pictures from and to bytes.
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 
-use crate::kernel::{HostFunction, Kernels, Limits};
+use crate::host::{Routine, Threads};
+use crate::kernel::{Kernels, Limits};
 use crate::ops::portable::{Builder, source};
 use crate::primitive::Operand;
 use crate::tensor::DType;
@@ -51,7 +50,7 @@ impl Pixels {
     }
 
     /// From bytes, which have so few values that a table holds every result.
-    pub fn widening(self) -> HostFunction {
+    pub fn widening(self, threads: &Threads) -> Routine {
         let dtype = self.to.desc.dtype;
         let mut table = [0; 256 * 8];
         dtype.encode(
@@ -64,7 +63,7 @@ impl Pixels {
             4 => look_up::<4>,
             _ => look_up::<8>,
         };
-        Arc::new(move |inputs, outputs| {
+        Routine::parallel(self.to.buffer, threads, move |inputs, outputs| {
             let strides = [self.from.desc.strides[3], self.to.desc.strides[3].max(1)];
             self.for_each_line(inputs[0], outputs[0], |from, to, _| {
                 look_up(&table, from, to, strides)
@@ -72,9 +71,9 @@ impl Pixels {
         })
     }
 
-    pub fn narrowing(self) -> HostFunction {
+    pub fn narrowing(self, threads: &Threads) -> Routine {
         let line = self.from.desc.permuted(&[3]);
-        Arc::new(move |inputs, outputs| {
+        Routine::parallel(self.to.buffer, threads, move |inputs, outputs| {
             self.for_each_line(inputs[0], outputs[0], |from, to, values| {
                 values.resize(line.elements(), 0.0);
                 line.read(from, 0, values);

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::one_each;
-use crate::kernel::{HostFunction, Kernels, Limits};
+use crate::host::{self, Routine, Threads};
+use crate::kernel::{Kernels, Limits};
 use crate::ops::remap::{self, AxisMap, Border, Remap};
 use crate::ops::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
 use crate::ops::{HardSet, hard};
@@ -136,8 +137,8 @@ impl Op for Pad {
         self.lowered(out).kernels(limits)
     }
 
-    fn host_function(&self, out: &[Operand]) -> Option<HostFunction> {
-        Some(self.lowered(out).host_function())
+    fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
+        Some(Ok(self.lowered(out).routine(threads)))
     }
 }
 
@@ -191,8 +192,8 @@ impl Op for Tile {
         self.lowered(out).kernels(limits)
     }
 
-    fn host_function(&self, out: &[Operand]) -> Option<HostFunction> {
-        Some(self.lowered(out).host_function())
+    fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
+        Some(Ok(self.lowered(out).routine(threads)))
     }
 }
 

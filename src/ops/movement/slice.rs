@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::one_each;
-use crate::kernel::{HostFunction, Kernels, Limits};
+use crate::host::{self, Routine, Threads};
+use crate::kernel::{Kernels, Limits};
 use crate::ops::remap::{self, AxisMap, Remap};
 use crate::ops::{
     Data, Definition, Input, Op, OpError, PerAxis, Port, Role, Sink, checks, defaults,
@@ -97,8 +98,8 @@ macro_rules! through_selection {
             (out[0].desc.elements() > 0).then_some(Primitive::Pieces(pieces))
         }
 
-        fn host_function(&self, out: &[Operand]) -> Option<HostFunction> {
-            Some(self.selection().ok()?.as_remap(out).host_function())
+        fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
+            Some(Ok(self.selection().ok()?.as_remap(out).routine(threads)))
         }
     };
 }

@@ -1,11 +1,9 @@
 //! The remap on the CPU: a table for each axis, made once, and whole runs copied where they are long.
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 
 use super::{Axis, Border, Remap};
-use crate::kernel::HostFunction;
+use crate::host::{Routine, Threads};
 
 /// The bytes that one task writes.
 const TASK_BYTES: usize = 64 << 10;
@@ -20,12 +18,12 @@ struct Tables {
 }
 
 impl Remap {
-    pub fn host_function(&self) -> HostFunction {
+    pub fn routine(&self, threads: &Threads) -> Routine {
         let tables = Tables::of(self);
         let x = self.x.buffer;
         let value = self.value.clone();
         let dtype = self.out.desc.dtype;
-        Arc::new(move |inputs, outputs| {
+        Routine::parallel(self.out.buffer, threads, move |inputs, outputs| {
             let mut number = [0.0];
             let mut outside = [0; 8];
             if let Some(value) = &value {

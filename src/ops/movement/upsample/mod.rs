@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::grid::{Coordinates, Ratio, Resized, Rounding};
-use crate::kernel::{HostFunction, Kernels, Limits};
+use crate::host::{self, Routine, Threads};
+use crate::kernel::{Kernels, Limits};
 use crate::ops::remap::{self, Remap};
 use crate::ops::{Data, Definition, Input, Op, OpError, PerAxis, Port, Role, Sink, checks};
 use crate::ops::{HardSet, hard};
@@ -168,8 +169,8 @@ impl Op for Upsample {
         self.lowered(out).kernels(limits)
     }
 
-    fn host_function(&self, out: &[Operand]) -> Option<HostFunction> {
-        Some(self.lowered(out).host_function())
+    fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
+        Some(Ok(self.lowered(out).routine(threads)))
     }
 }
 
