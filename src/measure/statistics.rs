@@ -21,7 +21,8 @@ pub fn median(values: &[f64]) -> f64 {
 
 /// The order statistics that enclose the median with 95% confidence; the extremes of a few values.
 fn interval(values: &[f64]) -> [f64; 2] {
-    let (values, count) = (sorted(values), values.len() as f64);
+    let count = values.len() as f64;
+    let values = sorted(values);
     let rank = ((count + 1.0 - 1.96 * count.sqrt()) / 2.0).floor().max(1.0) as usize;
     [values[rank - 1], values[values.len() - rank]]
 }

@@ -57,7 +57,8 @@ pub fn multiply<T: Real>(
     scale: T,
     accumulate: bool,
 ) {
-    let ([m, n], k) = (out.shape, a.shape[1]);
+    let [m, n] = out.shape;
+    let k = a.shape[1];
     assert!(a.shape == [m, k] && b.shape == [k, n], "the shapes of a product agree");
     let [[out_rows, out_columns], [a_rows, a_columns], [b_rows, b_columns]] =
         [out.strides, a.strides, b.strides].map(|strides| strides.map(|stride| stride as isize));

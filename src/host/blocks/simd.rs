@@ -88,7 +88,8 @@ mod x86 {
 
     #[target_feature(enable = "f16c")]
     pub fn widen_f16(from: &[f16], to: &mut [f32]) {
-        let ((from, from_rest), (to, to_rest)) = (from.as_chunks::<8>(), to.as_chunks_mut::<8>());
+        let (from, from_rest) = from.as_chunks::<8>();
+        let (to, to_rest) = to.as_chunks_mut::<8>();
         for (to, from) in to.iter_mut().zip(from) {
             *to = cast(_mm256_cvtph_ps(cast(*from)));
         }
@@ -99,7 +100,8 @@ mod x86 {
 
     #[target_feature(enable = "f16c")]
     pub fn narrow_f16(from: &[f32], to: &mut [f16]) {
-        let ((from, from_rest), (to, to_rest)) = (from.as_chunks::<8>(), to.as_chunks_mut::<8>());
+        let (from, from_rest) = from.as_chunks::<8>();
+        let (to, to_rest) = to.as_chunks_mut::<8>();
         for (to, from) in to.iter_mut().zip(from) {
             *to = cast(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(*from)));
         }

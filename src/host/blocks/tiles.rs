@@ -23,7 +23,8 @@ impl Tiling {
 
     /// No tile spans two groups of this many rows: two matrices of a batch, say.
     pub fn in_groups(group_rows: usize, view: View, tile: [usize; 2]) -> Result<Self> {
-        let ([rows, columns], group_rows) = (view.shape(), group_rows.max(1));
+        let [rows, columns] = view.shape();
+        let group_rows = group_rows.max(1);
         assert!(rows.is_multiple_of(group_rows), "the groups are all of one size");
         if rows * columns > 0 && !view.is_one_to_one() {
             return Err("the output's strides make elements overlap".into());
@@ -43,7 +44,8 @@ impl Tiling {
     }
 
     pub fn block(&self, index: usize) -> Block {
-        let ([height, width], [_, down, across]) = (self.tile, self.counts);
+        let [height, width] = self.tile;
+        let [_, down, across] = self.counts;
         let group_start = index / across / down * self.group_rows;
         let top = group_start + index / across % down * height;
         let left = index % across * width;

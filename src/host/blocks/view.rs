@@ -113,7 +113,8 @@ impl View {
 
     /// The offset of a block that lies in the buffer just as in its dense form.
     pub fn as_dense(&self, block: &Block) -> Option<usize> {
-        let ((offset, strides), [height, width]) = (self.as_matrix(block)?, block.shape());
+        let (offset, strides) = self.as_matrix(block)?;
+        let [height, width] = block.shape();
         ((height == 1 || strides[0] == width) && (width == 1 || strides[1] == 1)).then_some(offset)
     }
 

@@ -51,7 +51,8 @@ fn routine<E: Pod + Send + Sync>(copy: &StridedCopy, threads: &Threads) -> Resul
     let (row_axes, column_axes) = split_axes(copy);
     let [from, to] =
         [&copy.from, &copy.to].map(|operand| View::new(operand, &row_axes, &column_axes));
-    let (transposing, [rows, columns]) = (from.is_column_major(), to.shape());
+    let transposing = from.is_column_major();
+    let [rows, columns] = to.shape();
     let elements = TILE_BYTES / size_of::<E>();
     let least_height = if transposing { rows.min(512 / size_of::<E>()) } else { 1 };
     let width = columns.clamp(1, elements / least_height / STRIP * STRIP);

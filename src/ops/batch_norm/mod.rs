@@ -83,7 +83,8 @@ fn pair(
     let [first, second] =
         inputs.map(|(key, input)| checks::optional_per_channel(key, input, shape));
     let missing = |given: usize| {
-        let (given, other) = (inputs[given].0, inputs[1 - given].0);
+        let other = inputs[1 - given].0;
+        let given = inputs[given].0;
         Err(OpError::new(
             given,
             format!("{given} is given without {other}"),

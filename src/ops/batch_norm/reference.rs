@@ -145,7 +145,8 @@ pub fn backward(norm: &BatchNormBackward, data: &Data, sink: &dyn Sink) {
         let [x, dy] = [&norm.x, &norm.dy].map(|input| data.values(input, start, expected.len()));
         for (i, expected) in expected.iter_mut().enumerate() {
             let channel = channels.of(start + i);
-            let ([dscale, dbias], inverse) = (sums[channel], moments[channel].inverse_deviation);
+            let [dscale, dbias] = sums[channel];
+            let inverse = moments[channel].inverse_deviation;
             let normal = moments[channel].normalise(x[i], 1.0, 0.0);
             let terms = [dy[i], -dbias.value / members, -normal.value * dscale.value / members];
             let of_sums =

@@ -157,7 +157,8 @@ impl<'a> Product<'a> {
     }
 
     fn multiply(&self, output: &Output, slices: usize, limits: &Limits) -> Kernel {
-        let ([rows, columns, _], groups) = (self.sides().map(Side::count), self.conv.groups);
+        let [rows, columns, _] = self.sides().map(Side::count);
+        let groups = self.conv.groups;
         if self.is_thin() {
             let files = [source!("factors.h"), source!("thin.c")];
             let has_groups_last = groups > 1 && has_channels_last(&self.correlation.image.desc);
@@ -185,7 +186,8 @@ impl<'a> Product<'a> {
         let mut builder = builder.numbering(&self.sides()[2].shape());
         let mut moves = [(0, Vec::new()), (0, Vec::new())];
         for (name, Factor { matrix, .. }) in ["A", "B"].iter().zip(&self.factors) {
-            let ([lines, terms], flat) = (&matrix.sides, matrix.sides[1].flat_stride());
+            let [lines, terms] = &matrix.sides;
+            let flat = matrix.sides[1].flat_stride();
             builder = builder
                 .flag(&format!("{name}_FLAT_TERMS"), flat.is_some())
                 .flag(&format!("{name}_PADDED"), lines.moves.is_some())

@@ -107,7 +107,8 @@ fn multiply(
     let [a, b] = problem.factors().map(|factor| factor.desc.dtype);
     let partials = sink.settings().partials_roundoff(problem.out().desc.dtype);
     let rounding = Rounding::new(problem.compute, a, b).with_partials(partials);
-    let ([rows, columns, terms], shape) = (sizes, &problem.out().desc.shape);
+    let [rows, columns, terms] = sizes;
+    let shape = &problem.out().desc.shape;
     let plane = match problem.pass {
         ConvPass::BackwardFilter => columns,
         _ => shape[2..].iter().product(),

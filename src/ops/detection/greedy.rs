@@ -34,7 +34,8 @@ pub fn kept_boxes(
     rectangle: impl Fn([usize; 3]) -> Rectangle + Sync,
     was_kept: impl Fn(&Candidate) -> Option<bool> + Sync,
 ) -> Vec<Candidate> {
-    let ([_, classes, boxes], working) = (problem.shape(), problem.working());
+    let [_, classes, boxes] = problem.shape();
+    let working = problem.working();
     let floor = problem.floor.map_or(f64::NEG_INFINITY, |floor| working.round(floor));
     let of_group = |group: usize| {
         let image = group / classes;

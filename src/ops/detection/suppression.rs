@@ -78,7 +78,8 @@ impl Suppression {
 
     /// Reads `Boxes`, and fills `Kept` and `Counts`.
     pub fn kernel(&self, out: &[Operand], limits: &Limits) -> Kernel {
-        let ([_, classes, boxes], strides) = (self.shape(), &self.scores.desc.strides);
+        let [_, classes, boxes] = self.shape();
+        let strides = &self.scores.desc.strides;
         let background = self.background.unwrap_or(classes);
         let builder = self
             .builder("suppress", &[])

@@ -35,7 +35,8 @@ impl Gemm {
         self.check_fused_keys(out)?;
         let usual =
             if out.dtype.is_float() && !out.dtype.is_f8() { out.dtype } else { DType::Bf16 };
-        let ([m, n, _], dtype) = (self.mnk(), self.extra_dtype.unwrap_or(usual));
+        let [m, n, _] = self.mnk();
+        let dtype = self.extra_dtype.unwrap_or(usual);
         let vector =
             |size| TensorDesc::packed(dtype, &[&out.shape[..out.rank() - 2], &[size]].concat());
         let describe = |extra: &Extra| match extra {

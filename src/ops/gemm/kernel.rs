@@ -44,7 +44,8 @@ fn portable(problem: &Gemm, limits: &Limits) -> Kernels {
 
 fn multiply(problem: &Gemm, limits: &Limits) -> Kernel {
     let problem = &with_rows_in_memory(problem);
-    let ([m, n, k], batches) = (problem.sizes(), problem.batch_shape().iter().product());
+    let [m, n, k] = problem.sizes();
+    let batches = problem.batch_shape().iter().product();
     let builder = builder(problem, None, None).fields([batches, m, n, k]);
     tiles::launch(builder, batches, [m, n], problem.compute, limits)
 }

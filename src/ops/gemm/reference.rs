@@ -53,7 +53,8 @@ pub fn grouped_reference(
     data: &Data,
     sink: &dyn Sink,
 ) {
-    let (problem, [m, n, _]) = (&grouped.gemm, grouped.gemm.sizes());
+    let problem = &grouped.gemm;
+    let [m, n, _] = grouped.gemm.sizes();
     for (group, (first, &size)) in grouped.bounds().into_iter().zip(&grouped.sizes).enumerate() {
         let window = match grouped.splits_rows {
             true => Window { first: [group, first, 0], sizes: [1, size, n] },
@@ -90,7 +91,8 @@ pub fn before_activation(
     settings: Settings,
     finish: impl Fn(usize, &mut [Expected]) + Sync,
 ) {
-    let (Gemm { a, b, .. }, [m, n, k]) = (problem, problem.sizes());
+    let Gemm { a, b, .. } = problem;
+    let [m, n, k] = problem.sizes();
     let Window { first: [first_batch, top, leftmost], sizes: [batches, height, width] } = window;
     let columns = super::shapes::transposed_if(true, &b.desc);
     let plain = [a.clone(), b.viewed_as(columns)].map(ScaledFactor::plain);

@@ -17,7 +17,8 @@ impl Gemm {
     }
 
     pub(super) fn mnk(&self) -> [usize; 3] {
-        let ([m, k], [_, n]) = (matrix(&self.left()), matrix(&self.right()));
+        let [m, k] = matrix(&self.left());
+        let [_, n] = matrix(&self.right());
         [m, n, k]
     }
 

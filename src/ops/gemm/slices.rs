@@ -11,7 +11,8 @@ const BLOCKS_A_PROCESSOR: usize = 4;
 
 /// A batch of bare products over equal shares of the terms, written to the step's scratch.
 pub fn partial_products(problem: &Gemm, limits: &Limits) -> Option<Gemm> {
-    let ([m, n, k], slices) = (problem.sizes(), count(problem, limits)?);
+    let [m, n, k] = problem.sizes();
+    let slices = count(problem, limits)?;
     let terms = k / slices;
     let rank = problem.out.desc.rank();
     let sliced = |factor: &Operand, [rows, columns]: [usize; 2], terms_axis: usize| {

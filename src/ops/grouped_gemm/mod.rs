@@ -117,7 +117,8 @@ impl GroupedGemm {
     }
 
     fn lowered(&self, out: &Operand) -> primitive::GroupedGemm {
-        let ([m, n, k], [a, b]) = (self.mnk(), self.factors());
+        let [m, n, k] = self.mnk();
+        let [a, b] = self.factors();
         let spread = |operand: &Operand, view: &TensorDesc, [rows, columns]: [usize; 2]| {
             let view = view.broadcast_to(&[self.sizes.len(), rows, columns]);
             operand.viewed_as(view.expect("the shapes were checked"))

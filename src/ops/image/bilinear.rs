@@ -52,7 +52,8 @@ impl Bilinear {
     }
 
     pub fn routine(self, threads: &Threads) -> Routine {
-        let ((lanes, order), dtype) = (self.arrangement(), self.out.desc.dtype);
+        let (lanes, order) = self.arrangement();
+        let dtype = self.out.desc.dtype;
         let view = self.crop.desc.permuted(&order);
         let height = self.crop.desc.shape[2];
         let width = self.crop.desc.shape[3];

@@ -28,7 +28,8 @@ pub fn backward(pool: &PoolBackward, data: &Data, sink: &dyn Sink) {
     let x = Image::new(data, &pool.x);
     let dy = Image::new(data, &pool.dy);
     let window = three_axes(&pool.window);
-    let ([images, channels, depth, height, width], dtype) = (x.shape, pool.dx.desc.dtype);
+    let [images, channels, depth, height, width] = x.shape;
+    let dtype = pool.dx.desc.dtype;
     let inputs = depth * height * width;
     let outputs = dy.shape[2..].iter().product::<usize>();
     (0..images * channels).into_par_iter().for_each(|plane| {

@@ -111,7 +111,8 @@ impl Op for RoiPool {
     fn reference(&self, data: &Data, out: &[Operand], sink: &dyn Sink) {
         let x = Image::new(data, self.x.operand());
         let rois = data.of(&self.rois).values();
-        let (grid, [images, _, _, height, width]) = (&out[0].desc.shape[2..], x.shape);
+        let grid = &out[0].desc.shape[2..];
+        let [images, _, _, height, width] = x.shape;
         each_element(&out[0], sink, |[region, channel, _, i, j]| {
             let roi = &rois[5 * region..];
             let image = whole(roi[0] as f32).rem_euclid(images as f64) as usize;

@@ -108,7 +108,8 @@ impl Plot {
     }
 
     pub fn dot(&mut self, class: &str, point: (f64, f64), tip: &str) {
-        let ((x, y), tip) = (self.place(point), markup(tip));
+        let (x, y) = self.place(point);
+        let tip = markup(tip);
         self.marks += &format!(
             r#"<circle class="{class}" cx="{x:.1}" cy="{y:.1}" r="4"><title>{tip}</title></circle>"#
         );

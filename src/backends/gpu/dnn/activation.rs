@@ -37,7 +37,9 @@ pub fn forward(
     function: Object,
     [x, y]: [&Operand; 2],
 ) -> Result<Prepared> {
-    let ([one, zero], x, y) = (one_and_zero(x), call.tensor(x)?, call.tensor(y)?);
+    let [one, zero] = one_and_zero(x);
+    let x = call.tensor(x)?;
+    let y = call.tensor(y)?;
     // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
     call.finish(move |at| unsafe {
         run(at.handle, function.raw(), one, x.raw(), at.of(&x), zero, y.raw(), at.of(&y))

@@ -49,7 +49,8 @@ pub fn bias_gradient(
     let layout = views::shared_layout(&[&sum.dy])?;
     let dy = views::image(&sum.dy, layout);
     let out = call.tensor(&views::per_channel(&sum.out, dy.desc.rank(), layout)?)?;
-    let ([one, zero], dy) = (one_and_zero(&dy), call.tensor(&dy)?);
+    let [one, zero] = one_and_zero(&dy);
+    let dy = call.tensor(&dy)?;
     // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
     call.finish(move |at| unsafe {
         run(at.handle, one, dy.raw(), at.of(&dy), zero, out.raw(), at.of(&out))

@@ -36,7 +36,9 @@ impl Epilogue {
     }
 
     pub fn follow(&self, api: &Api, at: &Places) -> Status {
-        let ([one, zero], y, address) = (self.factors, self.out.raw(), at.of(&self.out));
+        let [one, zero] = self.factors;
+        let y = self.out.raw();
+        let address = at.of(&self.out);
         // SAFETY: the descriptors are alive, and each buffer holds the tensor described.
         let sums = self.addends.iter().map(|addend| unsafe {
             (api.miopenOpTensor)(

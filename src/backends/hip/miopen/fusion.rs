@@ -113,7 +113,8 @@ impl Plan {
 
     fn execute(&self, at: &Places) -> Status {
         let Self { api, plan, x, y, conv: (convolve, w), .. } = self;
-        let ([one, zero], arguments) = (self.factors, self.arguments.raw());
+        let [one, zero] = self.factors;
+        let arguments = self.arguments.raw();
         // SAFETY: the plan is compiled, the operators are its own, and each buffer holds its tensor.
         unsafe {
             let filter =

@@ -67,7 +67,9 @@ pub fn lrn(mut call: Call, lrn: &Lrn) -> Result<Prepared> {
     };
     let x = call.tensor(&channels_first(&lrn.x, layout))?;
     let y = call.tensor(&channels_first(&lrn.out, layout))?;
-    let (api, [one, zero], size) = (call.api, one_and_zero(&lrn.x), ints([size])?[0] as u32);
+    let api = call.api;
+    let [one, zero] = one_and_zero(&lrn.x);
+    let size = ints([size])?[0] as u32;
     // SAFETY: the three functions are those of a normalisation.
     let norm = unsafe {
         let create = |out| (api.miopenCreateLRNDescriptor)(out);

@@ -68,7 +68,8 @@ impl Pooling {
         images: [&Operand; 2],
         layout: Layout,
     ) -> Result<Self> {
-        let (api, [x, y]) = (call.api, images.map(|operand| views::image(operand, layout)));
+        let api = call.api;
+        let [x, y] = images.map(|operand| views::image(operand, layout));
         let descriptor = described(api, kind, &Window::new(kind, axes, &x, &y)?)?;
         // It pools NHWC through a copy in NCHW, whose size it can only guess from the output's.
         let copy = if layout == Layout::Nhwc { x.desc.storage_bytes() + ALIGNMENT } else { 0 };

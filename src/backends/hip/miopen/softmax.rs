@@ -11,7 +11,9 @@ pub fn forward(mut call: Call, softmax: &Softmax) -> Result<Prepared> {
     let Softmax { x, out, axis, log } = softmax;
     check_f32(out)?;
     let mut tensor = |operand| call.tensor(&views::along(*axis, operand, out)?);
-    let (x, y, [one, zero]) = (tensor(x)?, tensor(out)?, one_and_zero(out));
+    let x = tensor(x)?;
+    let y = tensor(out)?;
+    let [one, zero] = one_and_zero(out);
     let run = call.api.miopenSoftmaxForward_V2;
     let algorithm = algorithm(*log);
     // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.
@@ -25,7 +27,10 @@ pub fn backward(mut call: Call, softmax: &SoftmaxBackward) -> Result<Prepared> {
     let SoftmaxBackward { y, dy, out, axis, log } = softmax;
     check_f32(out)?;
     let mut tensor = |operand| call.tensor(&views::along(*axis, operand, out)?);
-    let (y, dy, dx, [one, zero]) = (tensor(y)?, tensor(dy)?, tensor(out)?, one_and_zero(out));
+    let y = tensor(y)?;
+    let dy = tensor(dy)?;
+    let dx = tensor(out)?;
+    let [one, zero] = one_and_zero(out);
     let run = call.api.miopenSoftmaxBackward_V2;
     let algorithm = algorithm(*log);
     // SAFETY: the closure owns the descriptors, and each buffer holds the tensor described.

@@ -40,7 +40,8 @@ pub fn list(mut call: Call, conv: &Conv) -> Result<Vec<Solution>> {
     };
     let tensors = tensors(&mut call, conv)?;
     let window = described(api, conv)?;
-    let ([a, b, out], mut count) = (tensors.each_ref().map(Tensor::raw), 0);
+    let [a, b, out] = tensors.each_ref().map(Tensor::raw);
+    let mut count = 0;
     // SAFETY: the descriptors are alive, and it writes one count.
     api.check(unsafe { count_of(handle, a, b, window.raw(), out, &mut count) })?;
     let mut found = vec![miopenConvSolution_t::default(); count];
@@ -109,7 +110,8 @@ impl Solution {
             ),
         };
         let epilogue = Epilogue::new(&mut call, conv, layout)?;
-        let ([a, b, out], window) = (tensors(&mut call, conv)?, described(api, conv)?);
+        let [a, b, out] = tensors(&mut call, conv)?;
+        let window = described(api, conv)?;
         (call.workspace, call.method) = (bytes, self.method(conv.pass));
         // Compiling takes seconds, so what would be declined afterwards is declined now.
         call.reserved_workspace()?;

@@ -142,7 +142,9 @@ impl Runtime for Context {
     }
 
     fn copy(&self, from: Region, to: Region) -> Result<()> {
-        let (len, from, to) = (from.len, pointer(from), pointer(to.part(0, from.len)));
+        let len = from.len;
+        let from = pointer(from);
+        let to = pointer(to.part(0, len));
         let action = "copy memory";
         let kind = hipMemcpyDefault;
         // SAFETY: both regions hold `len` bytes of live allocations.

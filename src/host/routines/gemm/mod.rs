@@ -57,7 +57,8 @@ fn routine<T: Real>(
     threads: &Threads,
 ) -> Result<Routine> {
     let scaled = quantised.map(|it| (it.factors.each_ref().map(Scaled::<T>::new), it.origin));
-    let ([m, n, k], batches) = (gemm.sizes(), gemm.batch_shape().iter().product::<usize>());
+    let [m, n, k] = gemm.sizes();
+    let batches = gemm.batch_shape().iter().product::<usize>();
     let a = Factor::new(&gemm.a);
     let b = Factor::new(&gemm.b);
     let out = View::split_at(&gemm.out, gemm.out.desc.rank() - 1);

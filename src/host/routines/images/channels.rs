@@ -117,7 +117,8 @@ impl<T: Real> Channels<T> {
         let Self { count, by_rows, slices, ref tiling, ref partials, .. } = *self;
         let x = Source::new(&self.x, buffers);
         let dy = self.dy.as_ref().filter(|_| weighted);
-        let ([rows, columns], band) = (self.x.shape(), tiling.tile()[usize::from(!by_rows)]);
+        let [rows, columns] = self.x.shape();
+        let band = tiling.tile()[usize::from(!by_rows)];
         self.summing.run(|index, [spare_x, spare_dy, _]| {
             let mut partial = partials[index].lock().expect("no task has panicked");
             partial.iter_mut().for_each(|sums| sums.fill(0.0));
@@ -227,7 +228,8 @@ fn add_block<T: Real>(
         let mut first = [0.0; LANES];
         let mut second = [0.0; LANES];
         let centres = [centres[row]; LANES];
-        let ((x, x_rest), (weights, rest)) = (x.as_chunks::<LANES>(), weights.as_chunks::<LANES>());
+        let (x, x_rest) = x.as_chunks::<LANES>();
+        let (weights, rest) = weights.as_chunks::<LANES>();
         for (x, weights) in x.iter().zip(weights) {
             add_across(x, weights, dy.is_some(), &centres, [&mut first, &mut second]);
         }

@@ -94,7 +94,8 @@ struct Sizes {
 
 impl Sizes {
     fn new(problem: &Correlation) -> Self {
-        let ([groups, filters, _], result) = (problem.channels(), &problem.result.operand.desc);
+        let [groups, filters, _] = problem.channels();
+        let result = &problem.result.operand.desc;
         let plane = result.shape[2..].iter().product();
         let arrangement = match plane {
             _ if groups == 1 && has_channels_last(result, filters) => Arrangement::ChannelsLast,

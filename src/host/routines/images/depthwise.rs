@@ -18,7 +18,8 @@ pub fn body<T: Real>(conv: &Conv, problem: &Correlation, threads: &Threads) -> R
     Ok(Box::new(move |buffers| {
         Source::new(&by_tap, &buffers).load(&Block::new(0..taps, 0..all_channels), &mut weights);
         sliding.run(buffers, |taps, buffers, out| {
-            let ([channels, pixels], channels_last) = (taps.contents(), taps.channels_last);
+            let [channels, pixels] = taps.contents();
+            let channels_last = taps.channels_last;
             taps.fold(out, T::ZERO, |tap, sums, values| {
                 let weights = &weights[tap * all_channels..][channels.clone()];
                 vectorised(

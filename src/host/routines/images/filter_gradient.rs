@@ -21,7 +21,8 @@ pub fn body<T: Real>(problem: &Correlation, threads: &Threads) -> Result<Body> {
     let filters = problem.channels()[1];
     let tiling = Tiling::in_groups(filters, patches.weights(problem), TILE)?;
     let gradients = View::new(dy, &[1], &pixel_axes(dy.desc.rank()));
-    let ([rows, pixels], [height, width]) = (gradients.shape(), tiling.tile());
+    let [rows, pixels] = gradients.shape();
+    let [height, width] = tiling.tile();
     let nanoseconds =
         (rows * pixels) as f64 * patches.rows() as f64 * (0.025 + 0.3 / filters.max(1) as f64);
     let wanted = (2 * threads.worth(nanoseconds)).div_ceil(tiling.count().max(1));

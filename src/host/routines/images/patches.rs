@@ -58,7 +58,8 @@ impl Patches {
     ) -> Matrix<'a, T> {
         let image = Source::new(&self.image, buffers);
         let first = group * self.channels;
-        let (Block { rows, columns }, [height, width]) = (block, block.shape());
+        let Block { rows, columns } = block;
+        let [height, width] = block.shape();
         if height == 0 || width == 0 {
             return Matrix::dense(&[], block.shape());
         }

@@ -29,7 +29,8 @@ struct Scratch<T> {
 
 fn routine<T: Real>(pool: &PoolBackward, threads: &Threads) -> Result<Routine> {
     let [x, dy, dx] = [&pool.x, &pool.dy, &pool.dx].map(|operand| View::split_at(operand, 2));
-    let ([planes, inputs], outputs) = (x.shape(), dy.shape()[1]);
+    let [planes, inputs] = x.shape();
+    let outputs = dy.shape()[1];
     let runs = runs(pool, outputs);
     let divisors = pool::divisors::<T>(pool.kind, &pool.window, &pool.x.desc, &pool.dy.desc);
     // Channels that lie side by side in memory are read a cache line at a time.

@@ -66,8 +66,8 @@ impl<T: Real> Sliding<T> {
         mut buffers: Buffers,
         compute: impl Fn(&mut Taps<T>, &Buffers, &mut [T]) + Sync,
     ) {
-        let (tiles, Frame { geometry, image, channels_last }) =
-            (Tiles::new(&self.tiling, &mut buffers), &self.frame);
+        let tiles = Tiles::new(&self.tiling, &mut buffers);
+        let Frame { geometry, image, channels_last } = &self.frame;
         self.team.run(|index, (walk, [spare, spare_out])| {
             let mut tile = tiles.take(index);
             let block = tile.block();
@@ -101,7 +101,8 @@ impl<T: Real> Taps<'_, T> {
     /// Fills `out` with `neutral`, which also stands for padding. Then calls `take(tap, out, values)`
     /// with what each tap reads.
     pub fn fold(&mut self, out: &mut [T], neutral: T, take: impl Fn(usize, &mut [T], &[T])) {
-        let ([channels, pixels], stride) = (self.contents(), self.geometry.channel_stride);
+        let [channels, pixels] = self.contents();
+        let stride = self.geometry.channel_stride;
         out.fill(neutral);
         self.walk.cover(self.geometry, pixels.clone());
         for tap in 0..self.geometry.taps() {

@@ -137,7 +137,8 @@ impl Walk {
 }
 
 fn runs(rows: &[Row], geometry: &Geometry, tap: usize) -> impl Iterator<Item = Run> {
-    let ([deep, down, across], image_stride) = (geometry.axes, geometry.image_stride);
+    let [deep, down, across] = geometry.axes;
+    let image_stride = geometry.image_stride;
     let outer = tap / across.slide.taps;
     let column_tap = tap % across.slide.taps;
     let depth_tap = outer / down.slide.taps;

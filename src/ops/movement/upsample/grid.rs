@@ -80,7 +80,9 @@ impl Resized {
     }
 
     pub fn map(self, coordinates: Coordinates, rounding: Rounding) -> AxisMap {
-        let (from, to, Ratio { more, fewer }) = (self.from as i64, self.to as i64, self.scale);
+        let from = self.from as i64;
+        let to = self.to as i64;
+        let Ratio { more, fewer } = self.scale;
         // The position is (scale·i + shift) / divisor.
         let (scale, shift, divisor) = match coordinates {
             Coordinates::PytorchHalfPixel | Coordinates::AlignCorners if to <= 1 => (0, 0, 1),
