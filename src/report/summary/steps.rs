@@ -187,35 +187,20 @@ impl Line {
     }
 
     fn into_row(self) -> Row {
-        let Self {
-            step,
-            op,
-            dtype,
-            implementation,
-            time,
-            share,
-            alone,
-            host,
-            rate,
-            roof,
-            error,
-            status,
-            kernels,
-        } = self;
         vec![
-            step,
-            op,
-            dtype,
-            implementation,
-            time,
-            share,
-            alone,
-            host,
-            rate,
-            roof,
-            error,
-            status,
-            kernels,
+            self.step,
+            self.op,
+            self.dtype,
+            self.implementation,
+            self.time,
+            self.share,
+            self.alone,
+            self.host,
+            self.rate,
+            self.roof,
+            self.error,
+            self.status,
+            self.kernels,
         ]
         .into()
     }
