@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::support::{Folder, Output, assert_contains, left_out, promised_onednn, statuses};
+use crate::support::{
+    Folder, Output, assert_contains, left_out, message, promised_onednn, statuses,
+};
 
 fn run(folder: &Folder, arguments: &str) -> Option<Output> {
     let mut command =
@@ -27,6 +29,25 @@ steps: [{conv: {x: x, w: w}, out: y}]",
     let is_packed =
         |case: &Value| case["steps"][0]["algo"].as_str().unwrap().ends_with("prepacked");
     assert_eq!(cases.iter().map(is_packed).collect::<Vec<_>>(), [true, true, false, false]);
+}
+
+#[test]
+fn quantised_weights_run_from_version_3_11_and_what_it_gets_wrong_is_declined() {
+    let folder = Folder::with_spec(include_str!("conformance/onednn-quantised.yaml"));
+    let Some(output) = run(&folder, "spec.yaml --check-only") else { return };
+    let cases = output.cases();
+    let is_too_old = message(&cases[0]).contains("need version 3.11");
+    for case in &cases {
+        match case["spec"].as_str().unwrap() {
+            _ if is_too_old => assert_contains(message(case), "need version 3.11"),
+            "weights" | "integer factors" => assert_eq!(case["status"], "ok", "{case}"),
+            "misread" => assert_contains(message(case), "onednn: its "),
+            _ => assert!(case["status"] == "ok" || case["status"] == "unsupported", "{case}"),
+        }
+    }
+    if is_too_old {
+        left_out("quantised weights need oneDNN 3.11");
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@
 
 - name: onednn
   backend: cpu
-  problems: [tests/cli/conformance/onednn.yaml]
+  problems: [tests/cli/conformance/onednn.yaml, tests/cli/conformance/onednn-quantised.yaml]
   promises:
     - types: [f32]
       ops: &onednn [gemm, fully_connected, conv, conv_transpose, conv_backward_data, conv_backward_filter,
@@ -18,6 +18,8 @@
     - {types: [bf16], ops: *onednn, cpu_flag: avx512bw}
     - {types: [i8], ops: [gemm, pool, permute]}
     - {types: [i8], ops: [conv], cpu_flag: avx512_vnni}
+    - {types: [u8], ops: [gemm], since: [3, 11]}
+    - {types: [f8e4m3], ops: [gemm], since: [3, 13], cpu_flag: avx512_fp16}
   exceptions:
     - samples: [activation-kinds, exp-extremes, min-nan, max-nan]
       message: expected NaN

@@ -34,6 +34,9 @@ pub mod role {
     pub const SOURCE_GRADIENT: i32 = 129;
     pub const RESULT_GRADIENT: i32 = 145;
     pub const WEIGHTS_GRADIENT: i32 = 161;
+    /// These two are joined to a factor's role.
+    pub const SCALES: i32 = 4096;
+    pub const ZERO_POINTS: i32 = 8192;
 }
 
 #[repr(C)]
@@ -58,6 +61,14 @@ functions! {
 functions! {
     struct OpenMp {
         fn omp_set_num_threads(c_int) -> ();
+    }
+}
+
+functions! {
+    pub struct Quantising {
+        fn dnnl_primitive_attr_set_scales(Handle, c_int, c_int, c_int, Dims, c_int) -> Status;
+        fn dnnl_primitive_attr_set_zero_points(Handle, c_int, c_int, c_int, Dims, c_int) -> Status;
+        fn dnnl_primitive_attr_set_fpmath_mode_v2(Handle, c_int, c_int) -> Status;
     }
 }
 
@@ -129,6 +140,8 @@ functions! {
 /// The loaded library with its engine and stream, which last as long as the process.
 pub struct Api {
     pub calls: Functions,
+    /// From version 3.4.
+    pub quantising: Option<Quantising>,
     pub engine: Handle,
     pub stream: Handle,
     pub version: [c_int; 3],
@@ -164,7 +177,9 @@ impl Api {
             return Err("has no engine for the CPU".into());
         }
         let set_threads = OpenMp::of(&library).ok().map(|open_mp| open_mp.omp_set_num_threads);
-        Ok(Self { calls, engine, stream, version, path: library.path().into(), set_threads })
+        let quantising = Quantising::of(&library).ok();
+        let path = library.path().into();
+        Ok(Self { calls, quantising, engine, stream, version, path, set_threads })
     }
 
     /// Whether it worked: only a build on OpenMP can be told.

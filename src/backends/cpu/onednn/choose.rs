@@ -5,6 +5,7 @@ use std::ptr::null_mut;
 
 use super::api::{Api, Handle, INFERENCE, TRAINING, check};
 use super::objects::{Chosen, Dims, Format, Owned, dims};
+use super::quantised::Quantisation;
 use crate::backends::Result;
 use crate::primitive::{Compute, ConvPass, WindowAxis};
 
@@ -44,7 +45,7 @@ impl Window {
 /// Formats are listed with the inputs first. The numbers are oneDNN's algorithms and flags.
 pub enum Problem<'a> {
     Reorder([&'a Format; 2]),
-    Matmul([&'a Format; 3], Option<&'a Format>),
+    Matmul([&'a Format; 3], Option<&'a Format>, &'a Quantisation),
     Unary(Unary, [&'a Format; 2]),
     Binary(c_int, [&'a Format; 3]),
     Softmax {
@@ -101,6 +102,11 @@ impl Api {
         };
         let hint = hint.as_ref().map_or(null_mut(), |hint| hint.0.handle);
         let attributes = self.attributes(compute, post_ops)?;
+        if let Problem::Matmul(_, _, quantisation) = problem
+            && quantisation.is_needed()
+        {
+            quantisation.set(self, attributes.handle, math_mode(compute))?;
+        }
         let c = &self.calls;
         let engine = self.engine;
         let with = attributes.handle;
@@ -116,7 +122,7 @@ impl Api {
                     let [from, to] = handles(formats);
                     (c.dnnl_reorder_primitive_desc_create)(out, from, engine, to, engine, with)
                 }
-                Problem::Matmul(formats, bias) => {
+                Problem::Matmul(formats, bias, _) => {
                     let [a, b, y] = handles(formats);
                     (c.dnnl_matmul_primitive_desc_create)(
                         out,
@@ -213,12 +219,7 @@ impl Api {
     fn attributes(&self, compute: Compute, post_ops: &[PostOp]) -> Result<Owned> {
         const CALLERS_SCRATCHPAD: c_int = 1;
         // Always set, since a variable of the environment could otherwise lower the precision.
-        let precision = match compute {
-            Compute::F32Bf16 => 1,
-            Compute::F32F16 => 2,
-            Compute::Tf32 => 4,
-            _ => 0,
-        };
+        let precision = math_mode(compute);
         let c = &self.calls;
         // SAFETY: each call gets live objects of its kinds, and copies what it keeps.
         unsafe {
@@ -244,6 +245,15 @@ impl Api {
             ))?;
             Ok(attributes)
         }
+    }
+}
+
+fn math_mode(compute: Compute) -> c_int {
+    match compute {
+        Compute::F32Bf16 => 1,
+        Compute::F32F16 => 2,
+        Compute::Tf32 => 4,
+        _ => 0,
     }
 }
 

@@ -12,6 +12,7 @@ mod loaded;
 mod objects;
 mod products;
 mod program;
+mod quantised;
 mod recipe;
 mod releases;
 
@@ -87,11 +88,11 @@ impl Library for OneDnn {
     }
 
     fn implements(&self, primitive: &Primitive) -> bool {
-        use Primitive::{BatchNorm, Conv, Copy, Gemm, Lrn, Map, Norm, Pool, Softmax};
+        use Primitive::{BatchNorm, Conv, Copy, Gemm, Lrn, Map, Norm, Pool, ScaledGemm, Softmax};
         match primitive {
             Map(map) => functions::function(map).is_some(),
-            Gemm(_) | Conv(_) | Pool(_) | BatchNorm(_) | Lrn(_) | Softmax(_) | Norm(_)
-            | Copy(_) => true,
+            Gemm(_) | ScaledGemm(_) | Conv(_) | Pool(_) | BatchNorm(_) | Lrn(_) | Softmax(_)
+            | Norm(_) | Copy(_) => true,
             _ => false,
         }
     }
@@ -118,7 +119,10 @@ impl Library for OneDnn {
 
 fn lower(recipe: Recipe, primitive: &Primitive) -> Result<Calls> {
     let (calls, product_outputs) = match primitive {
-        Primitive::Gemm(gemm) => (products::gemm(recipe, gemm)?, gemm.out.desc.elements()),
+        Primitive::Gemm(gemm) => (products::gemm(recipe, gemm, None)?, gemm.out.desc.elements()),
+        Primitive::ScaledGemm(both) => {
+            (products::gemm(recipe, &both.0, Some(&both.1))?, both.0.out.desc.elements())
+        }
         Primitive::Conv(conv) => (products::conv(recipe, conv)?, conv.y.desc.elements()),
         Primitive::Pool(pool) => return images::pool(recipe, pool),
         Primitive::BatchNorm(norm) => return images::batch_norm(recipe, norm),

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char, c_int};
 use std::ptr::null_mut;
 
 use super::api::{Api, Argument, Handle, Status, check};
+use super::releases;
 use crate::backends::{Error, Result};
 use crate::tensor::{DType, Layout, TensorDesc};
 
@@ -52,7 +53,7 @@ impl Api {
             [Layout::Nchw, Layout::Nhwc].into_iter().find(|layout| desc.has_layout(*layout));
         let dense = dense.map(|layout| TensorDesc::with_layout(desc.dtype, &desc.shape, layout));
         let shape = dims(&desc.shape);
-        let dtype = data_type(desc)?;
+        let dtype = self.type_of(desc)?;
         let strides = dims(&dense.as_ref().unwrap_or(desc).strides).map(|stride| stride.max(1));
         let create = self.calls.dnnl_memory_desc_create_with_strides;
         // SAFETY: both arrays have the length that oneDNN may read.
@@ -65,10 +66,38 @@ impl Api {
     pub fn any_format(&self, desc: &TensorDesc) -> Result<Format> {
         const ANY: c_int = 1;
         let shape = dims(&desc.shape);
-        let dtype = data_type(desc)?;
+        let dtype = self.type_of(desc)?;
         let create = self.calls.dnnl_memory_desc_create_with_tag;
         // SAFETY: the array has the length that oneDNN may read.
         self.new_format(|out| unsafe { create(out, rank(desc), shape.as_ptr(), dtype, ANY) })
+    }
+
+    fn type_of(&self, desc: &TensorDesc) -> Result<c_int> {
+        match desc.elements() {
+            0 => Err(Error::Unsupported("an operand is empty".into())),
+            _ => self.data_type(desc.dtype),
+        }
+    }
+
+    pub fn data_type(&self, dtype: DType) -> Result<c_int> {
+        if dtype.is_f8() || dtype.is_storage_only() {
+            releases::check_quantised(self.version)?;
+        }
+        Ok(match dtype {
+            DType::F16 => 1,
+            DType::Bf16 => 2,
+            DType::F32 => 3,
+            DType::I32 => 4,
+            DType::I8 => 5,
+            DType::U8 => 6,
+            DType::F8E5M2 => 9,
+            DType::F8E4M3 => 10,
+            DType::I4 => 11,
+            DType::U4 => 12,
+            DType::F8E8M0 => 13,
+            DType::F4E2M1 => 14,
+            other => return Err(Error::Unsupported(format!("it has no {other} on the CPU"))),
+        })
     }
 
     /// The format that a primitive needs in this role, if it has the role.
@@ -153,17 +182,4 @@ pub fn dims(sizes: &[usize]) -> Dims {
 
 fn rank(desc: &TensorDesc) -> c_int {
     desc.rank().max(1) as c_int
-}
-
-fn data_type(desc: &TensorDesc) -> Result<c_int> {
-    Ok(match desc.dtype {
-        _ if desc.elements() == 0 => return Err(Error::Unsupported("an operand is empty".into())),
-        DType::F16 => 1,
-        DType::Bf16 => 2,
-        DType::F32 => 3,
-        DType::I32 => 4,
-        DType::I8 => 5,
-        DType::U8 => 6,
-        other => return Err(Error::Unsupported(format!("it has no {other} on the CPU"))),
-    })
 }

@@ -4,13 +4,27 @@ use super::algorithm::{ADD, MULTIPLY};
 use super::api::role;
 use super::choose::{Problem, Window};
 use super::functions::{activation, scaling};
+use super::quantised::Quantisation;
 use super::recipe::{Calls, Recipe, unbroadcast};
+use super::releases;
 use crate::backends::{Error, Result};
-use crate::primitive::{Compute, Conv, ConvPass, Gemm, Operand};
-use crate::tensor::Layout;
+use crate::primitive::{Compute, Conv, ConvPass, Gemm, Operand, ScaledFactors};
+use crate::tensor::{DType, Layout};
 
-pub fn gemm(mut recipe: Recipe, gemm: &Gemm) -> Result<Calls> {
-    recipe.set_compute(gemm.compute)?;
+pub fn gemm(mut recipe: Recipe, gemm: &Gemm, factors: Option<&ScaledFactors>) -> Result<Calls> {
+    let [left, right] = [&gemm.a, &gemm.b].map(|factor| factor.desc.dtype);
+    let mut quantisation = Quantisation::default();
+    quantisation.decompresses = left.is_float() && !right.is_float();
+    if factors.is_some() || quantisation.decompresses {
+        releases::check_quantised(recipe.api.version)?;
+    }
+    factors.iter().try_for_each(|factors| quantisation.add(&mut recipe, factors))?;
+    // Its math mode names the type to which weights are rounded, as the op allows them to be.
+    recipe.set_compute(match (left, gemm.compute) {
+        (DType::Bf16, Compute::F32) if quantisation.decompresses => Compute::F32Bf16,
+        (DType::F16, Compute::F32) if quantisation.decompresses => Compute::F32F16,
+        (_, compute) => compute,
+    })?;
     let scales: Vec<&Operand> = gemm.scale_a.iter().chain(&gemm.scale_b).collect();
     let beta = if gemm.c.is_some() { gemm.beta } else { 1.0 };
     let is_scaled = gemm.alpha != 1.0 || beta != 1.0 || !scales.is_empty();
@@ -29,7 +43,8 @@ pub fn gemm(mut recipe: Recipe, gemm: &Gemm) -> Result<Calls> {
     let a = recipe.input(role::SOURCE, &batch_only(&gemm.a))?;
     let weights = batch_only(&gemm.b);
     let mut b = recipe.input(role::WEIGHTS, &weights)?;
-    if recipe.is_static(&weights) {
+    // It has no reorder for 4-bit weights that are packed along k.
+    if recipe.is_static(&weights) && (!right.is_4_bit() || weights.desc.is_packed()) {
         b = recipe.api.any_format(&weights.desc)?;
     }
     let out = recipe.output(role::RESULT, &gemm.out)?;
@@ -46,7 +61,7 @@ pub fn gemm(mut recipe: Recipe, gemm: &Gemm) -> Result<Calls> {
         None => {}
     }
     recipe.then(activation(gemm.activation)?);
-    recipe.finish(Problem::Matmul([&a, &b, &out], bias.as_ref()))
+    recipe.finish(Problem::Matmul([&a, &b, &out], bias.as_ref(), &quantisation))
 }
 
 pub fn conv(mut recipe: Recipe, conv: &Conv) -> Result<Calls> {

@@ -128,13 +128,19 @@ impl<'a> Recipe<'a> {
             functions.push(function);
         }
         releases::check(self.api.version, &functions)?;
+        self.check_8_bit_floats(&problem)?;
         let chosen = self.api.choose(problem, self.compute, &self.post_ops)?;
         self.calls.implementation = self.api.implementation(&chosen)?;
         let mut arguments = Vec::new();
         let mut afterwards = Vec::new();
         for (role, operand) in std::mem::take(&mut self.inputs) {
             let own = self.held(&operand)?;
-            let wanted = self.wanted(&chosen, role)?;
+            let TensorDesc { dtype, shape, .. } = &operand.desc;
+            let wanted = match role & (role::SCALES | role::ZERO_POINTS) {
+                0 => self.wanted(&chosen, role)?,
+                // It reads these as packed, whatever their format says.
+                _ => Rc::new(self.api.format(&TensorDesc::packed(*dtype, shape))?),
+            };
             let mut place = own.1;
             if !self.api.are_equal(&own.0, &wanted) {
                 let once = self.is_static(&operand);
@@ -163,6 +169,15 @@ impl<'a> Recipe<'a> {
         self.calls.timed.push(main);
         self.calls.timed.extend(afterwards);
         Ok(self.calls)
+    }
+
+    fn check_8_bit_floats(&self, problem: &Problem) -> Result<()> {
+        let inputs = self.inputs.iter().filter(|_| !matches!(problem, Problem::Matmul(..)));
+        let outputs = self.outputs.iter().flat_map(|(_, operand)| operand);
+        match inputs.map(|(_, operand)| operand).chain(outputs).any(|it| it.desc.dtype.is_f8()) {
+            true => Err(Error::Unsupported("it is given 8-bit floats only to multiply".into())),
+            false => Ok(()),
+        }
     }
 
     fn held(&self, operand: &Operand) -> Result<(Rc<Format>, Place)> {

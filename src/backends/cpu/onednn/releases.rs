@@ -16,6 +16,21 @@ pub fn check(version: [i32; 3], functions: &[Unary]) -> Result<()> {
     Ok(())
 }
 
+/// Releases from 3.4 have parts of this, but none before 3.11 has been checked.
+pub fn check_quantised(version: [i32; 3]) -> Result<()> {
+    if version < [3, 11, 0] {
+        return decline("narrow floats, 4-bit types and quantised weights need version 3.11");
+    }
+    Ok(())
+}
+
+pub fn check_scaled_floats(version: [i32; 3]) -> Result<()> {
+    if version < [3, 13, 0] {
+        return decline("before version 3.13 it may ignore the blocks of floating-point weights");
+    }
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
