@@ -7,7 +7,7 @@ use crate::primitive::Compute;
 use crate::tensor::DType;
 
 bindings! {
-    file "blas_types" includes ["hipblas/hipblas.h", "hip/library_types.h"];
+    file "blas_types" includes ["hipblas/hipblas.h", "hip/library_types.h", "hipblaslt/hipblaslt.h"];
     constants Code {
         HIP_R_32F = 0,
         HIP_R_64F = 1,
@@ -17,6 +17,7 @@ bindings! {
         HIP_R_16BF = 14,
         HIP_R_8F_E4M3 = 28,
         HIP_R_8F_E5M2 = 29,
+        HIP_R_4F_E2M1_EXT = 33,
         HIP_R_8F_E4M3_FNUZ = 1000,
         HIP_R_8F_E5M2_FNUZ = 1001,
         HIPBLAS_COMPUTE_32F = 2,
@@ -49,6 +50,7 @@ pub const fn dialect(title: &'static str) -> Dialect {
             (DType::F8E5M2, HIP_R_8F_E5M2),
             (DType::F8E4M3Fnuz, HIP_R_8F_E4M3_FNUZ),
             (DType::F8E5M2Fnuz, HIP_R_8F_E5M2_FNUZ),
+            (DType::F4E2M1, HIP_R_4F_E2M1_EXT),
             (DType::I8, HIP_R_8I),
             (DType::I32, HIP_R_32I),
         ],

@@ -2,6 +2,7 @@
 #include "patterns.hpp"
 #include <hipblas/hipblas.h>
 #include <hip/library_types.h>
+#include <hipblaslt/hipblaslt.h>
 CONSTANT(HIP_R_32F, 0);
 CONSTANT(HIP_R_64F, 1);
 CONSTANT(HIP_R_16F, 2);
@@ -10,6 +11,7 @@ CONSTANT(HIP_R_32I, 10);
 CONSTANT(HIP_R_16BF, 14);
 CONSTANT(HIP_R_8F_E4M3, 28);
 CONSTANT(HIP_R_8F_E5M2, 29);
+CONSTANT(HIP_R_4F_E2M1_EXT, 33);
 CONSTANT(HIP_R_8F_E4M3_FNUZ, 1000);
 CONSTANT(HIP_R_8F_E5M2_FNUZ, 1001);
 CONSTANT(HIPBLAS_COMPUTE_32F, 2);

@@ -33,6 +33,7 @@ bindings! {
         HIPBLASLT_MATMUL_DESC_B_SCALE_MODE = 32,
         HIPBLASLT_MATMUL_DESC_EPILOGUE_ACT_ARG0_EXT = 102,
         HIPBLASLT_MATMUL_DESC_EPILOGUE_ACT_ARG1_EXT = 103,
+        HIPBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0 = 2,
         HIPBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F = 3,
         HIPBLASLT_EPILOGUE_DEFAULT = 1,
         HIPBLASLT_EPILOGUE_RELU = 2,
@@ -121,8 +122,10 @@ pub fn describe(problem: &Problem, operation: &Descriptor, version: Version) -> 
     if let Some(aux) = aux.filter(|aux| aux.dtype != problem.d.dtype) {
         operation.set(HIPBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE, data_type(aux.dtype)?)?;
     }
-    if problem.has_vector_scales {
-        for mode in [HIPBLASLT_MATMUL_DESC_A_SCALE_MODE, HIPBLASLT_MATMUL_DESC_B_SCALE_MODE] {
+    for mode in [HIPBLASLT_MATMUL_DESC_A_SCALE_MODE, HIPBLASLT_MATMUL_DESC_B_SCALE_MODE] {
+        if problem.block_scales.is_some() {
+            operation.set(mode, HIPBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0)?;
+        } else if problem.has_vector_scales {
             operation.set(mode, HIPBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F)?;
         }
     }

@@ -19,6 +19,9 @@ pub fn arithmetics(gemm: &Gemm) -> Result<Vec<Arithmetic>, String> {
         // The 8-bit side becomes f16, which holds it exactly.
         return Ok(vec![Arithmetic { compute: Compute::F32F16, sums: F32 }]);
     }
+    if [a, b] == [DType::F4E2M1; 2] && gemm.compute != Compute::F64 {
+        return Ok(vec![Arithmetic { compute: Compute::F32, sums: F32 }]);
+    }
     if [a, b, out] == [I8; 3] && gemm.compute == Compute::I32 {
         return Ok(vec![Arithmetic { compute: Compute::I32, sums: DType::I32 }]);
     }

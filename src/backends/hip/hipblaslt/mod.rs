@@ -1,6 +1,7 @@
 //! hipBLASLt: products with their epilogues, matrix transforms and three ops on rows (FFI).
 
 mod api;
+mod block_scales;
 mod descriptors;
 mod extensions;
 mod limits;
@@ -13,12 +14,14 @@ use std::rc::Rc;
 use super::kernel_files::KernelFiles;
 use super::rocm;
 use super::runtime::Context;
-use crate::backends::gpu::blas::lt::{Attributes, Descriptor, Lt, Problem, Session, Vendor};
+use crate::backends::gpu::blas::lt::{
+    Attributes, Descriptor, Lt, Problem, Scales, Session, Vendor,
+};
 use crate::backends::gpu::blas::{Arithmetic, Dialect};
 use crate::backends::gpu::column_major::Matrix;
 use crate::backends::gpu::{Runtime, Workspace};
 use crate::backends::{Error, Library, Prepared, Request, Result};
-use crate::primitive::{Gemm, Primitive};
+use crate::primitive::{Gemm, Primitive, ScaledFactors};
 use crate::record::LibraryInfo;
 use crate::tensor::DType;
 use api::{Api, Heuristic, Loaded};
@@ -69,6 +72,7 @@ impl Vendor for Amd {
     const NUMBERS_ALGORITHMS: bool = true;
     /// It takes every size, and loads its kernels in the first call, which a capture would disturb.
     const REHEARSES: bool = false;
+    const HAS_BLOCK_SCALES: bool = true;
 
     fn version(&self) -> Option<String> {
         let Version(number) = self.version;
@@ -81,6 +85,11 @@ impl Vendor for Amd {
 
     fn admit(&self, problem: &Problem) -> Result<(), String> {
         limits::admit(problem, self.version)
+    }
+
+    fn block_scales(&self, gemm: &Gemm, factors: &ScaledFactors) -> Result<[Scales; 2]> {
+        block_scales::admit(gemm, factors, self.version, &self.architecture)
+            .map_err(Error::Unsupported)
     }
 
     fn describe(&self, problem: &Problem, operation: &Descriptor) -> Result<()> {

@@ -1,12 +1,13 @@
 //! What is asked of which release, and what is declined before the library sees it.
 
+use super::block_scales;
 use super::descriptors::{HIPBLASLT_EPILOGUE_CLAMP_BIAS_EXT, epilogue};
-use super::limits::transform_scale;
+use super::limits::{arithmetics, transform_scale};
 use super::release::Version;
 use crate::backends::gpu::blas::lt::Form;
 use crate::backends::gpu::column_major::Matrix;
-use crate::primitive::{Activation, ActivationKind};
-use crate::tensor::DType;
+use crate::primitive::{Activation, ActivationKind, Compute, Gemm, Operand, ScaledFactor};
+use crate::tensor::{DType, TensorDesc};
 
 const OF_ROCM_6_4: Version = Version(1201);
 const OF_ROCM_7_1: Version = Version(100_100);
@@ -38,4 +39,50 @@ fn a_transform_has_one_type_and_one_batch_stride() {
     assert_eq!(transform_scale(&[out, out], out, OF_ROCM_6_4), Ok(DType::F32));
     assert!(transform_scale(&[out, matrix(DType::F16, 0)], out, OF_ROCM_6_4).is_err());
     assert!(transform_scale(&[matrix(DType::F32, 16)], out, OF_ROCM_6_4).is_err());
+}
+
+#[test]
+fn block_scales_are_taken_only_where_their_order_is_known() {
+    let packed =
+        |dtype, shape: &[usize]| Operand { buffer: 0, desc: TensorDesc::packed(dtype, shape) };
+    let factor = |lines| ScaledFactor {
+        values: packed(DType::F4E2M1, &[lines, 256]),
+        block: [1, 32],
+        scale: Some(packed(DType::F8E8M0, &[lines, 8])),
+        zero: None,
+    };
+    let gemm = Gemm {
+        a: packed(DType::F4E2M1, &[32, 256]),
+        b: packed(DType::F4E2M1, &[256, 64]),
+        c: None,
+        bias: None,
+        scale_a: None,
+        scale_b: None,
+        out: packed(DType::Bf16, &[32, 64]),
+        alpha: 1.0,
+        beta: 0.0,
+        activation: Activation::new(ActivationKind::Identity, None),
+        compute: Compute::F32,
+    };
+    let usual = [factor(32), factor(64)];
+    let scales = block_scales::admit(&gemm, &usual, OF_ROCM_7_1, "gfx950").unwrap();
+    assert!(scales.iter().all(|scales| scales.are_in_place()));
+    assert!(arithmetics(&gemm).is_ok());
+
+    let assert_declined = |gemm: &Gemm, factors, version, architecture, reason: &str| {
+        let refusal = block_scales::admit(gemm, factors, version, architecture).err().unwrap();
+        assert!(refusal.contains(reason), "{refusal}");
+    };
+    assert_declined(&gemm, &usual, OF_ROCM_6_4, "gfx950", "ROCm 7.0");
+    assert_declined(&gemm, &usual, OF_ROCM_7_1, "gfx942", "only on gfx950");
+    let mut turned = usual.clone();
+    turned[1].scale.as_mut().unwrap().desc.strides = vec![1, 64];
+    assert_declined(&gemm, &turned, OF_ROCM_7_1, "gfx950", "scales packed");
+    let few_rows = [factor(4), factor(64)];
+    assert_declined(&gemm, &few_rows, OF_ROCM_7_1, "gfx950", "multiples of 16");
+    let fused = Gemm { activation: Activation::new(ActivationKind::Relu, None), ..gemm.clone() };
+    assert_declined(&fused, &usual, OF_ROCM_7_1, "gfx950", "activation");
+    let mut padded = gemm.clone();
+    padded.out.desc.strides = vec![80, 1];
+    assert_declined(&padded, &usual, OF_ROCM_7_1, "gfx950", "the output packed");
 }

@@ -32,6 +32,11 @@ impl Scales {
         Ok(both)
     }
 
+    /// For a library that reads them as they are stored.
+    pub fn in_place(stored: &Operand) -> Self {
+        Self { stored: stored.clone(), wanted: stored.desc.clone(), is_square: false }
+    }
+
     fn new(factor: &ScaledFactor) -> Result<Self> {
         let is_known = factor.values.desc.dtype.is_f8()
             && factor.zero.is_none()
@@ -66,7 +71,8 @@ impl Scales {
         let TensorDesc { shape, strides, .. } = &self.stored.desc;
         let is_padded = self.is_square && !shape[1].is_multiple_of(4);
         !is_padded
-            && (0..2).all(|axis| shape[axis] == 1 || strides[axis] == self.wanted.strides[axis])
+            && (0..shape.len())
+                .all(|axis| shape[axis] == 1 || strides[axis] == self.wanted.strides[axis])
     }
 
     /// With the padding after the last line.

@@ -12,6 +12,7 @@ mod vendor;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
+pub use block_scales::Scales;
 pub use calls::{Attributes, Calls, Choice, Descriptor, Kind};
 pub use epilogue::{Epilogue, Form, NO_SUCH_EPILOGUE};
 pub use problem::{BlockScale, Problem};
@@ -25,7 +26,7 @@ use crate::backends::{Allocation, Error, Library, Prepared, Request, Result};
 use crate::primitive::{
     FusedGemm, Gemm, GroupedGemm, Map, MapFunction, Operand, Primitive, ScaledFactors,
 };
-use block_scales::{ScaledProduct, Scales};
+use block_scales::ScaledProduct;
 use matmul::Plan;
 use session::Offer;
 use transform::Transform;
@@ -146,7 +147,7 @@ impl<V: Vendor> Lt<V> {
         let session = self.session()?;
         let mut copies = Vec::new();
         let mut block_scales = Vec::new();
-        for scales in Scales::of(gemm, factors)? {
+        for scales in session.vendor.block_scales(gemm, factors)? {
             let mut buffer = scales.stored.buffer;
             if !scales.are_in_place() {
                 buffer = gemm.out.buffer + 1 + copies.len();

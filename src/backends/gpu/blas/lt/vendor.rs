@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::{Attributes, Choice, Descriptor, Problem, Session};
+use super::{Attributes, Choice, Descriptor, Problem, Scales, Session};
 use crate::backends::gpu::Workspace;
 use crate::backends::gpu::blas::{Arithmetic, Dialect};
 use crate::backends::gpu::column_major::Matrix;
 use crate::backends::{Error, Prepared, Request, Result};
-use crate::primitive::{Gemm, Primitive};
+use crate::primitive::{Gemm, Primitive, ScaledFactors};
 use crate::tensor::DType;
 
 /// Each `String` is the reason why the library declines.
@@ -36,6 +36,11 @@ pub trait Vendor: Sized + 'static {
 
     /// Declines what the heuristic would take and get wrong, or refuse without a reason.
     fn admit(&self, problem: &Problem) -> Result<(), String>;
+
+    /// Where it reads the scales of `a` and of `b`.
+    fn block_scales(&self, gemm: &Gemm, factors: &ScaledFactors) -> Result<[Scales; 2]> {
+        Scales::of(gemm, factors)
+    }
 
     fn unread_c_type(problem: &Problem) -> DType {
         problem.d.dtype
