@@ -79,6 +79,14 @@ pub struct Tensor {
     pub is_static: bool,
 }
 
+impl Tensor {
+    /// Without one, a mask is bool and a scale or zero point f32, whatever the spec's type.
+    pub fn must_state_its_type(&self) -> bool {
+        let is_scale = self.name.starts_with("scale_") || self.name.starts_with("zero_");
+        self.name == MASK || (is_scale && self.dtype.is_some_and(|dtype| dtype != DType::F32))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
     pub op: &'static str,
@@ -246,8 +254,16 @@ impl Call {
         dtype: DType,
     ) -> &mut Tensor {
         self.key(port, Term::Tensor(name));
-        let dtype = (dtype != self.problem.dtype || port == MASK).then_some(dtype);
-        let tensor = Tensor { name, shape: shape.into(), dtype, strides: None, is_static: false };
+        let mut tensor = Tensor {
+            name,
+            shape: shape.into(),
+            dtype: Some(dtype),
+            strides: None,
+            is_static: false,
+        };
+        if dtype == self.problem.dtype && port != MASK && !tensor.must_state_its_type() {
+            tensor.dtype = None;
+        }
         self.form().tensors.push_mut(tensor)
     }
 

@@ -39,6 +39,7 @@ fn outputs_of(
     op: &mut dyn AnyOp,
     earlier: &HashMap<&str, TensorDesc>,
 ) -> Result<Vec<TensorDesc>, String> {
+    let mut types = Vec::new();
     for (buffer, port) in op.ports().into_iter().enumerate() {
         let desc = match &port.input.written {
             Written::Number(_) => TensorDesc::packed(problem.dtype.working(), &[]),
@@ -47,9 +48,17 @@ fn outputs_of(
                 None => earlier[name.as_str()].clone(),
             },
         };
+        types.push((port.name, desc.dtype));
         port.input.bind(buffer, desc);
     }
-    op.outputs().map_err(|error| error.cause)?.into_iter().map(addressable).collect()
+    let outputs = op.outputs().map_err(|error| error.cause)?;
+    types.extend(outputs.iter().map(|desc| ("out", desc.dtype)));
+    for (port, dtype) in types {
+        if dtype.is_storage_only() && !op.takes_storage_types(port) {
+            return Err(format!("{port} cannot be {dtype}"));
+        }
+    }
+    outputs.into_iter().map(addressable).collect()
 }
 
 fn describe(problem: &Problem, tensor: &Tensor, role: Role) -> Result<TensorDesc, String> {
@@ -75,6 +84,10 @@ fn addressable(desc: TensorDesc) -> Result<TensorDesc, String> {
         Err(format!("a tensor has more than {MAX_RANK} axes"))
     } else if !desc.is_addressable() {
         Err(format!("a tensor of shape {:?} is too large to address", desc.shape))
+    } else if desc.dtype.is_4_bit()
+        && !(desc.is_packed() && desc.shape.last().is_some_and(|size| size.is_multiple_of(2)))
+    {
+        Err(format!("a tensor of {} must be packed, with an even last axis", desc.dtype))
     } else {
         Ok(desc)
     }

@@ -41,7 +41,7 @@ pub use source::Source;
 pub use suites::{SUITES, Suite};
 use write::{Spec, yaml};
 
-const NARROW_TYPES: &str = "types under 8 bits are not imported";
+const NARROW_TYPES: &str = "this type under 8 bits is not imported";
 const BLOCK_SCALES: &str = "these block scales are not imported";
 const COMPLEX_TYPES: &str = "complex types are not supported";
 const ITERATIONS: &str =

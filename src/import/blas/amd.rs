@@ -88,7 +88,11 @@ pub const TEST_KEYS: &[&str] = &[
 ];
 
 /// The types of A, B, C and D, each `precision` unless it has its own.
-pub fn types(fields: &mut Fields, precision: DType) -> Result<[DType; 4], String> {
+pub fn types(
+    fields: &mut Fields,
+    precision: DType,
+    dtype: fn(&str) -> Result<DType, String>,
+) -> Result<[DType; 4], String> {
     let mut own = |name| fields.take(name, dtype).map(|given| given.unwrap_or(precision));
     Ok([own("a_type")?, own("b_type")?, own("c_type")?, own("d_type")?])
 }

@@ -89,6 +89,7 @@ fn dtype(name: &str) -> Result<DType, String> {
         "R_16BF" | "14" => DType::Bf16,
         "R_8F_E4M3" | "28" => DType::F8E4M3,
         "R_8F_E5M2" | "29" => DType::F8E5M2,
+        "R_4F_E2M1" | "33" => DType::F4E2M1,
         "R_8I" | "3" => DType::I8,
         "R_8U" | "8" => DType::U8,
         "R_32I" | "10" => DType::I32,
@@ -174,6 +175,12 @@ fn read_options(mut options: Fields, gemm: &mut Gemm) -> Result<(), String> {
                 "OUTER_VEC_32F" => Ok(Scale::Vector),
                 "VEC128_32F" => Ok(Scale::Runs),
                 "BLK128x128_32F" => Ok(Scale::Squares),
+                "VEC16_UE4M3" => {
+                    Ok(Scale::Micro { terms: 16, dtype: DType::F8E4M3, is_tiled: true })
+                }
+                "VEC32_UE8M0" => {
+                    Ok(Scale::Micro { terms: 32, dtype: DType::F8E8M0, is_tiled: true })
+                }
                 _ => Err(BLOCK_SCALES.into()),
             })?;
         gemm.matrices[which].scale =

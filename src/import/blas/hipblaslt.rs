@@ -87,8 +87,8 @@ pub fn call(mut fields: Fields, origin: Origin) -> Result<Call, String> {
 
     let (sizes, groups) = read_sizes(&mut fields)?;
     let has_device_types = fields.has_value(amd::DEVICE_TYPES);
-    let precision = fields.take("precision", amd::dtype)?.unwrap_or(DType::F16);
-    let types = amd::types(&mut fields, precision)?;
+    let precision = fields.take("precision", dtype)?.unwrap_or(DType::F16);
+    let types = amd::types(&mut fields, precision, dtype)?;
     let mut gemm = Gemm::new(sizes, types);
     gemm.has_device_types = has_device_types;
     gemm.batch = fields.size("batch_count")?.unwrap_or(1);
@@ -176,14 +176,33 @@ fn refuse_what_gemm_lacks(fields: &mut Fields) -> Result<(), String> {
         ("swizzleB", "swizzled layouts have no strides"),
         ("scaleE", "gemm does not scale its auxiliary output"),
     ];
+    // Some releases spell the block of mode 3 out.
+    for (name, size) in [
+        ("scaleABlockRowSize", "32"),
+        ("scaleABlockColSize", "1"),
+        ("scaleBBlockRowSize", "1"),
+        ("scaleBBlockColSize", "32"),
+    ] {
+        fields.only(name, &["0", size], crate::import::BLOCK_SCALES)?;
+    }
     lacking.into_iter().try_for_each(|(name, why)| fields.only(name, OFF, why))
 }
 
+fn dtype(name: &str) -> Result<DType, String> {
+    if name == "f4_r" { Ok(DType::F4E2M1) } else { amd::dtype(name) }
+}
+
 fn scale_mode(mode: &str) -> Result<Option<Scale>, String> {
+    let micro = |terms, dtype, is_tiled| Ok(Some(Scale::Micro { terms, dtype, is_tiled }));
     match mode {
         "0" | "false" | "none" => Ok(None),
         "" | "1" | "s" | "true" | "Scalar" => Ok(Some(Scale::Scalar)),
         "2" | "v" | "Vector" => Ok(Some(Scale::Vector)),
+        "3" | "Block" | "Block_32_UE8M0" => micro(32, DType::F8E8M0, false),
+        "4" | "Block_16_UE8M0" => micro(16, DType::F8E8M0, false),
+        "5" | "Block_32_UE4M3" => micro(32, DType::F8E4M3, false),
+        "6" | "Block_16_UE4M3" => micro(16, DType::F8E4M3, false),
+        "1001" | "Block_32_UE8M0_32_8_EXT" => micro(32, DType::F8E8M0, true),
         _ => Err(crate::import::BLOCK_SCALES.into()),
     }
 }
@@ -191,8 +210,8 @@ fn scale_mode(mode: &str) -> Result<Option<Scale>, String> {
 /// `compute_input_typeA` and `B` name the types that the operands are rounded to.
 fn read_input_rounding(fields: &mut Fields, gemm: &mut Gemm) -> Result<(), String> {
     let own = [A, B].map(|which| gemm.matrices[which].dtype);
-    let a = fields.take("compute_input_typeA", amd::dtype)?.unwrap_or(own[A]);
-    let b = fields.take("compute_input_typeB", amd::dtype)?.unwrap_or(own[B]);
+    let a = fields.take("compute_input_typeA", dtype)?.unwrap_or(own[A]);
+    let b = fields.take("compute_input_typeB", dtype)?.unwrap_or(own[B]);
     match [a, b] {
         rounded if rounded == own => {}
         [DType::F16, DType::F16] => gemm.compute = Some(Compute::F32F16),

@@ -102,7 +102,7 @@ pub fn call(mut fields: Fields, origin: Origin) -> Result<Call, String> {
     let mut size = |name| fields.size(name).map(|size| size.unwrap_or(128));
     let sizes = [size("m")?, size("n")?, size("k")?];
     let precision = fields.take("precision", amd::dtype)?.or(function.dtype).unwrap_or(DType::F32);
-    let types = amd::types(&mut fields, precision)?;
+    let types = amd::types(&mut fields, precision, amd::dtype)?;
     let mut gemm = Gemm::new(sizes, types);
     gemm.has_device_types = has_device_types;
     gemm.batch = fields.size("batch_count")?.filter(|_| function.batched).unwrap_or(1);

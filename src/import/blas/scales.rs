@@ -13,6 +13,13 @@ pub enum Scale {
     Runs,
     /// One for each 128 terms of 128 lines, stored in rows that are padded to a multiple of 4.
     Squares,
+    /// One of a narrow type for so many terms of a line. Where the library does not want them in
+    /// tiles, they are packed in their matrix's order.
+    Micro {
+        terms: u64,
+        dtype: DType,
+        is_tiled: bool,
+    },
 }
 
 impl Gemm {
@@ -24,6 +31,21 @@ impl Gemm {
             let (shape, strides) = match scale {
                 Scale::Scalar => (vec![Term::one()], None),
                 Scale::Vector => (vec![Term::Field(axis)], None),
+                Scale::Micro { terms, dtype, is_tiled } => {
+                    let axes = self.axes(which);
+                    call.parameter(
+                        block_key,
+                        axes.map(|(axis, _)| if axis == "k" { terms } else { 1 }),
+                    );
+                    let blocks =
+                        call.field(["k_blocks_A", "k_blocks_B"][which], self.k.div_ceil(terms));
+                    let size = |axis| if axis == "k" { blocks.clone() } else { Term::Field(axis) };
+                    let batch = (self.batch != 1).then_some("batch_count");
+                    let shape = batch.into_iter().chain(axes.map(|(axis, _)| axis)).map(size);
+                    call.input(port, name, Vec::from_iter(shape), dtype);
+                    call.note_all(&[(is_tiled, "block scales that lie in tiles are packed here")]);
+                    continue;
+                }
                 Scale::Runs | Scale::Squares => {
                     let [(_, lines), (last, terms)] = self.axes(which);
                     if last != "k" || self.batch != 1 {

@@ -1,6 +1,6 @@
 //! oneDNN's attributes: the post-ops, scales, zero points and math mode of a product or convolution.
 
-use super::{Request, memory};
+use super::{Request, descriptor, memory};
 use crate::import::fields::{number, size};
 use crate::primitive::{ActivationKind, Compute};
 use crate::tensor::DType;
@@ -21,7 +21,24 @@ pub enum Extent {
     /// One bit an axis, the first the lowest.
     Mask(u64),
     Channels,
+    /// The last two.
+    Matrix,
     All,
+}
+
+/// The scales or the zero points of one tensor.
+#[derive(Clone, Copy)]
+pub struct Numbers {
+    pub extent: Extent,
+    pub dtype: Option<DType>,
+    /// The rows and columns that share one.
+    pub groups: Option<[u64; 2]>,
+}
+
+impl Numbers {
+    pub fn of(extent: Extent) -> Self {
+        Self { extent, dtype: None, groups: None }
+    }
 }
 
 #[derive(Default)]
@@ -51,6 +68,7 @@ impl Extent {
         match self {
             Self::Mask(mask) => mask & all,
             Self::Channels => 1 << channels,
+            Self::Matrix => all & !(all >> 2),
             Self::All => all,
         }
     }
@@ -109,23 +127,35 @@ fn post_ops(chain: &str) -> Result<PostOps, String> {
     Ok(fused)
 }
 
-/// The extents of the scales or zero points of the source, the weights and the destination.
-fn per_argument(list: &str) -> Result<[Option<Extent>; 3], String> {
-    let mut extents = [None; 3];
+/// The scales or zero points of the source, the weights and the destination.
+fn per_argument(list: &str) -> Result<[Option<Numbers>; 3], String> {
+    let mut all = [None; 3];
     for entry in list.split('+') {
-        let parts: Vec<&str> = entry.split(':').collect();
-        let argument = match parts[0] {
-            "src" | "src0" => 0,
-            "wei" => 1,
-            "dst" => 2,
+        let mut parts = entry.split(':');
+        let argument = match parts.next() {
+            Some("src" | "src0") => 0,
+            Some("wei") => 1,
+            Some("dst") => 2,
             _ => return Err("expected src, wei or dst".into()),
         };
-        if parts.iter().skip(2).any(|part| part.contains('x')) {
-            return Err("groups of values are not imported".into());
+        let mut numbers = Numbers::of(match parts.next().unwrap_or("common") {
+            "per_ocic" => Extent::Matrix,
+            policy => Extent::named(policy)?,
+        });
+        for part in parts {
+            if let Ok(&[rows, columns]) = descriptor::shape(part).as_deref() {
+                numbers.groups = Some([rows, columns]);
+            } else if part.starts_with("dynamic") {
+                return Err("gemm does not compute its own scales".into());
+            } else if part.starts_with(char::is_alphabetic) && part != "host_scalar" {
+                numbers.dtype = Some(memory::dtype(part)?);
+            } else if part.contains('x') {
+                return Err("groups have two sizes, as in 32x1".into());
+            }
         }
-        extents[argument] = Some(Extent::named(parts.get(1).unwrap_or(&"common"))?);
+        all[argument] = Some(numbers);
     }
-    Ok(extents)
+    Ok(all)
 }
 
 impl Request<'_> {
@@ -144,7 +174,7 @@ impl Request<'_> {
     }
 
     /// Reads `attr-scales` or `attr-zero-points`.
-    pub(super) fn per_argument(&mut self, name: &str) -> Result<[Option<Extent>; 3], String> {
+    pub(super) fn per_argument(&mut self, name: &str) -> Result<[Option<Numbers>; 3], String> {
         Ok(self.options.take(name, per_argument)?.unwrap_or_default())
     }
 

@@ -10,7 +10,7 @@ pub const INPUTS_LAYOUT: &str = "the output has its input's layout, not the one 
 
 pub fn dtype(name: &str) -> Result<DType, String> {
     match name {
-        "s4" | "u4" | "f4_e2m1" | "f4_e3m0" => Err(NARROW_TYPES.into()),
+        "f4_e3m0" => Err(NARROW_TYPES.into()),
         _ => name.parse().map_err(|_| "unknown type".into()),
     }
 }

@@ -7,6 +7,7 @@ mod descriptor;
 mod images;
 mod memory;
 mod products;
+mod quantisation;
 mod rows;
 pub mod verbose;
 

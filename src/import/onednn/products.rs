@@ -1,8 +1,9 @@
 //! oneDNN's matmul and inner product, both row-major.
 
-use super::attributes::Extent;
+use super::attributes::{Extent, Numbers};
 use super::descriptor::{self, Keyed};
 use super::memory::Tag;
+use super::quantisation::Factor;
 use super::{Direction, Request};
 use crate::import::call::{Call, Term, joined};
 use crate::primitive::Extra;
@@ -140,7 +141,7 @@ impl Product {
         self.add_operand(1, &mut call);
 
         let post_ops = request.post_ops()?;
-        self.add_quantisation(request, post_ops.activation.is_some(), &mut call)?;
+        self.add_quantisation(request, name == "matmul", post_ops.activation.is_some(), &mut call)?;
         if let Some((dtype, mask)) = self.bias {
             let shape = self.output_terms(mask, &mut call);
             call.input("bias", "bias", shape, dtype);
@@ -173,6 +174,11 @@ impl Product {
         Ok(call)
     }
 
+    fn is_transposed(&self, which: usize) -> bool {
+        let rank = self.rank();
+        self.tags[which].order.iter().copied().eq((0..rank - 2).chain([rank - 1, rank - 2]))
+    }
+
     fn add_operand(&self, which: usize, call: &mut Call) {
         let rank = self.rank();
         let shape = &self.shapes[which];
@@ -185,7 +191,7 @@ impl Product {
             false => Term::one(),
         };
         let mut terms: Vec<Term> = (0..rank - 2).map(own).chain(matrix.map(Term::Field)).collect();
-        let is_transposed = tag.order.iter().copied().eq((0..rank - 2).chain([rank - 1, rank - 2]));
+        let is_transposed = self.is_transposed(which);
         let mut strides = None;
         if is_transposed {
             terms.swap(rank - 2, rank - 1);
@@ -204,22 +210,33 @@ impl Product {
     fn add_quantisation(
         &mut self,
         request: &mut Request,
+        is_matmul: bool,
         has_activation: bool,
         call: &mut Call,
     ) -> Result<(), String> {
         let rank = self.rank();
-        let rows = 1 << (rank - 2);
         let columns = 1 << (rank - 1);
-        let masks =
-            |extents: [Option<Extent>; 3]| extents.map(|e| e.map(|e| e.mask(rank, rank - 1)));
-        let [mut source, weights, destination] = masks(request.per_argument("attr-scales")?);
+        let mask = |numbers: Option<Numbers>| numbers.map(|it| it.extent.mask(rank, rank - 1));
+        let [mut source, weights, destination] = request.per_argument("attr-scales")?;
         let [source_zero, weights_zero, destination_zero] =
-            masks(request.per_argument("attr-zero-points")?);
-        let after = [destination, destination_zero].into_iter().flatten();
-        if weights_zero.is_some() || source_zero.is_some_and(|mask| mask != 0 || rank > 2) {
-            return Err("gemm has no zero points, and these do not fold into a bias".into());
-        } else if after.clone().any(|mask| mask != 0 || has_activation) {
+            request.per_argument("attr-zero-points")?;
+        let shapes = &self.shapes;
+        let [a, b] = [0, 1]
+            .map(|side| (side, self.is_transposed(side)))
+            .map(|(side, is_transposed)| Factor { side, shape: &shapes[side], is_transposed });
+        let has_blocks = |factor: &Factor, numbers: Option<Numbers>| {
+            numbers.is_some_and(|numbers| factor.length(&numbers).is_none())
+        };
+        let mut after = [destination, destination_zero].into_iter().filter_map(mask);
+        if mask(source_zero).is_some_and(|mask| mask != 0 || rank > 2 || has_blocks(&a, source)) {
+            return Err("gemm has no zero points of a, and these do not fold into a bias".into());
+        } else if after.any(|mask| mask != 0 || has_activation) {
             return Err("gemm has no scale or zero point of its output".into());
+        }
+        // An inner product's masks count the axes of its weights the other way round.
+        let factors = [(&a, source), (&b, weights), (&b, weights_zero)];
+        if !is_matmul && factors.into_iter().any(|(factor, numbers)| has_blocks(factor, numbers)) {
+            return Err("a scale is one number, or one a row or a column".into());
         }
         if source_zero.is_some() || destination_zero.is_some() {
             let (dtype, mask) = self.bias.unwrap_or((DType::F32, 0));
@@ -227,20 +244,10 @@ impl Product {
             request.notes.push("the zero points of src and dst are folded into the bias".into());
         }
         if destination.is_some() {
-            source = source.or(Some(0));
+            source = source.or(Some(Numbers::of(Extent::Mask(0))));
             request.notes.push("the scale of dst is folded into that of src".into());
         }
-        for (port, mask, vector, axis) in
-            [("scale_a", source, rows, "m"), ("scale_b", weights, columns, "n")]
-        {
-            let length = match mask {
-                None => continue,
-                Some(0) => Term::one(),
-                Some(mask) if mask == vector => Term::Field(axis),
-                Some(_) => return Err("a scale is one number, or one a row or a column".into()),
-            };
-            call.input(port, port, vec![length], DType::F32);
-        }
-        Ok(())
+        a.add(source, None, call)?;
+        b.add(weights, weights_zero, call)
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Spec, step_entry, tensor_entry, yaml};
-use crate::import::call::{Call, MASK, Tensor};
+use crate::import::call::{Call, Tensor};
 use crate::tensor::Layout;
 
 /// The longest run of calls whose repetition is looked for.
@@ -24,8 +24,9 @@ pub fn sequence(calls: &[Call], order: &[usize]) -> Spec {
         let gap = |name: &str| if name.ends_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
         let rename = |name: &str| format!("{name}{}{number}", gap(name));
         for tensor in &problem.form.tensors {
-            let dtype = Some(tensor.dtype.unwrap_or(problem.dtype))
-                .filter(|dtype| problem.type_name(*dtype) != usual_type || tensor.name == MASK);
+            let dtype = Some(tensor.dtype.unwrap_or(problem.dtype)).filter(|dtype| {
+                problem.type_name(*dtype) != usual_type || tensor.must_state_its_type()
+            });
             let tensor = Tensor { dtype, ..tensor.clone() };
             let mut entry = tensor_entry(&tensor, |term| term.value(problem, &rename));
             let shape = tensor.shape.value(problem, &rename);

@@ -88,8 +88,10 @@ fn calls_that_are_left_out_get_their_share_of_the_logged_time_once() {
 #[test]
 fn what_cannot_be_represented_is_named() {
     let lines = [
-        ("hipblaslt-bench --a_type f4_r", "`--a_type f4_r`: types under 8 bits"),
-        ("hipblaslt-bench --scaleA 3", "`--scaleA 3`: these block scales are not imported"),
+        ("hipblaslt-bench --a_type f6_r", "`--a_type f6_r`: this type under 8 bits"),
+        ("hipblaslt-bench --a_type f4_r --lda 256", "gemm: a tensor of f4e2m1 must be packed"),
+        ("hipblaslt-bench --d_type f4_r", "gemm: out cannot be f4e2m1"),
+        ("hipblaslt-bench --scaleA 7", "`--scaleA 7`: these block scales are not imported"),
         ("hipblaslt-bench -m $M", "`-m $M`: expected a whole number"),
         ("hipblaslt-bench -m 9999999999 -k 9999999999", "gemm: a tensor of shape"),
         ("hipblaslt-bench --batch_count 2 --stride_d 0 --any_stride", "gemm: with strides"),

@@ -11,6 +11,7 @@ mod onednn;
 mod onnx;
 mod pasted;
 mod problem_files;
+mod quantised;
 mod replacing;
 mod runs;
 mod sequence;
@@ -37,6 +38,11 @@ fn with_input(contents: impl AsRef<[u8]>) -> Folder {
 /// The spec that `import` prints for `input`.
 fn imported(folder: &Folder, flags: &str) -> Value {
     serde_yaml::from_str(&folder.opseq(&format!("import input {flags}")).exits(0).stdout).unwrap()
+}
+
+/// The calls as one sequence, whose tensors have plain numbers and the number of their call.
+fn in_order(text: &str) -> Value {
+    imported(&with_input(format!("{text}\n")), "--keep-order")
 }
 
 /// What importing a file says on standard error.

@@ -51,7 +51,7 @@ fn a_mistake_has_its_line_cause_and_remedy() {
         ("    BiasType: bf16_r\n", "", 8, "the key `BiasType` is missing"),
         ("[24, 8, 16]", "[24, 8]", 10, "write [m, n, k] or [m, n, k, batch]"),
         ("[24, 8, 16]", "[24, -8, 16]", 10, "expected a whole number"),
-        ("DataTypeA: bf16_r", "DataTypeA: f4_r", 15, "types under 8 bits"),
+        ("DataTypeA: bf16_r", "DataTypeA: f4_r", 15, "type under 8 bits"),
         ("GELU_BIAS", "GELU_BIAZ", 20, "did you mean `HIPBLASLT_EPILOGUE_GELU_BIAS`?"),
         ("GELU_BIAS", "CLAMP_EXT", 20, "`HIPBLASLT_EPILOGUE_CLAMP_EXT`: the bounds"),
     ];

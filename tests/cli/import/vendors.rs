@@ -2,16 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{fixture, imported, problems, report, with_input, work};
+use super::{fixture, imported, in_order, problems, report, with_input, work};
 use crate::support::assert_contains;
 
 /// What hipBLASLt writes in every line, beside the sizes.
 const LOGGED: &str = "--lda 8 --ldd 8 --stride_d 0 --alpha 1 --compute_type f32_r";
-
-/// The calls as one sequence, whose tensors have plain numbers and the number of their call.
-fn in_order(text: &str) -> Value {
-    imported(&with_input(format!("{text}\n")), "--keep-order")
-}
 
 #[test]
 fn amd_s_8_bit_floats_keep_the_name_that_depends_on_the_device() {

@@ -11,10 +11,10 @@ const CORPUS: &str = "../shared/data";
 
 /// Each file that loses calls: how many, and a part of each reason. All others lose none.
 const LOSSES: &[(&str, u64, &[&str])] = &[
-    // The weights' zero point of two attention products multiplies a sum that changes with the input.
+    // The source's zero point of two attention products multiplies a sum that changes with the input.
     ("benchdnn/matmul/harness_matmul_bert_inf_sb_int8", 2, &["gemm has no zero points"]),
     // The smoke tests cover oneDNN's own options: `linear` is no activation, and only gemm is quantised.
-    ("benchdnn/matmul/test_matmul_smoke", 112, &["linear:2:1", "gemm has no zero points"]),
+    ("benchdnn/matmul/test_matmul_smoke", 104, &["linear:2:1"]),
     ("benchdnn/conv/test_conv_smoke", 126, &["linear:2:1", "this op takes no scales"]),
     ("benchdnn/pool/test_pool_smoke", 99, &["this op takes no post-ops"]),
     // The norms and softmax keep their input's floating type, and a norm finds its own statistics.
