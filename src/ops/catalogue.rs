@@ -1,9 +1,11 @@
 //! Ops by name.
 
-use schemars::{Schema, SchemaGenerator};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{CATALOGUE, Definition, Op};
+use super::{CATALOGUE, Op};
 use crate::primitive::Operand;
 use crate::tensor::TensorDesc;
 
@@ -13,7 +15,7 @@ pub trait AnyOp: Op {
     fn keys(&self) -> Value;
 }
 
-impl<T: Definition> AnyOp for T {
+impl<T: Op + Serialize> AnyOp for T {
     fn keys(&self) -> Value {
         serde_json::to_value(self).expect("an op's keys are plain data")
     }
@@ -30,10 +32,14 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub const fn of<T: Definition>() -> Self {
+    /// The doc comments of `T` are the schema's and `opseq ops`'s text.
+    pub const fn of<T>(name: &'static str, samples: &'static str) -> Self
+    where
+        T: AnyOp + DeserializeOwned + JsonSchema + 'static,
+    {
         Self {
-            name: T::NAME,
-            samples: T::SAMPLES,
+            name,
+            samples,
             schema: T::json_schema,
             read: |keys| Ok(Box::new(erased_serde::deserialize::<T>(keys)?)),
         }

@@ -1,8 +1,5 @@
 //! What every op provides.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use super::{AnyOp, Calculator, Data, HardSet, Port, Sink};
 use crate::host::{self, Routine, Threads};
 use crate::kernel::{Kernels, Limits};
@@ -128,14 +125,6 @@ pub struct Forward {
     pub name: &'static str,
     pub op: Box<dyn AnyOp>,
     pub outs: Vec<String>,
-}
-
-/// The struct that holds an op's keys. Its doc comments are the schema's and `opseq ops`'s text,
-/// and its serialised form, with every default filled in, is what a worker receives.
-pub trait Definition: Op + Serialize + DeserializeOwned + schemars::JsonSchema + 'static {
-    const NAME: &'static str;
-    /// Specs of small, awkward cases, which the conformance test runs everywhere.
-    const SAMPLES: &'static str;
 }
 
 /// Why an op cannot take its inputs or parameters.

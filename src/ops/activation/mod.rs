@@ -8,9 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::portable::{ACTIVATIONS, source};
-use super::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise,
-};
+use super::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise};
 use crate::kernel::{Kernel, Kernels, Limits};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{self, ActivationKind, Map, MapFunction, Operand, Primitive};
@@ -82,9 +80,4 @@ impl Op for Activation {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::Map(self.lowered(&out[0])))
     }
-}
-
-impl Definition for Activation {
-    const NAME: &'static str = "activation";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::portable::source;
-use super::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, elementwise};
+use super::{Data, Expected, Input, Op, OpError, Port, Role, Sink, elementwise};
 use crate::kernel::{Kernel, Kernels, Limits};
 use crate::ops::{HardSet, Pattern, hard};
 use crate::primitive::{Map, MapFunction, Operand, Primitive};
@@ -12,7 +12,7 @@ use crate::tensor::{DType, Fill, Hard, TensorDesc};
 
 /// The ops differ in one function, but each needs a struct to carry its documentation.
 macro_rules! arithmetic {
-    ($(#[$doc:meta])* $op:ident, $name:literal) => {
+    ($(#[$doc:meta])* $op:ident) => {
         $(#[$doc])*
         #[derive(Serialize, Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
@@ -67,45 +67,40 @@ macro_rules! arithmetic {
                 Some(Primitive::Map(self.pair().lowered(&out[0])))
             }
         }
-
-        impl Definition for $op {
-            const NAME: &'static str = $name;
-            const SAMPLES: &'static str = include_str!(concat!($name, ".yaml"));
-        }
     };
 }
 
 arithmetic! {
     /// The sum of each pair of elements: a + b. Integers wrap.
-    Add, "add"
+    Add
 }
 arithmetic! {
     /// The difference of each pair of elements: a − b. Integers wrap.
-    Sub, "sub"
+    Sub
 }
 arithmetic! {
     /// The product of each pair of elements: a·b. Integers wrap.
-    Mul, "mul"
+    Mul
 }
 arithmetic! {
     /// The quotient of each pair of elements: a / b.
     ///
     /// Integers round toward zero, and give 0 when divided by 0.
-    Div, "div"
+    Div
 }
 arithmetic! {
     /// Each element of `a` to the power `b`, for floating types.
     ///
     /// As in C, a negative number has only whole powers, and the others are NaN.
-    Pow, "pow"
+    Pow
 }
 arithmetic! {
     /// The smaller of each pair of elements, or NaN if either is NaN.
-    Min, "min"
+    Min
 }
 arithmetic! {
     /// The larger of each pair of elements, or NaN if either is NaN.
-    Max, "max"
+    Max
 }
 
 struct Pair<'a> {

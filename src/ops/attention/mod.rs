@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use self::form::{Form, methods_of_form};
 use self::heads::SequenceOrder;
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink};
+use super::{Data, Input, Op, OpError, Port, Role, Sink};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{Calculator, HardSet, HostOnly};
 use crate::primitive::{Causal, Operand, Primitive};
@@ -148,9 +148,4 @@ impl Op for Attention {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(self.form().primitive(out))
     }
-}
-
-impl Definition for Attention {
-    const NAME: &'static str = "attention";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

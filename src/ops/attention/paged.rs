@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Form, SequenceOrder, hard, kernel, methods_of_form, pages, reference};
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{Data, Definition, HardSet, HostOnly, Input, Op, OpError, Port, Role, Sink};
+use crate::ops::{Data, HardSet, HostOnly, Input, Op, OpError, Port, Role, Sink};
 use crate::primitive::{Causal, Operand, Primitive};
 use crate::tensor::{DType, TensorDesc};
 
@@ -126,9 +126,4 @@ impl Op for PagedAttention {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(self.form().primitive(out))
     }
-}
-
-impl Definition for PagedAttention {
-    const NAME: &'static str = "paged_attention";
-    const SAMPLES: &'static str = include_str!("paged.yaml");
 }

@@ -6,9 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{PARAMETER, kernel, reference};
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{
-    Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults, window,
-};
+use crate::ops::{Data, Input, Op, OpError, Port, Role, Sink, checks, defaults, window};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{self, BatchNormMode, Operand, Primitive};
 use crate::tensor::{Fill, TensorDesc};
@@ -106,9 +104,4 @@ impl Op for BatchNormBackward {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         self.lowered(out).ok().map(Box::new).map(Primitive::BatchNormBackward)
     }
-}
-
-impl Definition for BatchNormBackward {
-    const NAME: &'static str = "batch_norm_backward";
-    const SAMPLES: &'static str = include_str!("backward.yaml");
 }

@@ -10,7 +10,7 @@ pub use backward::BatchNormBackward;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults};
+use super::{Data, Input, Op, OpError, Port, Role, Sink, checks, defaults};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::hard::{self, HardSet, Pattern};
 use crate::primitive::{
@@ -189,9 +189,4 @@ impl Op for BatchNorm {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         self.lowered(out).ok().map(Box::new).map(Primitive::BatchNorm)
     }
-}
-
-impl Definition for BatchNorm {
-    const NAME: &'static str = "batch_norm";
-    const SAMPLES: &'static str = include_str!("forward.yaml");
 }

@@ -1,7 +1,7 @@
 //! The gradients of y = conv(x, w) with respect to x and to w.
 
 use super::{methods_of_the_problem, shapes, with_conv_keys};
-use crate::ops::{Definition, Input, Op, OpError, Port, Role};
+use crate::ops::{Input, Op, OpError, Port, Role};
 use crate::primitive::{self, Activation, Compute, ConvPass, Operand, WindowAxis};
 
 with_conv_keys! {
@@ -101,14 +101,4 @@ impl Op for ConvBackwardFilter {
     }
 
     methods_of_the_problem!();
-}
-
-impl Definition for ConvBackwardData {
-    const NAME: &'static str = "conv_backward_data";
-    const SAMPLES: &'static str = include_str!("backward_data.yaml");
-}
-
-impl Definition for ConvBackwardFilter {
-    const NAME: &'static str = "conv_backward_filter";
-    const SAMPLES: &'static str = include_str!("backward_filter.yaml");
 }

@@ -6,9 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::channel_sums::{ChannelSums, Terms};
 use crate::ops::portable::source;
-use crate::ops::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, rows, window,
-};
+use crate::ops::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, rows, window};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{self, Operand, Primitive};
 use crate::tensor::{DType, TensorDesc};
@@ -82,9 +80,4 @@ impl Op for ConvBackwardBias {
         let out = out[0].clone();
         Some(Primitive::ConvBackwardBias(primitive::ConvBackwardBias { dy, out }))
     }
-}
-
-impl Definition for ConvBackwardBias {
-    const NAME: &'static str = "conv_backward_bias";
-    const SAMPLES: &'static str = include_str!("backward_bias.yaml");
 }

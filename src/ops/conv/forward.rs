@@ -1,7 +1,7 @@
 //! y = activation(conv(x, w) + bias + residual)
 
 use super::{methods_of_the_problem, shapes, with_conv_keys};
-use crate::ops::{Definition, Input, Op, OpError, Port, Role, checks, elementwise};
+use crate::ops::{Input, Op, OpError, Port, Role, checks, elementwise};
 use crate::primitive::{self, ActivationKind, ConvPass, Operand};
 
 with_conv_keys! {
@@ -63,9 +63,4 @@ impl Op for Conv {
     }
 
     methods_of_the_problem!();
-}
-
-impl Definition for Conv {
-    const NAME: &'static str = "conv";
-    const SAMPLES: &'static str = include_str!("forward.yaml");
 }

@@ -2,7 +2,7 @@
 
 use super::{methods_of_the_problem, shapes, with_conv_keys};
 use crate::ops::window;
-use crate::ops::{Definition, Input, Op, OpError, PerAxis, Port, Role, checks, defaults};
+use crate::ops::{Input, Op, OpError, PerAxis, Port, Role, checks, defaults};
 use crate::primitive::{self, ActivationKind, ConvPass, Operand, WindowAxis};
 
 with_conv_keys! {
@@ -94,9 +94,4 @@ impl Op for ConvTranspose {
     }
 
     methods_of_the_problem!();
-}
-
-impl Definition for ConvTranspose {
-    const NAME: &'static str = "conv_transpose";
-    const SAMPLES: &'static str = include_str!("transpose.yaml");
 }

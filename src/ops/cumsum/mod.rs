@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::portable::{Builder, source};
 use super::summation::Sum;
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, elementwise, rows};
+use super::{Data, Input, Op, OpError, Port, Role, Sink, checks, elementwise, rows};
 use crate::host::{self, Routine, Threads};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{HardSet, hard};
@@ -159,9 +159,4 @@ impl Op for Cumsum {
             }
         })))
     }
-}
-
-impl Definition for Cumsum {
-    const NAME: &'static str = "cumsum";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

@@ -9,7 +9,7 @@ use super::greedy::{self, Candidate, Rectangle};
 use super::suppression::{Scratch, Suppression};
 use crate::kernel::{Arg, Kernels, Limits};
 use crate::ops::portable::source;
-use crate::ops::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks};
+use crate::ops::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks};
 use crate::ops::{HardSet, hard};
 use crate::primitive::Operand;
 use crate::tensor::{DType, Fill, TensorDesc};
@@ -147,9 +147,4 @@ impl Op for Nms {
             scratch: problem.scratch(),
         }
     }
-}
-
-impl Definition for Nms {
-    const NAME: &'static str = "nms";
-    const SAMPLES: &'static str = include_str!("nms.yaml");
 }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::portable::{self, Builder, VECTOR_BYTES, source};
 use super::{
-    Data, Definition, Expected, HardSet, Input, Op, OpError, Port, Role, Sink, checks, elementwise,
-    hard, maps, stream,
+    Data, Expected, HardSet, Input, Op, OpError, Port, Role, Sink, checks, elementwise, hard, maps,
+    stream,
 };
 use crate::host::blocks::{Real, Source, Tiles, Tiling, View, even_columns, vectorised};
 use crate::host::{self, Routine, Threads};
@@ -138,11 +138,6 @@ impl Op for Dropout {
     }
 }
 
-impl Definition for Dropout {
-    const NAME: &'static str = "dropout";
-    const SAMPLES: &'static str = include_str!("dropout.yaml");
-}
-
 /// The gradient of dropout's input: dy / (1 − ratio) where the mask is true, and else 0.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -204,11 +199,6 @@ impl Op for DropoutBackward {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::Map(self.lowered(out)))
     }
-}
-
-impl Definition for DropoutBackward {
-    const NAME: &'static str = "dropout_backward";
-    const SAMPLES: &'static str = include_str!("dropout_backward.yaml");
 }
 
 const BLOCK: usize = 2048;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::portable::in_memory_order;
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, gemm};
+use super::{Data, Input, Op, OpError, Port, Role, Sink, checks, gemm};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{Calculator, HostOnly};
 use crate::ops::{HardSet, hard};
@@ -215,9 +215,4 @@ impl Op for FullyConnected {
             None => Primitive::Chain(self.repacking(&out[0])),
         })
     }
-}
-
-impl Definition for FullyConnected {
-    const NAME: &'static str = "fully_connected";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

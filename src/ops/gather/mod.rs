@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::lookup::Lookup;
-use super::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, stream};
+use super::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, stream};
 use crate::host::{self, Routine, Threads};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{HardSet, hard};
@@ -112,11 +112,6 @@ impl Op for Gather {
     }
 }
 
-impl Definition for Gather {
-    const NAME: &'static str = "gather";
-    const SAMPLES: &'static str = include_str!("gather.yaml");
-}
-
 /// table[x + offset] for each element, in the table's type. Past an end, it gives that end's entry.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -184,9 +179,4 @@ impl Op for TableLookup {
     fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
         Some(Ok(self.lowered(out).routine(threads)))
     }
-}
-
-impl Definition for TableLookup {
-    const NAME: &'static str = "table_lookup";
-    const SAMPLES: &'static str = include_str!("table_lookup.yaml");
 }

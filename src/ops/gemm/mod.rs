@@ -18,7 +18,7 @@ pub use scaling::Scaling;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, defaults};
+use super::{Data, Input, Op, OpError, Port, Role, Sink, defaults};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{Calculator, HostOnly};
 use crate::ops::{HardSet, Pattern, hard};
@@ -283,9 +283,4 @@ impl Op for Gemm {
             _ => Primitive::Gemm(Box::new(self.lowered(&out[0]))),
         })
     }
-}
-
-impl Definition for Gemm {
-    const NAME: &'static str = "gemm";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::gemm::shapes::{check_factors, check_inner_sizes, transposed_if};
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults, gemm};
+use super::{Data, Input, Op, OpError, Port, Role, Sink, checks, defaults, gemm};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{Calculator, HostOnly};
 use crate::ops::{HardSet, hard};
@@ -237,9 +237,4 @@ impl Op for GroupedGemm {
             None => Primitive::GroupedGemm(Box::new(grouped)),
         })
     }
-}
-
-impl Definition for GroupedGemm {
-    const NAME: &'static str = "grouped_gemm";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

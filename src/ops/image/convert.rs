@@ -8,8 +8,7 @@ use super::pixels::Pixels;
 use crate::host::{self, Routine, Threads};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, maps,
-    stream,
+    Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, maps, stream,
 };
 use crate::ops::{HardSet, hard};
 use crate::primitive::Operand;
@@ -127,11 +126,6 @@ impl Op for ImageToTensor {
     }
 }
 
-impl Definition for ImageToTensor {
-    const NAME: &'static str = "image_to_tensor";
-    const SAMPLES: &'static str = include_str!("image_to_tensor.yaml");
-}
-
 /// A tensor as a picture of u8, N, H, W, C: a·x + b, rounded to nearest and held within 0 to 255.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -198,9 +192,4 @@ impl Op for TensorToImage {
     fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
         Some(Ok(self.lowered(out).narrowing(threads)))
     }
-}
-
-impl Definition for TensorToImage {
-    const NAME: &'static str = "tensor_to_image";
-    const SAMPLES: &'static str = include_str!("tensor_to_image.yaml");
 }

@@ -8,9 +8,7 @@ use super::four_sizes;
 use crate::host::{self, Routine, Threads};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::remap::{self, AxisMap, Remap};
-use crate::ops::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, stream,
-};
+use crate::ops::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, stream};
 use crate::ops::{HardSet, hard};
 use crate::primitive::Operand;
 use crate::tensor::TensorDesc;
@@ -177,9 +175,4 @@ impl Op for CropAndResize {
             false => self.nearest(out).routine(threads),
         }))
     }
-}
-
-impl Definition for CropAndResize {
-    const NAME: &'static str = "crop_and_resize";
-    const SAMPLES: &'static str = include_str!("crop_and_resize.yaml");
 }

@@ -7,9 +7,7 @@ use super::portable::{Builder, NUMBERING, source};
 use super::summation::Sum;
 use super::window::kernel::{WINDOW, padded};
 use super::window::reference::{Image, Index, each_element, unravel};
-use super::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, window,
-};
+use super::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, window};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{self, LrnRegion, Operand, Primitive};
@@ -143,9 +141,4 @@ impl Op for Lrn {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::Lrn(self.lowered(out)))
     }
-}
-
-impl Definition for Lrn {
-    const NAME: &'static str = "lrn";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, elementwise};
+use crate::ops::{Data, Expected, Input, Op, OpError, Port, Role, Sink, elementwise};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{Comparison, Map, MapFunction, Operand, Primitive};
 use crate::tensor::{DType, Fill, TensorDesc};
@@ -92,11 +92,6 @@ impl Op for Clip {
     }
 }
 
-impl Definition for Clip {
-    const NAME: &'static str = "clip";
-    const SAMPLES: &'static str = include_str!("clip.yaml");
-}
-
 /// Whether a comparison holds for each pair of elements. The output is bool.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -170,9 +165,4 @@ impl Op for Compare {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::Map(self.lowered(out)))
     }
-}
-
-impl Definition for Compare {
-    const NAME: &'static str = "compare";
-    const SAMPLES: &'static str = include_str!("compare.yaml");
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::is_integer;
 use crate::kernel::{Kernels, Limits};
 use crate::ops::hard::{self, HardSet, Pattern};
-use crate::ops::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, elementwise};
+use crate::ops::{Data, Expected, Input, Op, OpError, Port, Role, Sink, elementwise};
 use crate::primitive::{MapFunction, Operand, Primitive};
 use crate::tensor::Hard;
 use crate::tensor::{DType, Fill, TensorDesc};
@@ -87,11 +87,6 @@ impl Op for Cast {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::Map(super::lowered(MapFunction::Cast, &[&self.x], out)))
     }
-}
-
-impl Definition for Cast {
-    const NAME: &'static str = "cast";
-    const SAMPLES: &'static str = include_str!("cast.yaml");
 }
 
 /// For a type so coarse that the usual bounds would admit the wrong neighbour. Demands what `stored`

@@ -5,9 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Kernels, Limits};
 use crate::ops::hard::{self, HardSet, Pattern};
-use crate::ops::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise,
-};
+use crate::ops::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise};
 use crate::primitive::{Map, MapFunction, MathKind as Kind, Operand, Primitive};
 use crate::tensor::{Fill, Hard, TensorDesc};
 
@@ -113,9 +111,4 @@ impl Op for Math {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::Map(self.lowered(out)))
     }
-}
-
-impl Definition for Math {
-    const NAME: &'static str = "math";
-    const SAMPLES: &'static str = include_str!("math.yaml");
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, elementwise};
+use crate::ops::{Data, Expected, Input, Op, OpError, Port, Role, Sink, elementwise};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{Map, MapFunction, Operand, Primitive};
 use crate::tensor::{DType, TensorDesc, broadcast_shapes};
@@ -79,9 +79,4 @@ impl Op for Select {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::Map(self.lowered(out)))
     }
-}
-
-impl Definition for Select {
-    const NAME: &'static str = "select";
-    const SAMPLES: &'static str = include_str!("select.yaml");
 }

@@ -5,16 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Kernels, Limits};
 use crate::ops::hard::{self, HardSet, Pattern};
-use crate::ops::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise,
-};
+use crate::ops::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise};
 use crate::primitive::{MapFunction, Operand, Primitive};
 use crate::tensor::Hard;
 use crate::tensor::{DType, Fill, TensorDesc};
 
 /// The ops differ in one function, but each needs a struct to carry its documentation.
 macro_rules! unary {
-    ($(#[$doc:meta])* $op:ident, $name:literal, $(#[$input_doc:meta])* x) => {
+    ($(#[$doc:meta])* $op:ident, $(#[$input_doc:meta])* x) => {
         $(#[$doc])*
         #[derive(Serialize, Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
@@ -59,35 +57,30 @@ macro_rules! unary {
                 Some(Primitive::Map(super::lowered(MapFunction::$op, &[&self.x], out)))
             }
         }
-
-        impl Definition for $op {
-            const NAME: &'static str = $name;
-            const SAMPLES: &'static str = include_str!(concat!($name, ".yaml"));
-        }
     };
 }
 
 unary! {
     /// The exponential of each element.
-    Exp, "exp",
+    Exp,
     /// Of a floating type.
     x
 }
 unary! {
     /// The natural logarithm of each element.
-    Log, "log",
+    Log,
     /// Of a floating type. It is filled with positive values by default.
     x
 }
 unary! {
     /// The square root of each element.
-    Sqrt, "sqrt",
+    Sqrt,
     /// Of a floating type. It is filled with positive values by default.
     x
 }
 unary! {
     /// The negation of each truth value, or 1 − x.
-    Not, "not",
+    Not,
     /// Of bool or, as in cuDNN, of a floating type.
     x
 }

@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::gemm::shapes::{transposed_if, with_strides};
 use super::portable::source;
 use super::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, copy, defaults,
-    elementwise,
+    Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, copy, defaults, elementwise,
 };
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{HardSet, hard};
@@ -156,9 +155,4 @@ impl Op for MatrixTransform {
                 .map_or_else(|| Primitive::Map(self.lowered(&out[0])), Primitive::Copy),
         )
     }
-}
-
-impl Definition for MatrixTransform {
-    const NAME: &'static str = "matrix_transform";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

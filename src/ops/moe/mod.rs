@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::block_scales::{self, Written};
 use super::hard::{self, HardSet, Pattern};
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults};
+use super::{Data, Input, Op, OpError, Port, Role, Sink, checks, defaults};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Activation, ActivationKind, Operand, Primitive, Scoring};
 use crate::tensor::{DType, Fill, Hard, TensorDesc};
@@ -277,9 +277,4 @@ impl Op for Moe {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::Moe(Box::new(self.lowered(&out[0]))))
     }
-}
-
-impl Definition for Moe {
-    const NAME: &'static str = "moe";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

@@ -4,9 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, remap, stream,
-};
+use crate::ops::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, remap, stream};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{Operand, Piece, Primitive, StridedCopy};
 use crate::tensor::TensorDesc;
@@ -128,11 +126,6 @@ impl Op for Concat {
     }
 }
 
-impl Definition for Concat {
-    const NAME: &'static str = "concat";
-    const SAMPLES: &'static str = include_str!("concat.yaml");
-}
-
 /// A tensor cut along one axis, with an output for each part.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -234,9 +227,4 @@ impl Op for Split {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::Pieces(self.lowered(out)))
     }
-}
-
-impl Definition for Split {
-    const NAME: &'static str = "split";
-    const SAMPLES: &'static str = include_str!("split.yaml");
 }

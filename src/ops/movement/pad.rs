@@ -7,7 +7,7 @@ use super::one_each;
 use crate::host::{self, Routine, Threads};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::remap::{self, AxisMap, Border, Remap};
-use crate::ops::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use crate::ops::{Data, Input, Op, OpError, Port, Role, Sink, checks};
 use crate::ops::{HardSet, hard};
 use crate::primitive::Operand;
 use crate::tensor::TensorDesc;
@@ -142,11 +142,6 @@ impl Op for Pad {
     }
 }
 
-impl Definition for Pad {
-    const NAME: &'static str = "pad";
-    const SAMPLES: &'static str = include_str!("pad.yaml");
-}
-
 /// A tensor repeated whole along each axis.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -195,9 +190,4 @@ impl Op for Tile {
     fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
         Some(Ok(self.lowered(out).routine(threads)))
     }
-}
-
-impl Definition for Tile {
-    const NAME: &'static str = "tile";
-    const SAMPLES: &'static str = include_str!("tile.yaml");
 }

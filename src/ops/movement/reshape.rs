@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, copy, stream};
+use crate::ops::{Data, Expected, Input, Op, OpError, Port, Role, Sink, copy, stream};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{Operand, Primitive, StridedCopy};
 use crate::tensor::TensorDesc;
@@ -105,9 +105,4 @@ impl Op for Reshape {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::Copy(self.lowered(out)))
     }
-}
-
-impl Definition for Reshape {
-    const NAME: &'static str = "reshape";
-    const SAMPLES: &'static str = include_str!("reshape.yaml");
 }

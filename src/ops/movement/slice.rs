@@ -7,9 +7,7 @@ use super::one_each;
 use crate::host::{self, Routine, Threads};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::remap::{self, AxisMap, Remap};
-use crate::ops::{
-    Data, Definition, Input, Op, OpError, PerAxis, Port, Role, Sink, checks, defaults,
-};
+use crate::ops::{Data, Input, Op, OpError, PerAxis, Port, Role, Sink, checks, defaults};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{Operand, Piece, Primitive, StridedCopy};
 use crate::tensor::TensorDesc;
@@ -164,11 +162,6 @@ impl Op for Slice {
     through_selection!();
 }
 
-impl Definition for Slice {
-    const NAME: &'static str = "slice";
-    const SAMPLES: &'static str = include_str!("slice.yaml");
-}
-
 /// A copy of the part of a tensor that has another's sizes from one axis on, as in Caffe.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -224,9 +217,4 @@ impl Op for Crop {
     }
 
     through_selection!();
-}
-
-impl Definition for Crop {
-    const NAME: &'static str = "crop";
-    const SAMPLES: &'static str = include_str!("crop.yaml");
 }

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::portable::source;
 use super::rows::{self, Geometry, Row};
 use super::{
-    Data, Definition, Expected, HardSet, Input, Op, OpError, Port, Role, Settings, Sink, checks,
-    defaults, elementwise, hard, stream,
+    Data, Expected, HardSet, Input, Op, OpError, Port, Role, Settings, Sink, checks, defaults,
+    elementwise, hard, stream,
 };
 use crate::host::blocks::{Block, Real, Source, View, in_memory_order, sum_of, vectorised};
 use crate::host::{self, Buffers, Routine, Rows, Threads};
@@ -184,16 +184,6 @@ impl<const CENTRED: bool> Op for Norm<CENTRED> {
             _ => routine::<f32>(&problem, &moments, threads),
         })
     }
-}
-
-impl Definition for LayerNorm {
-    const NAME: &'static str = "layer_norm";
-    const SAMPLES: &'static str = include_str!("layer_norm.yaml");
-}
-
-impl Definition for RmsNorm {
-    const NAME: &'static str = "rms_norm";
-    const SAMPLES: &'static str = include_str!("rms_norm.yaml");
 }
 
 /// What normalises one row, with the errors that a stable method makes in it.

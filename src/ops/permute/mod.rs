@@ -3,9 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, copy, elementwise,
-};
+use super::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, copy, elementwise};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{Operand, Primitive, StridedCopy};
@@ -70,9 +68,4 @@ impl Op for Permute {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::Copy(self.lowered(out)))
     }
-}
-
-impl Definition for Permute {
-    const NAME: &'static str = "permute";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::window::{self, with_window_keys};
-use super::{Data, Definition, Input, Op, OpError, PerAxis, Port, Role, Sink, checks};
+use super::{Data, Input, Op, OpError, PerAxis, Port, Role, Sink, checks};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{self, Operand, PoolKind, Primitive, WindowAxis};
@@ -234,14 +234,4 @@ impl Op for PoolBackward {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::PoolBackward(Box::new(self.lowered(out))))
     }
-}
-
-impl Definition for Pool {
-    const NAME: &'static str = "pool";
-    const SAMPLES: &'static str = include_str!("forward.yaml");
-}
-
-impl Definition for PoolBackward {
-    const NAME: &'static str = "pool_backward";
-    const SAMPLES: &'static str = include_str!("backward.yaml");
 }

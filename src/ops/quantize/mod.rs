@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::hard::{self, HardSet, Pattern};
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, block_scales, checks, maps};
+use super::{Data, Input, Op, OpError, Port, Role, Sink, block_scales, checks, maps};
 use crate::host::{self, Routine, Threads};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{Map, MapFunction, Operand, Primitive};
@@ -210,9 +210,4 @@ impl Op for Quantize {
             Lowered::Blocks(problem) => Some(routine::prepare(&problem, threads)),
         }
     }
-}
-
-impl Definition for Quantize {
-    const NAME: &'static str = "quantize";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

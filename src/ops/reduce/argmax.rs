@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Reduction, kernel, reference, through_reduction};
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults};
+use crate::ops::{Data, Input, Op, OpError, Port, Role, Sink, checks, defaults};
 use crate::primitive::{Operand, Primitive, ReduceFunction};
 use crate::tensor::{DType, TensorDesc};
 
@@ -52,9 +52,4 @@ impl Op for Argmax {
     }
 
     through_reduction!();
-}
-
-impl Definition for Argmax {
-    const NAME: &'static str = "argmax";
-    const SAMPLES: &'static str = include_str!("argmax.yaml");
 }

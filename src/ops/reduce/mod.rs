@@ -11,7 +11,7 @@ pub use kernel::kernels;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults};
+use super::{Data, Input, Op, OpError, Port, Role, Sink, checks, defaults};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Operand, Primitive, ReduceFunction};
 use crate::tensor::{DType, TensorDesc};
@@ -200,11 +200,6 @@ impl Op for Reduce {
     through_reduction!();
 }
 
-impl Definition for Reduce {
-    const NAME: &'static str = "reduce";
-    const SAMPLES: &'static str = include_str!("reduce.yaml");
-}
-
 /// The largest absolute value, or NaN if there is one.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -233,9 +228,4 @@ impl Op for Amax {
     }
 
     through_reduction!();
-}
-
-impl Definition for Amax {
-    const NAME: &'static str = "amax";
-    const SAMPLES: &'static str = include_str!("amax.yaml");
 }

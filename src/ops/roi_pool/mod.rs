@@ -7,9 +7,7 @@ use super::portable::{Builder, NUMBERING, source};
 use super::window;
 use super::window::kernel::WINDOW;
 use super::window::reference::{Image, each_element};
-use super::{
-    Data, Definition, Expected, Input, Op, OpError, PerAxis, Port, Role, Sink, checks, defaults,
-};
+use super::{Data, Expected, Input, Op, OpError, PerAxis, Port, Role, Sink, checks, defaults};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{self, Operand, Primitive};
@@ -155,9 +153,4 @@ impl Op for RoiPool {
             spatial_scale: self.spatial_scale as f32,
         }))
     }
-}
-
-impl Definition for RoiPool {
-    const NAME: &'static str = "roi_pool";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::attention::HeadOrder;
-use super::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks};
+use super::{Data, Input, Op, OpError, Port, Role, Sink, checks};
 use crate::host::{self, Routine, Threads};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{HardSet, hard};
@@ -209,9 +209,4 @@ impl Op for Rope {
     fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
         Some(routine::prepare(&self.lowered(out), threads))
     }
-}
-
-impl Definition for Rope {
-    const NAME: &'static str = "rope";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

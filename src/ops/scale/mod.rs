@@ -4,9 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::portable::source;
-use super::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise,
-};
+use super::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, elementwise};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::{HardSet, hard};
 use crate::primitive::{self, Map, MapFunction, Operand, Primitive};
@@ -107,9 +105,4 @@ impl Op for Scale {
             }
         })
     }
-}
-
-impl Definition for Scale {
-    const NAME: &'static str = "scale";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

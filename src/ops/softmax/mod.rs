@@ -6,10 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::hard::{self, HardSet, Pattern, Rows};
 use super::portable::source;
 use super::rows::{Geometry, axis_last, rows_and_columns};
-use super::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, rows,
-    stream,
-};
+use super::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, rows, stream};
 use crate::host::blocks::{
     Real, Source, Spare, Tiles, Tiling, View, in_memory_order, maximum, sum_of, vectorised,
 };
@@ -103,11 +100,6 @@ impl Op for Softmax {
             _ => routine::<f32>(&problem, threads),
         })
     }
-}
-
-impl Definition for Softmax {
-    const NAME: &'static str = "softmax";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }
 
 struct Summary {

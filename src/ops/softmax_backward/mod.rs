@@ -9,8 +9,8 @@ use super::portable::source;
 use super::rows::{Geometry, axis_last, row_of, rows_and_columns};
 use super::summation::Sum;
 use super::{
-    Data, Definition, Expected, HardSet, Input, Op, OpError, Port, Role, Sink, checks, defaults,
-    elementwise, hard, stream,
+    Data, Expected, HardSet, Input, Op, OpError, Port, Role, Sink, checks, defaults, elementwise,
+    hard, stream,
 };
 use crate::host::blocks::{Real, Source, sum_of, vectorised};
 use crate::host::{self, Routine, Rows, Threads};
@@ -108,11 +108,6 @@ impl Op for SoftmaxBackward {
             _ => routine::<f32>(&problem, threads),
         })
     }
-}
-
-impl Definition for SoftmaxBackward {
-    const NAME: &'static str = "softmax_backward";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }
 
 fn reference(problem: &primitive::SoftmaxBackward, data: &Data, sink: &dyn Sink) {

@@ -4,10 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::portable::{self, Builder, File, source};
-use super::{
-    Data, Definition, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, rows,
-    stream,
-};
+use super::{Data, Expected, Input, Op, OpError, Port, Role, Sink, checks, defaults, rows, stream};
 use crate::kernel::{Arg, Kernel, Kernels, Limits};
 use crate::ops::{HardSet, hard};
 use crate::primitive::Operand;
@@ -134,9 +131,4 @@ impl Op for Topk {
             .fields([count, length, self.k, ascending, self.x.strides[axis], values.strides[axis]]);
         block_for_each_row(builder, count, length, limits).into()
     }
-}
-
-impl Definition for Topk {
-    const NAME: &'static str = "topk";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

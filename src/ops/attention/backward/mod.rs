@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Attention, Form, SequenceOrder, methods_of_form};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::hard::{self, HardSet};
-use crate::ops::{Data, Definition, Forward, Input, Op, OpError, Port, Role, Sink, checks};
+use crate::ops::{Data, Forward, Input, Op, OpError, Port, Role, Sink, checks};
 use crate::primitive::{self, Causal, Operand, Primitive};
 use crate::tensor::{DType, TensorDesc};
 
@@ -131,7 +131,7 @@ impl Op for AttentionBackward {
             scale_v: None,
         };
         Some(Forward {
-            name: Attention::NAME,
+            name: "attention",
             op: Box::new(forward),
             outs: ["y", "lse"].map(name).into(),
         })
@@ -192,9 +192,4 @@ impl Op for AttentionBackward {
     fn primitive(&self, out: &[Operand]) -> Option<Primitive> {
         Some(Primitive::AttentionBackward(Box::new(self.lowered(out))))
     }
-}
-
-impl Definition for AttentionBackward {
-    const NAME: &'static str = "attention_backward";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::suppression::Suppression;
 use crate::kernel::{Kernels, Limits};
-use crate::ops::{Data, Definition, Input, Op, OpError, Port, Role, Sink, checks, defaults};
+use crate::ops::{Data, Input, Op, OpError, Port, Role, Sink, checks, defaults};
 use crate::ops::{HardSet, hard};
 use crate::primitive::Operand;
 use crate::tensor::{DType, Fill, TensorDesc};
@@ -188,9 +188,4 @@ impl Op for DetectionOutput {
     fn kernels(&self, out: &[Operand], limits: &Limits) -> Kernels {
         kernel::kernels(self, out, limits)
     }
-}
-
-impl Definition for DetectionOutput {
-    const NAME: &'static str = "detection_output";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

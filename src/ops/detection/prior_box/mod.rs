@@ -7,8 +7,7 @@ use crate::kernel::{Arg, Kernels, Limits};
 use crate::ops::HardSet;
 use crate::ops::portable::{Builder, source};
 use crate::ops::{
-    Data, Definition, Expected, Input, Op, OpError, PerAxis, Port, Role, Sink, checks, defaults,
-    stream,
+    Data, Expected, Input, Op, OpError, PerAxis, Port, Role, Sink, checks, defaults, stream,
 };
 use crate::primitive::Operand;
 use crate::tensor::{DType, TensorDesc};
@@ -226,9 +225,4 @@ impl Op for PriorBox {
             .one_thread_each(count, limits)
             .into()
     }
-}
-
-impl Definition for PriorBox {
-    const NAME: &'static str = "prior_box";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

@@ -9,7 +9,7 @@ use self::grid::{Coordinates, Ratio, Resized, Rounding};
 use crate::host::{self, Routine, Threads};
 use crate::kernel::{Kernels, Limits};
 use crate::ops::remap::{self, Remap};
-use crate::ops::{Data, Definition, Input, Op, OpError, PerAxis, Port, Role, Sink, checks};
+use crate::ops::{Data, Input, Op, OpError, PerAxis, Port, Role, Sink, checks};
 use crate::ops::{HardSet, hard};
 use crate::primitive::Operand;
 use crate::tensor::TensorDesc;
@@ -172,9 +172,4 @@ impl Op for Upsample {
     fn routine(&self, out: &[Operand], threads: &Threads) -> Option<host::Result<Routine>> {
         Some(Ok(self.lowered(out).routine(threads)))
     }
-}
-
-impl Definition for Upsample {
-    const NAME: &'static str = "upsample";
-    const SAMPLES: &'static str = include_str!("samples.yaml");
 }

@@ -16,8 +16,7 @@ use crate::ops::hard::{self, HardSet, Pattern};
 use crate::ops::portable::{Builder, REDUCTIONS, source, threads};
 use crate::ops::summation::Sum;
 use crate::ops::{
-    Data, Definition, Expected, Forward, Input, Op, OpError, Port, Role, Sink, checks, defaults,
-    rows,
+    Data, Expected, Forward, Input, Op, OpError, Port, Role, Sink, checks, defaults, rows,
 };
 use crate::primitive::{self, Operand, Primitive};
 use crate::tensor::{DType, Fill, Hard, TensorDesc};
@@ -108,12 +107,12 @@ impl<const CENTRED: bool> Op for NormBackward<CENTRED> {
         let Norm { x, scale, bias, eps, axis } = self.forward();
         (!is_whole).then(|| match CENTRED {
             true => Forward {
-                name: LayerNorm::NAME,
+                name: "layer_norm",
                 op: Box::new(LayerNorm { x, scale, bias, eps, axis }),
                 outs,
             },
             false => Forward {
-                name: RmsNorm::NAME,
+                name: "rms_norm",
                 op: Box::new(RmsNorm { x, scale, bias, eps, axis }),
                 outs,
             },
@@ -196,16 +195,6 @@ impl<const CENTRED: bool> Op for NormBackward<CENTRED> {
             _ => routine::<f32>(problem, threads),
         })
     }
-}
-
-impl Definition for LayerNormBackward {
-    const NAME: &'static str = "layer_norm_backward";
-    const SAMPLES: &'static str = include_str!("layer_norm.yaml");
-}
-
-impl Definition for RmsNormBackward {
-    const NAME: &'static str = "rms_norm_backward";
-    const SAMPLES: &'static str = include_str!("rms_norm.yaml");
 }
 
 /// The columns whose sums one task takes through all rows.
