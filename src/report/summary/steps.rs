@@ -66,11 +66,38 @@ pub fn blocks(section: &Section, environment: &Environment) -> Vec<Block> {
     if any_folded {
         legend.push("×N: the sum of N repetitions, with their worst error".into());
     }
-    vec![
+    let mut blocks = vec![
         Block::Heading(format!("Steps of {}", section.title)),
         Block::Table(table),
         Block::Aside(vec![legend.join(" · ")]),
-    ]
+    ];
+    if let [entry] = Vec::from_iter(section.entries())[..] {
+        blocks.extend(longest(entry).map(|line| Block::Verdict(vec![line])));
+    }
+    blocks
+}
+
+/// The rows that take the most time, where there are too many to scan.
+fn longest(entry: &Entry) -> Option<Cell> {
+    let total = entry.time?.median;
+    let mut folds = fold(entry.case);
+    if folds.len() <= MOST_UNFOLDED {
+        return None;
+    }
+    let time = |steps: &[&StepRecord]| -> f64 {
+        steps.iter().filter_map(|step| step.time_us.as_ref()).map(|time| time.median).sum()
+    };
+    folds.sort_by(|a, b| time(b).total_cmp(&time(a)));
+    let share =
+        |steps: &Vec<_>| format!("{} {}", name(steps), number::percent(time(steps) / total));
+    Some(Cell::new(format!("Longest: {}", Vec::from_iter(folds[..4].iter().map(share)).join(", "))))
+}
+
+fn name(steps: &[&StepRecord]) -> String {
+    match steps.len() {
+        1 => steps[0].name.clone(),
+        count => format!("{} ×{count}", steps[0].name),
+    }
 }
 
 fn has_several_types(case: &CaseRecord) -> bool {
@@ -116,10 +143,7 @@ fn step_line(steps: &[&StepRecord], case_time: Option<&Time>, device: Option<&De
     let share = floor.zip(time).map(|(floor, time)| floor / time).filter(|share| share.is_finite());
     let error = case::worst_error(steps.iter().copied());
     Line {
-        step: Cell::new(match steps.len() {
-            1 => first.name.clone(),
-            count => format!("{} ×{count}", first.name),
-        }),
+        step: Cell::new(name(steps)),
         op: Cell::new(&first.op),
         implementation: Cell::new(match &first.algo {
             Some(algo) => format!("{implementation} ({algo})"),

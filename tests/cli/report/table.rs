@@ -223,3 +223,18 @@ fn text_cannot_steer_the_terminal() {
     assert!(table.chars().all(|c| c == '\n' || !c.is_control()));
     assert_contains(&table, "\\u{1b}[31m 行列");
 }
+
+#[test]
+fn a_long_sequence_names_its_longest_steps_and_opens_its_page_with_them() {
+    let sequence = |count: u32| {
+        let steps = (1..=count).map(|n| step(&format!("layer_{n}"), f64::from(n)));
+        [with(case(json!({}), 100.0), json!({"steps": Vec::from_iter(steps)}))]
+    };
+    let longest = "Longest: layer_13 13%, layer_12 12%, layer_11 11%, layer_10 10%";
+    assert_contains(&report(sequence(13), "--steps"), longest);
+    assert!(!report(sequence(12), "--steps").contains("Longest"));
+    let page = report(sequence(13), "--format html");
+    for part in [longest, "<details open>", "100.0 µs</b>for one pass"] {
+        assert_contains(&page, part);
+    }
+}
