@@ -81,7 +81,7 @@ pub fn ratio(value: f64) -> String {
 pub fn error(relative: f64) -> String {
     match relative {
         0.0 => "0".into(),
-        _ if relative.is_finite() => format!("{relative:.1e}"),
+        _ if relative < f64::MAX => format!("{relative:.1e}"),
         _ => NONE.into(),
     }
 }

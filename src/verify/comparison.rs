@@ -293,6 +293,9 @@ impl Tally {
         };
         if !passes {
             self.differing += 1;
+            if !error.is_finite() {
+                self.error_squares = f64::INFINITY;
+            }
             self.first.get_or_insert(Mismatch { position, got, expected: target, bound });
         }
     }

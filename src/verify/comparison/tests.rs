@@ -84,3 +84,11 @@ fn outside_a_sample_an_unwritten_element_is_still_found() {
     assert!(verdict.fault.unwrap().starts_with("y[3] is not finite"));
     assert_eq!(verdict.accuracy.checked, 0.25);
 }
+
+#[test]
+fn a_wrong_nan_is_no_error_of_zero() {
+    let error =
+        |expected| judge(DType::F32, &[1.0, f64::NAN], expected, 0.0, Rule::Derived).accuracy;
+    assert_eq!(error(&[1.0, 1.0]).relative, f64::MAX);
+    assert_eq!(error(&[1.0, f64::NAN]).relative, 0.0);
+}
