@@ -250,7 +250,17 @@ ROWS = {
             "up": weights("experts", "2 * inner", "hidden"),
             "down": weights("experts", "hidden", "inner"),
         },
-        [{"moe": {"x": "x", "router": "router", "w_up": "up", "w_down": "down", "top_k": "active"}}],
+        [
+            {
+                "moe": {
+                    "x": "x",
+                    "router": "router",
+                    "w_up": "up",
+                    "w_down": "down",
+                    "top_k": "active",
+                }
+            }
+        ],
         peer_impl="torch",
     ),
 }
@@ -274,7 +284,9 @@ def measure(row: Row) -> tuple[list[str], Json]:
     speeds = [peer / own for peer, own in pairs]
     print(f"{row.title} ({row.sizes}), {checked:.0%} checked", file=sys.stderr)
     for shape, (peer, own) in zip(row.shapes, pairs, strict=True):
-        print(f"  {label(shape)}: {own:.1f} µs beside {peer:.1f}, {peer / own:.2f}", file=sys.stderr)
+        print(
+            f"  {label(shape)}: {own:.1f} µs beside {peer:.1f}, {peer / own:.2f}", file=sys.stderr
+        )
     named = ", ".join(f"{speed:.2f}" for speed in speeds[: row.named])
     worst, shape = min(zip(speeds, row.shapes, strict=True))
     mean = statistics.geometric_mean(speeds)

@@ -30,7 +30,7 @@ class Referee:
     def __init__(self, frameworks: Frameworks, sources: Sources) -> None:
         self.frameworks = frameworks
         self.sources = sources
-        # For each output, each element's value and noise side by side. The worker reads them from here.
+        # For each output, each element's value and noise side by side, for the worker to read.
         self.expected: list[Tensor] = []
         owners = (torch, torch.nn.functional, Tensor)
         self.originals = [(owner, dict(vars(owner))) for owner in owners]
