@@ -58,14 +58,14 @@ impl<'a> Conversion<'a> {
         shape: &[usize],
         stored: &[usize],
     ) -> Result<String, String> {
-        let name = self.net.unused_name(&format!("{}/{role}", self.name));
+        let name = format!("{}/{role}", self.name);
         match &mut self.blobs {
             None => self.net.seeded(&name, shape),
             Some(blobs) if blobs.is_empty() => Err(format!("the caffemodel lacks its {role}")),
             Some(blobs) => {
                 let blob = blobs.remove(0);
                 trained::check_shape(&blob, stored)?;
-                self.net.constant(&name, Constant { shape: shape.into(), ..blob }).map(|()| name)
+                self.net.new_constant(&name, Constant { shape: shape.into(), ..blob })
             }
         }
     }

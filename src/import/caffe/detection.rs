@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::conversion::Conversion;
+use crate::import::net::pair;
 
 /// They are numbered from 1.
 const CODE_TYPES: [&str; 4] = ["0", "CORNER", "CENTER_SIZE", "CORNER_SIZE"];
@@ -14,12 +15,12 @@ pub fn normalize(c: &mut Conversion) -> Result<(), String> {
     let end = if c.parameters.switch("across_spatial", true)? { shape.len() } else { 2 };
     let length = if c.parameters.switch("channel_shared", true)? { 1 } else { shape[1] };
     let eps = c.parameters.one::<f64>("eps")?.unwrap_or(1e-10);
-    let squares = c.step("mul", json!({"a": x, "b": x}))?;
+    let squares = c.step("mul", pair(x, x))?;
     let sum =
         c.step("reduce", json!({"x": squares, "kind": "sum", "axes": Vec::from_iter(1..end)}))?;
-    let sum = c.step("add", json!({"a": sum, "b": eps}))?;
+    let sum = c.step("add", pair(sum, eps))?;
     let norm = c.step("sqrt", json!({"x": sum}))?;
-    let unit = c.step("div", json!({"a": x, "b": norm}))?;
+    let unit = c.step("div", pair(x, norm))?;
     let scale = c.weight("scale", &[length])?;
     c.finish("scale", json!({"x": unit, "scale": scale}))
 }

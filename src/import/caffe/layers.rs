@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::conversion::Conversion;
-use super::{Layer, detection, shapes};
-use crate::import::net::{Constant, Net};
+use super::{detection, shapes};
+use crate::import::net::pair;
 
 /// The key of a layer's parameters, and what reads them.
 pub type Converter = (&'static str, fn(&mut Conversion) -> Result<(), String>);
@@ -43,24 +43,6 @@ pub fn converter(kind: &str) -> Option<Converter> {
         "detectionoutput" => ("detection_output_param", detection::detection_output),
         _ => return None,
     })
-}
-
-pub fn convert(
-    layer: &Layer,
-    (key, add): Converter,
-    [bottoms, tops]: [&[String]; 2],
-    blobs: Option<Vec<Constant>>,
-    net: &mut Net,
-) -> Result<(), String> {
-    let mut rest = layer.rest.clone();
-    net.kind.clone_from(&layer.kind);
-    let mut conversion =
-        Conversion { net, parameters: rest.block(key), name: &layer.name, blobs, bottoms, tops };
-    add(&mut conversion)?;
-    if conversion.blobs.is_some_and(|blobs| !blobs.is_empty()) {
-        return Err("the caffemodel holds more blobs than it takes".into());
-    }
-    conversion.parameters.finish().and(rest.finish())
 }
 
 fn convolution(c: &mut Conversion, op: &'static str) -> Result<(), String> {
@@ -139,7 +121,7 @@ fn inner_product(c: &mut Conversion) -> Result<(), String> {
         let stored = c.weight_stored_as("w", &shape, &[inputs, outputs])?;
         let axes = Vec::from_iter([features.len()].into_iter().chain(0..features.len()));
         // Seeded weights are as good in either order.
-        match c.net.has_values(&stored) {
+        match c.net.given(&stored).is_some() {
             true => c.step("permute", json!({"x": stored, "axes": axes}))?,
             false => c.weight("w/transposed", &[&[outputs], &features[..]].concat())?,
         }
@@ -164,7 +146,7 @@ fn batch_norm(c: &mut Conversion) -> Result<(), String> {
         let mut statistic = c.weight(port, &[c.shape()?[1]])?;
         if let Some(count) = count {
             let factor = Some(count.recip()).filter(|factor| factor.is_finite()).unwrap_or(0.0);
-            statistic = c.step("mul", json!({"a": statistic, "b": factor}))?;
+            statistic = c.step("mul", pair(statistic, factor))?;
         }
         keys[port] = statistic.into();
     }
@@ -192,10 +174,10 @@ fn scale(c: &mut Conversion) -> Result<(), String> {
     }
     let spread = [covered.clone(), vec![1; shape.len() - start - covered.len()]].concat();
     let scale = c.step("reshape", json!({"x": scale, "shape": spread}))?;
-    let Some(bias) = bias else { return c.finish("mul", json!({"a": c.x(), "b": scale})) };
-    let scaled = c.step("mul", json!({"a": c.x(), "b": scale}))?;
+    let Some(bias) = bias else { return c.finish("mul", pair(c.x(), scale)) };
+    let scaled = c.step("mul", pair(c.x(), scale))?;
     let bias = c.step("reshape", json!({"x": bias, "shape": spread}))?;
-    c.finish("add", json!({"a": scaled, "b": bias}))
+    c.finish("add", pair(scaled, bias))
 }
 
 fn lrn(c: &mut Conversion) -> Result<(), String> {
@@ -227,13 +209,13 @@ fn eltwise(c: &mut Conversion) -> Result<(), String> {
     let mut terms = c.bottoms.to_vec();
     for (term, factor) in terms.iter_mut().zip(c.parameters.all::<f64>("coeff")?) {
         if factor != 1.0 {
-            *term = c.step("mul", json!({"a": term, "b": factor}))?;
+            *term = c.step("mul", pair(&term, factor))?;
         }
     }
     let [first, middle @ .., last] = &terms[..] else { return Err("it needs two bottoms".into()) };
     let mut result = first.clone();
     for next in middle {
-        result = c.step(op, json!({"a": result, "b": next}))?;
+        result = c.step(op, pair(result, next))?;
     }
-    c.finish(op, json!({"a": result, "b": last}))
+    c.finish(op, pair(result, last))
 }

@@ -14,6 +14,7 @@ use super::net::{self, Dim, Model, ModelInput, Net};
 use super::{Imported, Options};
 use crate::spec::{Diagnostic, SpecText, head};
 use crate::tensor::DType;
+use conversion::Conversion;
 use rules::State;
 use text::Block;
 use trained::Trained;
@@ -105,6 +106,28 @@ impl Deploy {
         self.layers.push(Layer { name, kind, bottoms: block.all("bottom")?, tops, rest: block });
         Ok(())
     }
+
+    /// `bottoms` and `tops` are the names that the layer's blobs have in the net.
+    fn convert(
+        &self,
+        layer: &Layer,
+        bottoms: &[String],
+        tops: &[String],
+        net: &mut Net,
+    ) -> Result<(), String> {
+        let Layer { name, kind, .. } = layer;
+        let (key, add) = layers::converter(kind).ok_or("this type of layer is not supported")?;
+        let blobs = self.trained.as_ref().map(|all| all.get(name).cloned().unwrap_or_default());
+        let mut rest = layer.rest.clone();
+        net.kind.clone_from(kind);
+        let mut conversion =
+            Conversion { net, parameters: rest.block(key), name, blobs, bottoms, tops };
+        add(&mut conversion)?;
+        if conversion.blobs.is_some_and(|blobs| !blobs.is_empty()) {
+            return Err("the caffemodel holds more blobs than it takes".into());
+        }
+        conversion.parameters.finish().and(rest.finish())
+    }
 }
 
 impl Model for Deploy {
@@ -114,12 +137,10 @@ impl Model for Deploy {
 
     /// A layer that works in place gives its blob anew. The last one to do so takes the blob's name.
     fn build(&self, net: &mut Net) -> Result<(), Vec<String>> {
-        let writes = self
-            .layers
-            .iter()
-            .enumerate()
-            .flat_map(|(index, layer)| layer.tops.iter().map(move |top| (top, index)));
-        let last_writer: HashMap<&String, usize> = writes.collect();
+        let mut last_writer = HashMap::new();
+        for (index, layer) in self.layers.iter().enumerate() {
+            last_writer.extend(layer.tops.iter().map(|top| (top, index)));
+        }
         let mut current: HashMap<&String, String> = HashMap::new();
         let mut unread = Vec::new();
         let mut failures = Vec::new();
@@ -132,24 +153,11 @@ impl Model for Deploy {
                 false => net.unused_name(&format!("{top}/{}", layer.kind.to_lowercase())),
             };
             let tops = Vec::from_iter(layer.tops.iter().map(name));
-            let result = match layers::converter(&layer.kind) {
-                None => Err("this type of layer is not supported".into()),
-                Some(_) if !failures.is_empty() && bottoms.iter().any(|name| !net.has(name)) => {
-                    Ok(())
-                }
-                Some(converter) => {
-                    let of_layer =
-                        |trained: &Trained| trained.get(&layer.name).cloned().unwrap_or_default();
-                    layers::convert(
-                        layer,
-                        converter,
-                        [&bottoms, &tops],
-                        self.trained.as_ref().map(of_layer),
-                        net,
-                    )
-                }
-            };
-            if let Err(reason) = result {
+            // What follows a failure lacks its inputs, which is no news.
+            let is_unreached = !failures.is_empty()
+                && bottoms.iter().any(|name| !net.has(name))
+                && layers::converter(&layer.kind).is_some();
+            if !is_unreached && let Err(reason) = self.convert(layer, &bottoms, &tops, net) {
                 let kind = head(&layer.kind, 60);
                 let name = head(&layer.name, 60);
                 failures.push(format!("line {}: {kind} ({name}): {reason}", layer.rest.line));

@@ -149,11 +149,8 @@ impl Block {
         const HARMLESS: &str = "param blobs_lr weight_decay phase engine weight_filler bias_filler filler \
                                 scale_filler moving_average_fraction dropout_ratio propagate_down \
                                 stable_prod_grad save_output_param force_nd_im2col";
-        match self
-            .entries
-            .iter()
-            .find(|(key, _)| HARMLESS.split(' ').all(|harmless| harmless != key))
-        {
+        let is_harmless = |key: &str| HARMLESS.split(' ').any(|harmless| harmless == key);
+        match self.entries.iter().find(|(key, _)| !is_harmless(key)) {
             Some((key, _)) => Err(format!("`{}` is not supported", head(key, 60))),
             None => Ok(()),
         }

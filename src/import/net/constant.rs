@@ -76,6 +76,11 @@ impl Constant {
         }
         Ok(values)
     }
+
+    /// Its values, unless it has more than `most`.
+    pub fn few_values(&self, most: usize) -> Option<Vec<f64>> {
+        (self.desc().elements() <= most).then(|| self.values().ok())?
+    }
 }
 
 pub fn is_small_enough(desc: &TensorDesc) -> bool {

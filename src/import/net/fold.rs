@@ -21,7 +21,7 @@ impl Sink for Collector {
 
 impl Net {
     /// The values that the file itself gives a tensor.
-    pub(super) fn given(&self, name: &str) -> Option<&Constant> {
+    pub fn given(&self, name: &str) -> Option<&Constant> {
         match &self.tensors.get(name)?.origin {
             Origin::Constant(constant) => Some(constant),
             _ => None,
@@ -30,7 +30,15 @@ impl Net {
 
     /// The value of a constant that has one element.
     pub fn number(&self, name: &str) -> Option<f64> {
-        self.given(name).filter(|constant| constant.desc().elements() == 1)?.values().ok()?.pop()
+        self.given(name)?.few_values(1)?.pop()
+    }
+
+    /// A port's value, if it is a number or a constant of one element.
+    pub(super) fn number_at(&self, layer: &Layer, port: &str) -> Option<f64> {
+        match layer.input(port) {
+            Some(name) => self.number(name),
+            None => layer.keys.get(port)?.as_f64(),
+        }
     }
 
     /// Whether a layer only renames a constant, or computes with a shape's few sizes. That is done at
@@ -43,7 +51,7 @@ impl Net {
         // These two give as many elements as a variable says.
         let is_small =
             !matches!(layer.op, "cumsum" | "tile") && layer.reads().chain(&layer.out).all(is_few);
-        layer.reads().all(|name| self.has_values(name)) && (layer.op == "reshape" || is_small)
+        layer.reads().all(|name| self.given(name).is_some()) && (layer.op == "reshape" || is_small)
     }
 
     /// Makes constants of a layer's outputs, unless f64 would round one of its integers.
@@ -85,10 +93,8 @@ impl Net {
             })?;
             let desc = &self.tensors[input].desc;
             let values = read_file(&file.path, file.tensor.as_deref(), desc)?.values();
-            self.evaluated.insert(
-                input.clone(),
-                Constant::of_values(desc.dtype, desc.shape.clone(), &values),
-            );
+            let constant = Constant::of_values(desc.dtype, desc.shape.clone(), &values);
+            self.evaluated.insert(input.clone(), constant);
         }
         for mut layer in needed.into_iter().rev() {
             let results = self.evaluate(&mut layer)?;

@@ -70,24 +70,15 @@ impl Net {
                     !view.shape.iter().zip(&view.strides).enumerate().any(varies)
                 })
         };
-        let is_channel_op = is_first && axis == 1 && next.keys.get("training").is_none();
-        let affine = match (next.op, other) {
-            ("add", Some(bias)) if is_per_channel(bias) => {
-                self.affine([None, other, None, None], 0.0, channels)?
-            }
-            ("mul", Some(scale)) if is_per_channel(scale) => {
-                self.affine([other, None, None, None], 0.0, channels)?
-            }
+        let is_channel_op = is_first
+            && axis == 1
+            && next.keys.get("training").is_none()
+            && next.reads().skip(1).all(|name| self.is_weight(name));
+        let weights = match (next.op, other) {
+            ("add", Some(bias)) if is_per_channel(bias) => [None, other, None, None],
+            ("mul", Some(scale)) if is_per_channel(scale) => [other, None, None, None],
             ("batch_norm" | "scale", _) if is_channel_op => {
-                if next.reads().skip(1).any(|name| !self.is_weight(name)) {
-                    return Ok(None);
-                }
-                let eps = next.keys.get("eps").and_then(Value::as_f64).unwrap_or(0.0);
-                self.affine(
-                    ["scale", "bias", "mean", "variance"].map(|port| next.input(port)),
-                    eps,
-                    channels,
-                )?
+                ["scale", "bias", "mean", "variance"].map(|port| next.input(port))
             }
             ("add", Some(other))
                 if product.op != "fully_connected"
@@ -98,15 +89,13 @@ impl Net {
             }
             _ => return Ok(None),
         };
-        self.apply(product, affine, channels)
+        let eps = next.keys.get("eps").and_then(Value::as_f64).unwrap_or(0.0);
+        self.apply(product, self.affine(weights, eps, channels)?, channels)
     }
 
     /// The keys `activation` and `activation_alpha` that stand for a layer.
     fn activation(&self, layer: &Layer) -> Option<(Value, Option<Value>)> {
-        let bound = |port| match layer.input(port) {
-            Some(name) => self.number(name),
-            None => layer.keys.get(port)?.as_f64(),
-        };
+        let bound = |port| self.number_at(layer, port);
         match layer.op {
             "activation" => Some((layer.keys["kind"].clone(), layer.keys.get("alpha").cloned())),
             "clip" if bound("min") == Some(0.0) => {
@@ -158,7 +147,7 @@ impl Net {
     ) -> Result<Option<Layer>, String> {
         let port = if product.op == "gemm" { "b" } else { "w" };
         let weights = product.input(port).unwrap_or_default().to_owned();
-        let bias_name = self.unused_name(&format!("{}/bias", product.out[0]));
+        let bias_name = format!("{}/bias", product.out[0]);
         let Some(affine) = affine else {
             if self.tensors[&weights].origin != Origin::Seeded {
                 return Ok(None);
@@ -183,15 +172,14 @@ impl Net {
             for (chunk, (factor, _)) in values.chunks_mut(run.max(1)).zip(affine.iter().cycle()) {
                 chunk.iter_mut().for_each(|value| *value *= factor);
             }
-            let name = self.unused_name(&format!("{weights}/fused"));
-            let shape = old.shape.clone();
-            self.constant(&name, Constant::of_values(dtype, shape, &values))?;
+            let scaled = Constant::of_values(dtype, old.shape.clone(), &values);
+            let name = self.new_constant(&format!("{weights}/fused"), scaled)?;
             product.keys.insert(port.into(), name.into());
         }
         let bias: Vec<f64> =
             bias.iter().zip(&affine).map(|(old, (factor, offset))| old * factor + offset).collect();
-        self.constant(&bias_name, Constant::of_values(dtype, vec![channels], &bias))?;
-        product.keys.insert("bias".into(), bias_name.into());
+        let bias = Constant::of_values(dtype, vec![channels], &bias);
+        product.keys.insert("bias".into(), self.new_constant(&bias_name, bias)?.into());
         Ok(Some(product))
     }
 }

@@ -1,6 +1,6 @@
 //! `--layers`: each distinct layer as a case of its own, with seeded data.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::{Layer, Net};
@@ -8,20 +8,10 @@ use crate::import::Options;
 use crate::import::call::{Call, Problem, Term, joined};
 use crate::import::write::{self, Spec};
 
-/// Ops whose keys say nothing of the number of channels.
-const PER_CHANNEL: [&str; 11] = [
-    "pool",
-    "batch_norm",
-    "scale",
-    "lrn",
-    "activation",
-    "clip",
-    "add",
-    "sub",
-    "mul",
-    "div",
-    "concat",
-];
+/// Ops whose keys say nothing of the number of channels, and whose vectors run along those.
+const PER_CHANNEL: [&str; 6] = ["pool", "batch_norm", "scale", "lrn", "activation", "concat"];
+/// Ops whose keys say nothing of it either, and whose inputs line up at their last axes.
+const BROADCASTING: [&str; 5] = ["add", "sub", "mul", "div", "clip"];
 
 /// A call's names are static, and a model has few of them.
 fn lasting(name: String) -> &'static str {
@@ -51,10 +41,9 @@ impl Net {
             count += 1;
         }
         if calls.is_empty() {
-            let ops = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(
-                self.layers.iter().map(|layer| layer.op),
-            ));
-            return Err(format!("no layer is chosen; --only takes one of {}", ops.join(", ")));
+            let ops: IndexSet<&str> = self.layers.iter().map(|layer| layer.op).collect();
+            let ops = Vec::from_iter(ops).join(", ");
+            return Err(format!("no layer is chosen; --only takes one of {ops}"));
         }
         report.push(format!(
             "{count} of {} layers chosen, {} distinct",
@@ -77,18 +66,13 @@ impl Net {
                 shapes[input].iter().enumerate().filter(|(axis, _)| !is_variable(input, *axis));
             joined(&Vec::from_iter(fixed.map(|(_, size)| *size as u64)))
         };
-        let shown = if matches!(layer.op, "conv" | "conv_transpose" | "gemm" | "fully_connected") {
-            2
-        } else {
-            1
-        };
-        let sizes = Vec::from_iter((0..shown).map(label)).join(" by ");
+        let mut sizes = label(0);
+        if matches!(layer.op, "conv" | "conv_transpose" | "gemm" | "fully_connected") {
+            sizes += &format!(" by {}", label(1));
+        }
         let kind = layer.keys.get("kind").and_then(Value::as_str);
-        let mut call = Call::new(
-            kind.filter(|_| layer.op == "activation").unwrap_or(layer.op),
-            sizes,
-            self.dtype(),
-        );
+        let form = kind.filter(|_| layer.op == "activation").unwrap_or(layer.op);
+        let mut call = Call::new(form, sizes, self.dtype());
         let outs = Vec::from_iter(
             (1..=layer.out.len()).map(|n| if n == 1 { "y" } else { lasting(format!("y{n}")) }),
         );
@@ -132,6 +116,7 @@ impl Net {
             }
         };
         let rank = shapes[0].len();
+        let is_broadcast = BROADCASTING.contains(&layer.op);
         if layer.op == "conv" {
             let groups = layer.keys.get("groups").and_then(Value::as_u64).unwrap_or(1) as usize;
             let channels = shapes[0][1];
@@ -158,8 +143,7 @@ impl Net {
             round_unless_one(&mut shapes[0][inner]);
             shapes[1].iter_mut().rev().take(2).for_each(round_unless_one);
             shapes[2..].iter_mut().filter_map(|shape| shape.last_mut()).for_each(round_unless_one);
-        } else if rank > 2 && PER_CHANNEL.contains(&layer.op) {
-            let is_broadcast = matches!(layer.op, "add" | "sub" | "mul" | "div" | "clip");
+        } else if rank > 2 && (is_broadcast || PER_CHANNEL.contains(&layer.op)) {
             let rank = shapes.iter().map(Vec::len).fold(rank, usize::max);
             for shape in &mut shapes {
                 let axis = if is_broadcast || shape.len() == rank {

@@ -18,6 +18,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::write::free_name;
 use super::{Imported, Options};
 use crate::ops::{self, AnyOp, Written};
 use crate::spec::{Diagnostic, head};
@@ -28,6 +29,8 @@ pub use weights::WeightsFile;
 
 pub const DAMAGED: &str = "the file is cut off or damaged";
 pub const UNKNOWN_TENSOR: &str = "nothing gives the tensor";
+/// In a slice, any position past the axis means its end, and no axis is this long.
+pub const FAR: i64 = 1 << 56;
 
 /// A format's reading of one file.
 pub trait Model {
@@ -153,10 +156,6 @@ impl Net {
         matches!(origin, Some(Origin::Constant(_) | Origin::Seeded))
     }
 
-    pub fn has_values(&self, name: &str) -> bool {
-        self.given(name).is_some()
-    }
-
     pub fn desc(&self, name: &str) -> Result<&TensorDesc, String> {
         let tensor = self.tensors.get(name);
         Ok(&tensor.ok_or_else(|| format!("{UNKNOWN_TENSOR} `{}`", head(name, 80)))?.desc)
@@ -164,12 +163,7 @@ impl Net {
 
     /// `name`, or the first numbered form of it that no tensor has.
     pub fn unused_name(&self, name: &str) -> String {
-        let numbered = (2..).map(|number| format!("{name}#{number}"));
-        [name.to_owned()]
-            .into_iter()
-            .chain(numbered)
-            .find(|name| !self.has(name))
-            .unwrap_or_default()
+        free_name(name, '#', |name| !self.has(name))
     }
 
     fn declare(&mut self, name: &str, desc: TensorDesc, origin: Origin) -> Result<(), String> {
@@ -187,6 +181,12 @@ impl Net {
 
     pub fn constant(&mut self, name: &str, constant: Constant) -> Result<(), String> {
         self.declare(name, constant.desc(), Origin::Constant(constant))
+    }
+
+    /// Declares a constant that the file does not name, and gives its name.
+    pub fn new_constant(&mut self, name: &str, constant: Constant) -> Result<String, String> {
+        let name = self.unused_name(name);
+        self.constant(&name, constant).map(|()| name)
     }
 
     /// Declares a weight with seeded values, and gives its name.
@@ -213,11 +213,11 @@ impl Net {
 
     /// Keeps the layers whose outputs lead into a gap.
     pub fn keep_loose_ends(&mut self, read_in_gaps: &[&String]) {
-        let computed =
-            |name: &&&String| self.tensors.get(**name).is_some_and(|t| t.origin == Origin::Layer);
-        self.outputs.extend(Vec::from_iter(
-            read_in_gaps.iter().filter(computed).map(|name| name.to_string()),
-        ));
+        for &name in read_in_gaps {
+            if self.tensors.get(name).is_some_and(|tensor| tensor.origin == Origin::Layer) {
+                self.outputs.push(name.clone());
+            }
+        }
     }
 
     /// The type of the first floating input, which the variable `dtype` stands for.
@@ -262,12 +262,16 @@ impl Net {
         self.add(op, keys, &[&name]).map(|()| name)
     }
 
+    /// Adds a step that gives `x` another name. In a reshape, 0 keeps a size.
+    pub fn rename(&mut self, x: &str, out: &str) -> Result<(), String> {
+        self.add("reshape", json!({"x": x, "shape": vec![0; self.desc(x)?.rank()]}), &[out])
+    }
+
     /// Makes a tensor a result of the net. A constant one gets a step that copies it.
     pub fn output(&mut self, name: &str) -> Result<(), String> {
         let dtype = self.desc(name)?.dtype;
         if let Some(constant) = self.given(name).cloned() {
-            let source = self.unused_name(&format!("{name}/value"));
-            self.constant(&source, constant)?;
+            let source = self.new_constant(&format!("{name}/value"), constant)?;
             self.tensors[name].origin = Origin::Layer;
             let mut layer = self.layer("cast", json!({"x": source, "out_dtype": dtype}), &[name]);
             self.bind(&mut layer)?;

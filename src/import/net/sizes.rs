@@ -3,6 +3,7 @@
 //! The model is built with numbers, several times. A number that differs between the builds is
 //! written as a formula of the variables that gives it in all of them.
 
+use std::mem::discriminant;
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -83,12 +84,11 @@ fn variables(inputs: &[ModelInput]) -> Vec<Variable> {
 }
 
 impl Variable {
-    fn alias(&self) -> Option<String> {
+    /// What the model calls it, which is `name` for all but the batch size.
+    fn own_name(&self) -> String {
         match &self.stands_for {
-            Dim::Symbol(own) if !own.is_empty() => {
-                Some(identifier(own)).filter(|own| *own != self.name)
-            }
-            _ => None,
+            Dim::Symbol(own) if !own.is_empty() => identifier(own),
+            _ => self.name.clone(),
         }
     }
 
@@ -99,9 +99,7 @@ impl Variable {
         settings: &[Axis],
         supplied: &Supplied,
     ) -> Vec<usize> {
-        let is_own = |axis: &&Axis| {
-            *axis.name == self.name || self.alias().is_some_and(|alias| *axis.name == alias)
-        };
+        let is_own = |axis: &&Axis| *axis.name == self.name || *axis.name == self.own_name();
         let values = settings.iter().filter(is_own).flat_map(|axis| &axis.values);
         let set: Vec<usize> = values.filter_map(|(value, _)| value.as_usize()).collect();
         let of_file = |&(input, axis): &(usize, usize)| {
@@ -167,7 +165,7 @@ pub fn general_net(
         .find(|(free, probe)| builder.generalise(&mut net, &base, free, *probe).is_some())
         .map(|(free, _)| free);
     for (index, variable) in builder.variables.iter().enumerate() {
-        let name = variable.alias().unwrap_or(variable.name.clone());
+        let name = variable.own_name();
         let value = base[index];
         let is_free = free.as_ref().is_some_and(|free| free.contains(&index));
         if !is_free && variable.values.iter().any(|other| *other != value) {
@@ -237,18 +235,17 @@ impl Builder<'_> {
         let others: Vec<Net> =
             points[1..].iter().map(|point| self.build(point).ok()).collect::<Option<_>>()?;
         let nets = Vec::from_iter([&*net].into_iter().chain(&others));
-        if !others.iter().all(|other| is_alike(net, other)) {
+        if others.iter().any(|other| outline(other) != outline(net)) {
             return None;
         }
-        let name = |variable: &Variable| variable.alias().unwrap_or(variable.name.clone());
-        let fit = Fit { names: self.variables.iter().map(name).collect(), free, points };
+        let fit =
+            Fit { names: self.variables.iter().map(Variable::own_name).collect(), free, points };
 
-        let by_layer = self.options.is_by_layer();
         let mut shapes = Vec::new();
         for (index, tensor) in net.tensors.values().enumerate() {
             let samples: Vec<Value> =
                 nets.iter().map(|net| json!(net.tensors[index].desc.shape)).collect();
-            let is_written = by_layer || tensor.origin != Origin::Layer;
+            let is_written = net.is_by_layer || tensor.origin != Origin::Layer;
             let general = fit.value(&Vec::from_iter(&samples), &|formula| formula);
             let general = if is_written { general? } else { general.unwrap_or(json!([])) };
             shapes.push(general.as_array().filter(|_| general != samples[0]).cloned());
@@ -274,10 +271,9 @@ impl Builder<'_> {
                 keys.extend((general != *value).then(|| (index, key.clone(), general)));
             }
         }
-        net.tensors
-            .values_mut()
-            .zip(shapes)
-            .for_each(|(tensor, shape)| tensor.general_shape = shape);
+        for (tensor, shape) in net.tensors.values_mut().zip(shapes) {
+            tensor.general_shape = shape;
+        }
         for (index, values) in sizes {
             net.tensors[index].origin = Origin::Sizes(values);
         }
@@ -289,20 +285,13 @@ impl Builder<'_> {
 }
 
 fn few_wholes(constant: &Constant) -> Option<Value> {
-    let values = (constant.desc().elements() <= 2 * MAX_RANK).then(|| constant.values().ok())??;
+    let values = constant.few_values(2 * MAX_RANK)?;
     values.into_iter().map(|value| (value.fract() == 0.0).then_some(json!(value as i64))).collect()
 }
 
-/// Whether two builds have the same tensors and steps.
-fn is_alike(net: &Net, other: &Net) -> bool {
-    let same_origin = |(a, b): (&super::Tensor, &super::Tensor)| {
-        std::mem::discriminant(&a.origin) == std::mem::discriminant(&b.origin)
-    };
-    net.tensors.keys().eq(other.tensors.keys())
-        && net.tensors.values().zip(other.tensors.values()).all(same_origin)
-        && net
-            .layers
-            .iter()
-            .map(|l| (l.op, l.keys.len()))
-            .eq(other.layers.iter().map(|l| (l.op, l.keys.len())))
+/// The tensors and steps of a build, without their numbers.
+fn outline(net: &Net) -> impl PartialEq {
+    let tensors = net.tensors.iter().map(|(name, tensor)| (name, discriminant(&tensor.origin)));
+    let steps = net.layers.iter().map(|layer| (layer.op, layer.keys.len()));
+    (Vec::from_iter(tensors), Vec::from_iter(steps))
 }

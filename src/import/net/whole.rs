@@ -42,22 +42,16 @@ impl Net {
             } else if masks.contains(&name.as_str()) {
                 entry["dtype"] = "{{ dtype }}".into();
             }
-            if let Origin::Constant(constant) = &tensor.origin {
-                let few = (tensor.desc.elements() <= MOST_INLINE)
-                    .then(|| constant.values())
-                    .transpose()?;
-                match (
-                    &constant.elements,
-                    few.filter(|values| values.iter().all(|v| v.abs() < 1e15)),
-                ) {
-                    (Elements::Same(value), _) => entry["fill"] = json!({"constant": value}),
-                    (_, Some(values)) => entry["values"] = json!(values),
-                    (Elements::Packed(bytes), _) => {
-                        stored.push((name.as_str(), constant, &bytes[..]))
-                    }
-                }
-            }
             match &tensor.origin {
+                Origin::Constant(constant) => match &constant.elements {
+                    Elements::Same(value) => entry["fill"] = json!({"constant": value}),
+                    Elements::Packed(bytes) => match constant.few_values(MOST_INLINE) {
+                        Some(few) if few.iter().all(|value| value.abs() < 1e15) => {
+                            entry["values"] = json!(few);
+                        }
+                        _ => stored.push((name.as_str(), constant, &bytes[..])),
+                    },
+                },
                 Origin::Sizes(values) => entry["values"] = values.clone(),
                 // Seeded integers would scale the scores, where a mask should only hide some.
                 Origin::Input if !tensor.desc.dtype.is_float() && name.contains("mask") => {

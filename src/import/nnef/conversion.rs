@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::syntax::{Argument, Assignment};
 use crate::import::net::{Constant, Net, reshaped};
@@ -106,11 +106,8 @@ impl Conversion<'_> {
         match self.arguments.get(name) {
             Some(Argument::Tensor(tensor)) => self.net.desc(tensor).map(|_| tensor.clone()),
             Some(Argument::Number(number)) => {
-                let constant =
-                    self.net.unused_name(&format!("{}/{name}", self.assignment.results.concat()));
-                self.net
-                    .constant(&constant, Constant::of_values(DType::F32, Vec::new(), &[*number]))?;
-                Ok(constant)
+                let name = format!("{}/{name}", self.assignment.results.concat());
+                self.net.new_constant(&name, Constant::of_values(DType::F32, vec![], &[*number]))
             }
             _ => Err(format!("`{name}` takes a tensor")),
         }
@@ -143,9 +140,7 @@ impl Conversion<'_> {
         let desc = self.net.desc(&tensor)?.clone();
         if desc.elements() == 1 {
             let one = self.step("reshape", reshaped(&tensor, &[1]))?;
-            return self
-                .step("tile", serde_json::json!({"x": one, "repeats": [channels]}))
-                .map(Some);
+            return self.step("tile", json!({"x": one, "repeats": [channels]})).map(Some);
         } else if desc.shape.get(1) != Some(&desc.elements()) {
             return Err(format!("`{name}` is {:?}, not one value for each channel", desc.shape));
         }

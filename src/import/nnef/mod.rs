@@ -88,15 +88,13 @@ fn variable(assignment: &Assignment, folder: &Path) -> Result<(PathBuf, Vec<usiz
 impl Document {
     fn add(&self, assignment: &Assignment, net: &mut Net) -> Result<(), String> {
         let name = assignment.results.concat();
+        let dtype = item_type(assignment);
         match (assignment.operation.as_str(), self.variables.get(&name)) {
             ("external", _) => Ok(()),
             // Whatever width a file stores its items in, the graph knows one type of each kind.
-            ("variable", Some(stored)) if stored.dtype != item_type(assignment) => {
-                let shape = stored.shape.clone();
-                net.constant(
-                    &name,
-                    Constant::of_values(item_type(assignment), shape, &stored.values()?),
-                )
+            ("variable", Some(stored)) if stored.dtype != dtype => {
+                let retyped = Constant::of_values(dtype, stored.shape.clone(), &stored.values()?);
+                net.constant(&name, retyped)
             }
             ("variable", Some(stored)) => net.constant(&name, stored.clone()),
             ("variable", None) => {
@@ -107,11 +105,8 @@ impl Document {
                 let converter = families.iter().find_map(|find| find(operation));
                 let (parameters, convert) = converter.ok_or("this operation is not supported")?;
                 net.kind = operation.into();
-                convert(&mut Conversion {
-                    arguments: Arguments::new(assignment, parameters)?,
-                    assignment,
-                    net,
-                })
+                let arguments = Arguments::new(assignment, parameters)?;
+                convert(&mut Conversion { net, assignment, arguments })
             }
         }
     }

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::conversion::Conversion;
 use super::syntax::Argument;
 use super::{Converter, item_type};
-use crate::import::net::{Constant, reshaped};
+use crate::import::net::{Constant, FAR, reshaped};
 use crate::spec::head;
 
 pub fn converter(operation: &str) -> Option<Converter> {
@@ -107,8 +107,6 @@ fn split(c: &mut Conversion) -> Result<(), String> {
 }
 
 fn slice(c: &mut Conversion) -> Result<(), String> {
-    // Any position past the axis means its end, and no axis is this long.
-    const FAR: i64 = 1 << 56;
     let steps = c.arguments.integers("stride")?;
     let is_dense = steps.iter().all(|step| *step == 1);
     let starts = c.arguments.integers("begin")?.into_iter().map(|start| start.clamp(-FAR, FAR));

@@ -110,12 +110,8 @@ fn conv(c: &mut Conversion) -> Result<(), String> {
     let groups =
         Some(c.arguments.size("groups", 1)?).filter(|groups| *groups > 0).unwrap_or(image[1]);
     let bias = c.per_channel("bias", filter[0])?;
-    c.finish(
-        "conv",
-        window.add_to(
-            json!({"x": x, "w": w, "bias": bias, "groups": (groups != 1).then_some(groups)}),
-        ),
-    )
+    let keys = json!({"x": x, "w": w, "bias": bias, "groups": (groups != 1).then_some(groups)});
+    c.finish("conv", window.add_to(keys))
 }
 
 fn deconv(c: &mut Conversion) -> Result<(), String> {

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::file::{Attribute, Graph, ModelFile, Node};
+use super::converter;
+use super::file::{Attribute, Graph, ModelFile};
 use super::node::Conversion;
-use super::{converter, movement};
 use crate::import::net::{Dim, Model, ModelInput, Net};
 use crate::spec::head;
 use crate::tensor::TensorDesc;
@@ -28,7 +28,7 @@ impl Model for ModelFile {
             let lacks_input = node.inputs.iter().any(|name| !name.is_empty() && !net.has(name));
             if lacks_input && !failures.is_empty() && converter(&node.op_type).is_some() {
                 unreached += usize::from(node.op_type != "Shape");
-            } else if let Err(reason) = add_node(node, self.opset, net) {
+            } else if let Err(reason) = Conversion::run(node, self.opset, net) {
                 failures.entry((&node.op_type, reason)).or_default().push(&node.name);
             } else {
                 self.learn_symbols(&node.outputs, net, &mut symbols);
@@ -105,11 +105,6 @@ fn add_initializers(graph: &Graph, net: &mut Net) -> Result<(), String> {
     graph.initializers.iter().try_for_each(|(name, constant)| net.constant(name, constant.clone()))
 }
 
-fn add_node(node: &Node, opset: i64, net: &mut Net) -> Result<(), String> {
-    let convert = converter(&node.op_type).ok_or("this op is not supported")?;
-    Conversion::run(node, opset, net, convert)
-}
-
 /// An `If` whose condition is known beforehand becomes the nodes of one branch.
 pub fn branch(c: &mut Conversion) -> Result<(), String> {
     let branches = [c.attribute("else_branch"), c.attribute("then_branch")];
@@ -119,11 +114,11 @@ pub fn branch(c: &mut Conversion) -> Result<(), String> {
     };
     add_initializers(graph, c.net)?;
     for node in &graph.nodes {
-        add_node(node, c.opset, c.net)
+        Conversion::run(node, c.opset, c.net)
             .map_err(|reason| format!("{} in its branch: {reason}", head(&node.op_type, 60)))?;
     }
     for (inner, outer) in graph.outputs.iter().zip(&c.node.outputs) {
-        movement::rename(c.net, inner, outer)?;
+        c.net.rename(inner, outer)?;
     }
     Ok(())
 }

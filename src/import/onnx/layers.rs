@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Converter;
 use super::node::Conversion;
-use crate::import::net::{Constant, pair, reshaped};
+use crate::import::net::{Constant, pair};
 use crate::tensor::DType;
 
 pub fn converter(op_type: &str) -> Option<Converter> {
@@ -29,13 +29,12 @@ pub fn converter(op_type: &str) -> Option<Converter> {
 /// A scalar where the axes agree, and nothing where that is the default.
 fn per_axis(values: Option<Vec<impl Into<Value>>>, default: i64) -> Value {
     let values = Vec::from_iter(values.into_iter().flatten().map(Into::into));
-    match values
-        .first()
-        .filter(|first| first.is_number() && values.iter().all(|value| value == *first))
-    {
-        Some(only) if *only != default => only.clone(),
-        None if !values.is_empty() => values.into(),
-        _ => Value::Null,
+    match &values[..] {
+        [] => Value::Null,
+        [first, rest @ ..] if first.is_number() && rest.iter().all(|value| value == first) => {
+            json!((*first != default).then_some(first))
+        }
+        _ => values.into(),
     }
 }
 
@@ -151,13 +150,13 @@ fn matmul(c: &mut Conversion) -> Result<(), String> {
     let b_shape = c.shape(1)?;
     let is_wide_integer = matches!(c.desc(0)?.dtype, DType::I16 | DType::I32 | DType::I64);
     if a_shape.len() != 1 && b_shape.len() != 1 && !is_wide_integer {
-        return c.finish("gemm", json!({"a": a, "b": b}));
+        return c.finish("gemm", pair(a, b));
     }
     if let [k] = a_shape[..] {
-        a = c.step("reshape", reshaped(&a, &[1, k]))?;
+        a = c.reshape(&a, &[1, k])?;
     }
     if let [k] = b_shape[..] {
-        b = c.step("reshape", reshaped(&b, &[k, 1]))?;
+        b = c.reshape(&b, &[k, 1])?;
     }
     let product = match is_wide_integer {
         true => sum_of_products(c, &a, &b)?,
@@ -192,7 +191,7 @@ fn softmax(c: &mut Conversion) -> Result<(), String> {
         return c.finish("softmax", json!({"x": c.input(0), "axis": axis, "log": log}));
     }
     let rows = [&shape[..axis], &[shape[axis..].iter().product()]].concat();
-    let rows = c.step("reshape", reshaped(c.input(0), &rows))?;
+    let rows = c.reshape(c.input(0), &rows)?;
     let result = c.step("softmax", json!({"x": rows, "log": log}))?;
     c.finish_in_shape(&result, &shape)
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::node::Conversion;
 use super::{Converter, file, movement};
-use crate::import::net::{self, pair};
+use crate::import::net::{self, FAR, pair};
 use crate::tensor::DType;
 
 pub fn converter(op_type: &str) -> Option<Converter> {
@@ -15,7 +15,7 @@ pub fn converter(op_type: &str) -> Option<Converter> {
         "Div" => |c| chain(c, "div"),
         "Min" | "And" => |c| chain(c, "min"),
         "Max" | "Or" => |c| chain(c, "max"),
-        "Neg" => |c| c.finish("mul", json!({"a": c.input(0), "b": -1})),
+        "Neg" => |c| c.finish("mul", pair(c.input(0), -1)),
         "Exp" => |c| c.finish("exp", json!({"x": c.input(0)})),
         "Log" => |c| c.finish("log", json!({"x": c.input(0)})),
         "Sqrt" => |c| c.finish("sqrt", json!({"x": c.input(0)})),
@@ -58,9 +58,9 @@ fn chain(c: &mut Conversion, op: &'static str) -> Result<(), String> {
     let [first, middle @ .., last] = &c.node.inputs[..] else { return movement::identity(c) };
     let mut result = first.clone();
     for next in middle {
-        result = c.step(op, json!({"a": result, "b": next}))?;
+        result = c.step(op, pair(result, next))?;
     }
-    c.finish(op, json!({"a": result, "b": last}))
+    c.finish(op, pair(result, last))
 }
 
 fn compare(c: &mut Conversion, mode: &str) -> Result<(), String> {
@@ -146,7 +146,8 @@ fn mean(c: &mut Conversion) -> Result<(), String> {
 fn cumsum(c: &mut Conversion) -> Result<(), String> {
     let axis = c.value(1)?.ok_or("it has no axis")? as i64;
     let is_reversed = c.switch("reverse")?.is_some();
-    let reversed = |x: &str| json!({"x": x, "starts": [-1], "ends": [-1i64 << 56], "axes": [axis], "steps": [-1]});
+    let reversed =
+        |x: &str| json!({"x": x, "starts": [-1], "ends": [-FAR], "axes": [axis], "steps": [-1]});
     let mut x = c.input(0).to_owned();
     if is_reversed {
         x = c.step("slice", reversed(&x))?;
@@ -191,12 +192,10 @@ fn argmax(c: &mut Conversion) -> Result<(), String> {
     if c.op_type() == "ArgMin" {
         // Taken from this, no integer overflows.
         let dtype = c.desc(0)?.dtype;
-        let top = if dtype.is_float() {
-            0.0
-        } else if dtype == DType::U8 {
-            255.0
-        } else {
-            -1.0
+        let top = match dtype {
+            _ if dtype.is_float() => 0.0,
+            DType::U8 => 255.0,
+            _ => -1.0,
         };
         let top = c.scalar(dtype, top)?;
         x = c.step("sub", pair(top, x))?;
@@ -232,11 +231,11 @@ fn reduce(c: &mut Conversion) -> Result<(), String> {
             c.finish("reduce", over(&sizes, "sum"))
         }
         "SumSquare" => {
-            let squares = c.step("mul", json!({"a": x, "b": x}))?;
+            let squares = c.step("mul", pair(x, x))?;
             c.finish("reduce", over(&squares, "sum"))
         }
         "L2" => {
-            let squares = c.step("mul", json!({"a": x, "b": x}))?;
+            let squares = c.step("mul", pair(x, x))?;
             let sum = c.step("reduce", over(&squares, "sum"))?;
             c.finish("sqrt", json!({"x": sum}))
         }
@@ -250,11 +249,11 @@ fn reduce(c: &mut Conversion) -> Result<(), String> {
             let (lowest, highest) = c.desc(0)?.dtype.range();
             let largest = c.step("reduce", json!({"x": x, "kind": "max", "axes": axes}))?;
             let largest = c.step("clip", json!({"x": largest, "min": lowest, "max": highest}))?;
-            let shifted = c.step("sub", json!({"a": x, "b": largest}))?;
+            let shifted = c.step("sub", pair(x, largest))?;
             let powers = c.step("exp", json!({"x": shifted}))?;
             let sum = c.step("reduce", json!({"x": powers, "kind": "sum", "axes": axes}))?;
             let log = c.step("log", json!({"x": sum}))?;
-            let result = c.step("add", json!({"a": log, "b": largest}))?;
+            let result = c.step("add", pair(log, largest))?;
             c.finish("reduce", over(&result, "sum"))
         }
         "Prod" => {
@@ -274,16 +273,15 @@ fn product(c: &mut Conversion, axes: Option<Vec<i64>>) -> Result<String, String>
         while size != 1 {
             let half = size.div_ceil(2).max(1);
             if 2 * half > size {
-                x = c.step(
-                    "pad",
-                    json!({"x": x, "pads": [0, 2 * half - size], "axes": [axis], "value": 1}),
-                )?;
+                let pads = [0, 2 * half - size];
+                x = c.step("pad", json!({"x": x, "pads": pads, "axes": [axis], "value": 1}))?;
             }
             let part =
                 |start| json!({"x": x, "starts": [start], "ends": [start + half], "axes": [axis]});
             let first = c.step("slice", part(0))?;
             let second = c.step("slice", part(half))?;
-            (x, size) = (c.step("mul", json!({"a": first, "b": second}))?, half);
+            x = c.step("mul", pair(first, second))?;
+            size = half;
         }
     }
     Ok(x)

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Converter;
 use super::file::Attribute;
 use super::node::Conversion;
-use crate::import::net::{self, Constant, Net, reshaped};
+use crate::import::net::{self, Constant, FAR};
 use crate::tensor::{DType, broadcast_shapes};
 
 pub fn converter(op_type: &str) -> Option<Converter> {
@@ -76,15 +76,7 @@ fn shape(c: &mut Conversion) -> Result<(), String> {
 }
 
 pub fn identity(c: &mut Conversion) -> Result<(), String> {
-    let x = c.input(0);
-    let out = c.out();
-    rename(c.net, x, out)
-}
-
-/// In a reshape, 0 keeps a size.
-pub fn rename(net: &mut Net, x: &str, out: &str) -> Result<(), String> {
-    let shape = vec![0; net.desc(x)?.rank()];
-    net.add("reshape", json!({"x": x, "shape": shape}), &[out])
+    c.net.rename(c.input(0), c.out())
 }
 
 fn reshape(c: &mut Conversion) -> Result<(), String> {
@@ -133,7 +125,7 @@ fn expand(c: &mut Conversion) -> Result<(), String> {
     let own = c.shape(0)?;
     let shape = broadcast_shapes(&own, &sizes(c, 1)?).ok_or("the shapes do not broadcast")?;
     let own = [vec![1; shape.len() - own.len()], own].concat();
-    let x = c.step("reshape", reshaped(c.input(0), &own))?;
+    let x = c.reshape(c.input(0), &own)?;
     let repeats =
         Vec::from_iter(own.iter().zip(shape).map(|(own, size)| if *own == 1 { size } else { 1 }));
     c.finish("tile", json!({"x": x, "repeats": repeats}))
@@ -163,10 +155,9 @@ fn split(c: &mut Conversion) -> Result<(), String> {
 fn slice(c: &mut Conversion) -> Result<(), String> {
     let mut keys = json!({"x": c.input(0)});
     for (name, input) in ["starts", "ends", "axes", "steps"].into_iter().zip(1..) {
-        // Any position past the axis means its end, and no axis is this long.
-        let within = |position: &i64| position.clamp(&(-1 << 56), &(1 << 56)).to_owned();
+        let within = |position: i64| position.clamp(-FAR, FAR);
         keys[name] =
-            json!(c.list(name, input)?.map(|list| Vec::from_iter(list.iter().map(within))));
+            json!(c.list(name, input)?.map(|list| Vec::from_iter(list.into_iter().map(within))));
     }
     c.finish("slice", keys)
 }
@@ -177,17 +168,13 @@ fn rearrange_blocks(c: &mut Conversion) -> Result<(), String> {
     let b = block.ok_or("it has no `blocksize`")? as usize;
     let fewer = channels / (b * b);
     let spread = [n, fewer, h.saturating_mul(b), w.saturating_mul(b)];
+    let blocks = [n, channels, h / b, b, w / b, b];
+    let stacked = [n, channels.saturating_mul(b * b), h / b, w / b];
     let (parts, axes, shape) = match (c.op_type(), c.text("mode")?.as_deref()) {
         ("DepthToSpace", Some("CRD")) => ([n, fewer, b, b, h, w], [0, 1, 4, 2, 5, 3], spread),
         ("DepthToSpace", _) => ([n, b, b, fewer, h, w], [0, 3, 4, 1, 5, 2], spread),
-        (_, mode) => {
-            let axes = if mode == Some("CRD") { [0, 1, 3, 5, 2, 4] } else { [0, 3, 5, 1, 2, 4] };
-            (
-                [n, channels, h / b, b, w / b, b],
-                axes,
-                [n, channels.saturating_mul(b * b), h / b, w / b],
-            )
-        }
+        (_, Some("CRD")) => (blocks, [0, 1, 3, 5, 2, 4], stacked),
+        _ => (blocks, [0, 3, 5, 1, 2, 4], stacked),
     };
     let parts = c.reshape(c.input(0), &parts)?;
     let moved = c.step("permute", json!({"x": parts, "axes": axes}))?;

@@ -4,7 +4,7 @@
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::Converter;
+use super::converter;
 use super::file::{Attribute, Node};
 use crate::import::net::{self, Constant, Net, reshaped};
 use crate::spec::head;
@@ -18,12 +18,8 @@ pub struct Conversion<'a> {
 }
 
 impl<'a> Conversion<'a> {
-    pub fn run(
-        node: &'a Node,
-        opset: i64,
-        net: &'a mut Net,
-        convert: Converter,
-    ) -> Result<(), String> {
+    pub fn run(node: &'a Node, opset: i64, net: &'a mut Net) -> Result<(), String> {
+        let convert = converter(&node.op_type).ok_or("this op is not supported")?;
         net.kind.clone_from(&node.op_type);
         let mut conversion = Self { net, node, opset, attributes: node.attributes.clone() };
         convert(&mut conversion)?;
@@ -83,8 +79,7 @@ impl<'a> Conversion<'a> {
 
     /// Declares a constant on the way, and gives its name.
     pub fn constant(&mut self, constant: Constant) -> Result<String, String> {
-        let name = self.net.unused_name(&format!("{}/constant", self.out()));
-        self.net.constant(&name, constant).map(|()| name)
+        self.net.new_constant(&format!("{}/constant", self.out()), constant)
     }
 
     /// A number as a tensor, which unlike a key may be infinite.

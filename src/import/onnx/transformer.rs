@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::Converter;
-use super::movement::rename;
 use super::node::Conversion;
 
 pub fn converter(op_type: &str) -> Option<Converter> {
@@ -49,7 +48,7 @@ fn with_cache(c: &mut Conversion, input: usize, heads: Option<i64>) -> Result<St
         all = c.step("concat", json!({"inputs": [past, all], "axis": 2}))?;
     }
     if let Some(present) = present {
-        rename(c.net, &all, present)?;
+        c.net.rename(&all, present)?;
     }
     turned(c, all)
 }

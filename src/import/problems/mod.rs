@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::Source;
-use super::write::{Spec, yaml};
+use super::write::{Spec, free_name, yaml};
 use crate::plan::TORCH;
 use crate::spec::{Diagnostic, KernelSpec};
 
@@ -39,8 +39,7 @@ fn compare(spec: &mut Spec, solutions: &[(String, &Path)]) -> Result<(), Diagnos
             let mut reserved = KernelSpec::RESERVED.iter().chain(&TORCH).chain(&["reference", ""]);
             !kernels.contains_key(name) && !reserved.any(|taken| taken == name)
         };
-        let mut names = [wanted.clone()].into_iter().chain((2..).map(|n| format!("{wanted}#{n}")));
-        let name = names.find(is_free).expect("the names are endless");
+        let name = free_name(&wanted, '#', is_free);
         kernels
             .insert(name, json!({"op": "custom", "file": absolute(file)?, "language": "python"}));
     }

@@ -88,6 +88,12 @@ pub fn shortened(mut entry: Value) -> Value {
     if is_short { entry["shape"].take() } else { entry }
 }
 
+/// `name` if it is free, or else the first free one of its numbered forms, such as `name#2`.
+pub fn free_name(name: &str, mark: char, is_free: impl Fn(&String) -> bool) -> String {
+    let numbered = (2..).map(|number| format!("{name}{mark}{number}"));
+    [name.to_owned()].into_iter().chain(numbered).find(is_free).expect("the names are endless")
+}
+
 fn step_entry(step: &Step, keys: Map<String, Value>, rename: &dyn Fn(&str) -> String) -> Value {
     let mut entry = json!({step.op: keys});
     match step.out[..] {

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
 
 use super::labels::{labels, numbered};
-use super::{Spec, step_entry, tensor_entry, yaml};
+use super::{Spec, free_name, step_entry, tensor_entry, yaml};
 use crate::import::call::{Call, Form, Problem, Term};
 use crate::tensor::Layout;
 
@@ -131,13 +131,7 @@ impl FormWriter<'_> {
 
 /// Forms share a tensor that they define alike. Another definition gets a numbered name.
 fn declare(tensors: &mut Map<String, Value>, name: &str, entry: Value) -> String {
-    let mut chosen = name.to_owned();
-    for number in 2.. {
-        if tensors.get(&chosen).is_none_or(|known| *known == entry) {
-            break;
-        }
-        chosen = format!("{name}_{number}");
-    }
+    let chosen = free_name(name, '_', |name| tensors.get(name).is_none_or(|known| *known == entry));
     tensors.insert(chosen.clone(), entry);
     chosen
 }

@@ -48,7 +48,7 @@ fn scores(finder: &Finder, name: &str, depth: usize) -> Option<Scores> {
             .find_map(|[x, mask]| masked(x, Mask::Added(mask.into()))),
         "select" => [("a", "b"), ("b", "a")].into_iter().find_map(|(x, other)| {
             // Adding so low a number leaves nothing of a score either.
-            let low = finder.number(layer, other).filter(|low| *low < -6e4)?;
+            let low = finder.net.number_at(layer, other).filter(|low| *low < -6e4)?;
             let condition = layer.input("condition")?.into();
             masked(layer.input(x)?, Mask::Chosen { condition, hides: other == "a", low })
         }),
@@ -69,7 +69,7 @@ fn softmax<'a>(finder: &'a Finder, name: &str) -> Option<&'a Layer> {
     let layer = finder.maker(name).filter(|_| finder.is_read_once(name))?;
     match layer.op {
         "cast" => softmax(finder, layer.input("x")?),
-        "select" if finder.number(layer, "a")? == 0.0 => {
+        "select" if finder.net.number_at(layer, "a")? == 0.0 => {
             let x = layer.input("b")?;
             let test = finder.maker(layer.input("condition")?)?;
             let is_nan =
@@ -118,8 +118,8 @@ fn joined(finder: &mut Finder, q: &str, masks: Vec<Mask>) -> Option<Value> {
                 finder.add(&name, "cast", json!({"x": name, "out_dtype": dtype}))?
             }
             Mask::Chosen { condition, hides, low } => {
-                let name = finder.net.unused_name(&format!("{condition}/low"));
-                finder.net.constant(&name, Constant::of_values(dtype, Vec::new(), &[low])).ok()?;
+                let low = Constant::of_values(dtype, Vec::new(), &[low]);
+                let name = finder.net.new_constant(&format!("{condition}/low"), low).ok()?;
                 let mut keys = if hides { pair(name, 0) } else { pair(0, name) };
                 keys["condition"] = condition.as_str().into();
                 finder.add(&condition, "select", keys)?

@@ -121,25 +121,17 @@ impl Finder<'_> {
         self.maker(name).filter(is_it)?.input("x")
     }
 
-    /// A port's value, if it is a number or a constant of one element.
-    fn number(&self, layer: &Layer, port: &str) -> Option<f64> {
-        match layer.input(port) {
-            Some(name) => self.net.number(name),
-            None => layer.keys.get(port)?.as_f64(),
-        }
-    }
-
     /// The tensor and the number of which a tensor is the sum.
     fn shifted(&self, name: &str) -> Option<(&str, f64)> {
         let sum = self.made_by(name, "add")?;
         [["a", "b"], ["b", "a"]]
             .into_iter()
-            .find_map(|[x, number]| Some((sum.input(x)?, self.number(sum, number)?)))
+            .find_map(|[x, number]| Some((sum.input(x)?, self.net.number_at(sum, number)?)))
     }
 
     /// The same for a product or a quotient.
     fn scaled<'l>(&self, layer: &'l Layer) -> Option<(&'l str, f64)> {
-        let split = |x, number| Some((layer.input(x)?, self.number(layer, number)?));
+        let split = |x, number| Some((layer.input(x)?, self.net.number_at(layer, number)?));
         match layer.op {
             "mul" => split("a", "b").or_else(|| split("b", "a")),
             "div" => split("a", "b").map(|(x, divisor)| (x, divisor.recip())),

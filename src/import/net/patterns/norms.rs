@@ -26,10 +26,10 @@ fn under_inverse_root<'a>(finder: &'a Finder, name: &str) -> Option<&'a str> {
     finder.argument(name, "rsqrt").or_else(|| {
         let layer = finder.maker(name)?;
         match layer.op {
-            "div" if finder.number(layer, "a")? == 1.0 => {
+            "div" if finder.net.number_at(layer, "a")? == 1.0 => {
                 finder.argument(layer.input("b")?, "sqrt")
             }
-            "pow" if finder.number(layer, "b")? == -0.5 => layer.input("a"),
+            "pow" if finder.net.number_at(layer, "b")? == -0.5 => layer.input("a"),
             _ => None,
         }
     })

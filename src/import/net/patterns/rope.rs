@@ -5,8 +5,13 @@ use serde_json::json;
 use super::{Finder, Layer, Step};
 use crate::import::net::reshaped;
 
-fn is_last(finder: &Finder, name: &str, axis: Option<i64>) -> bool {
-    axis.is_some_and(|axis| axis == -1 || axis + 1 == finder.shape(name).len() as i64)
+fn is_along_last_axis(finder: &Finder, layer: &Layer) -> bool {
+    let rank = finder.shape(&layer.inputs[0].1).len() as i64;
+    layer.keys.get("axis").is_some_and(|axis| *axis == -1 || *axis == rank - 1)
+}
+
+fn is_dense(slice: &Layer) -> bool {
+    slice.keys.get("steps").is_none_or(|steps| *steps == json!([1]))
 }
 
 /// Whether a tensor is the first half of x's last axis, or the second.
@@ -14,10 +19,7 @@ fn is_half(finder: &Finder, name: &str, x: &str, which: usize) -> Option<()> {
     let (size, rows) = finder.shape(x).split_last()?;
     let cut = finder.net.layers.iter().rfind(|layer| layer.out.iter().any(|out| out == name))?;
     let is_placed = match cut.op {
-        "slice" => {
-            cut.keys["starts"] == json!([which * size / 2])
-                && cut.keys.get("steps").is_none_or(|steps| *steps == json!([1]))
-        }
+        "slice" => cut.keys["starts"] == json!([which * size / 2]) && is_dense(cut),
         "split" => cut.out.len() == 2 && cut.out[which] == name,
         _ => false,
     };
@@ -26,11 +28,10 @@ fn is_half(finder: &Finder, name: &str, x: &str, which: usize) -> Option<()> {
 }
 
 fn is_turned(finder: &Finder, name: &str, x: &str) -> Option<()> {
-    let join = finder.made_by(name, "concat")?;
+    let join = finder.made_by(name, "concat").filter(|join| is_along_last_axis(finder, join))?;
     let [(_, negated), (_, first)] = &join.inputs[..] else { return None };
     let (second, _) =
         finder.scaled(finder.maker(negated)?).filter(|(_, factor)| *factor == -1.0)?;
-    is_last(finder, name, join.keys["axis"].as_i64()).then_some(())?;
     is_half(finder, first, x, 0).and(is_half(finder, second, x, 1))
 }
 
@@ -39,22 +40,12 @@ fn repeats(finder: &Finder, table: &str) -> Option<()> {
     let mut name = table;
     let width = *finder.shape(table).last().filter(|width| **width > 0)?;
     while let Some(layer) = finder.maker(name) {
-        let is_of_last = || {
-            is_last(
-                finder,
-                &layer.inputs[0].1,
-                layer.keys.get("axis").and_then(|axis| axis.as_i64()),
-            )
-        };
+        let is_of_last = || is_along_last_axis(finder, layer);
         name = match (layer.op, &layer.inputs[..]) {
             ("concat", [(_, a), (_, b)]) => return (a == b && is_of_last()).then_some(()),
             ("math" | "cast" | "reshape" | "tile", _) => layer.input("x")?,
             ("gather", [(_, x), _]) if finder.shape(x).len() > 1 && !is_of_last() => x,
-            ("slice", [(_, x)])
-                if layer.keys.get("steps").is_none_or(|steps| *steps == json!([1])) =>
-            {
-                x
-            }
+            ("slice", [(_, x)]) if is_dense(layer) => x,
             _ => finder.scaled(layer)?.0,
         };
         (finder.shape(name).last() == Some(&width)).then_some(())?;
