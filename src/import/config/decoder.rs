@@ -181,11 +181,10 @@ impl Decoder<'_> {
     fn mixture(&mut self, experts: u64) -> Result<(), String> {
         let config = self.config;
         let chosen = config.size("num_experts_per_tok")?;
-        let inner = config.size(if self.family == "mixtral" {
-            "intermediate_size"
-        } else {
-            "moe_intermediate_size"
-        })?;
+        let inner = match self.family {
+            "mixtral" => config.size("intermediate_size")?,
+            _ => config.size("moe_intermediate_size")?,
+        };
         self.pass.linear("router", TOKENS, [self.hidden, experts], false);
         self.pass.experts("experts' gate_up_proj", experts, chosen, [self.hidden, 2 * inner]);
         self.pass.experts("experts' down_proj", experts, chosen, [inner, self.hidden]);

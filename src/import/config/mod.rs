@@ -74,14 +74,12 @@ impl Config {
                 ));
             }
         }
-        for (key, warning) in [
-            (
-                "quantization_config",
-                "`quantization_config` is not applied: all tensors have the type `dtype`",
-            ),
-            ("text_config", "only the language model is imported"),
-        ] {
-            pass.warnings.extend(self.has(key).then(|| warning.into()));
+        if self.has("quantization_config") {
+            let warning = "`quantization_config` is not applied: all tensors have the type `dtype`";
+            pass.warnings.push(warning.into());
+        }
+        if self.has("text_config") {
+            pass.warnings.push("only the language model is imported".into());
         }
         Ok(pass)
     }

@@ -131,17 +131,15 @@ impl Pass {
             call.input(port, port, shape, self.dtype);
         }
         call.key("order", formula("bshd"));
-        let causal = is_causal.then_some("bottom_right");
+        if is_causal {
+            call.key("causal", formula("bottom_right"));
+        }
         // Libraries decline a window, so one that hides no key is left out.
-        let sliding = window.map(|size| format!("{{{{ {size} if {keys} > {size} else none }}}}"));
-        for (key, value) in [
-            ("causal", Value::from(causal)),
-            ("window", sliding.into()),
-            ("softcap", softcap.into()),
-        ] {
-            if !value.is_null() {
-                call.key(key, formula(value));
-            }
+        if let Some(size) = window {
+            call.key("window", formula(format!("{{{{ {size} if {keys} > {size} else none }}}}")));
+        }
+        if let Some(cap) = softcap {
+            call.key("softcap", formula(cap));
         }
         self.add(if window.is_some() { "sliding attention" } else { "attention" }, call);
         Ok(())

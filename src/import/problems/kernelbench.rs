@@ -3,7 +3,7 @@
 use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -67,11 +67,8 @@ pub fn read(source: &Source, options: &Options) -> Result<Imported, Diagnostic> 
     spec.vars.insert("dtype".into(), "f32".into());
     let first = &points[0];
     for name in first.values.keys() {
-        let mut values = Vec::new();
-        for value in points.iter().map(|point| &point.values[name]) {
-            values.extend((!values.contains(value)).then(|| value.clone()));
-        }
-        spec.sweep.insert(name.clone(), values.into());
+        let values: IndexSet<&Value> = points.iter().map(|point| &point.values[name]).collect();
+        spec.sweep.insert(name.clone(), values.into_iter().cloned().collect());
     }
     let described = |tensor: &dyn Fn(&Point) -> Option<&Tensor>| {
         let own = tensor(first).expect("it is the first point's");

@@ -135,12 +135,12 @@ impl<'a> Arguments<'a> {
         Ok(())
     }
 
-    /// Starts a step whose `x` is the first argument.
-    pub fn start_on_x(&mut self, op: &'static str) -> Result<TensorDesc, String> {
-        let x = self.tensor(0)?;
-        self.start(op, &[&x]);
-        self.give("x", &x);
-        Ok(x)
+    /// Starts a step whose `port` takes the first argument.
+    pub fn start_on(&mut self, op: &'static str, port: &'static str) -> Result<TensorDesc, String> {
+        let first = self.tensor(0)?;
+        self.start(op, &[&first]);
+        self.give(port, &first);
+        Ok(first)
     }
 
     /// A key that is the same in all calls of this form.

@@ -15,17 +15,17 @@ pub fn converter(name: &str) -> Option<Converter> {
         "eq" | "ne" | "lt" | "le" | "gt" | "ge" => compare,
         "pow" => pow,
         "neg" => |a| with_number(a, "mul", -1.0),
-        "exp" => |a| a.start_on_x("exp").map(drop),
-        "log" => |a| a.start_on_x("log").map(drop),
-        "sqrt" => |a| a.start_on_x("sqrt").map(drop),
+        "exp" => |a| a.start_on("exp", "x").map(drop),
+        "log" => |a| a.start_on("log", "x").map(drop),
+        "sqrt" => |a| a.start_on("sqrt", "x").map(drop),
         "rsqrt" | "erf" | "sin" | "cos" | "floor" | "ceil" => |a| of_kind(a, "math"),
         "relu" | "gelu" | "silu" | "sigmoid" | "tanh" | "abs" => |a| of_kind(a, "activation"),
         "threshold_backward" | "gelu_backward" | "silu_backward" => activation_backward,
         "where" => |a| select(a, 0, 1),
         "masked_fill" => |a| select(a, 1, 0),
         "sum" | "mean" | "amax" | "amin" => reduce,
-        "argmax" => argmax,
-        "cumsum" => cumsum,
+        "argmax" => |a| along_axis(a, "argmax"),
+        "cumsum" => |a| along_axis(a, "cumsum"),
         "copy" => copy,
         "cat" => concat,
         "embedding" => |a| gather(a, 0, 1),
@@ -43,9 +43,7 @@ pub fn unexpanded(mut desc: TensorDesc) -> TensorDesc {
 }
 
 fn with_number(a: &mut Arguments, op: &'static str, number: f64) -> Result<(), String> {
-    let x = a.tensor(0)?;
-    a.start(op, &[&x]);
-    a.give("a", &x);
+    a.start_on(op, "a")?;
     a.fixed("b", number);
     Ok(())
 }
@@ -88,9 +86,7 @@ fn pow(a: &mut Arguments) -> Result<(), String> {
     match a.optional(1) {
         // PyTorch multiplies a square out.
         Some(2.0) => {
-            let x = a.tensor(0)?;
-            a.start("mul", &[&x]);
-            a.give("a", &x);
+            a.start_on("mul", "a")?;
             a.call.key("b", Term::Tensor("a"));
             Ok(())
         }
@@ -100,7 +96,7 @@ fn pow(a: &mut Arguments) -> Result<(), String> {
 }
 
 fn of_kind(a: &mut Arguments, op: &'static str) -> Result<(), String> {
-    a.start_on_x(op)?;
+    a.start_on(op, "x")?;
     a.fixed("kind", a.name);
     Ok(())
 }
@@ -126,7 +122,7 @@ fn select(a: &mut Arguments, condition: usize, first: usize) -> Result<(), Strin
 }
 
 fn reduce(a: &mut Arguments) -> Result<(), String> {
-    a.start_on_x("reduce")?;
+    a.start_on("reduce", "x")?;
     a.fixed("kind", a.name.trim_start_matches('a'));
     if let Some(axes) = a.optional::<Vec<i64>>(1).filter(|axes| !axes.is_empty()) {
         a.call.parameter("axes", axes);
@@ -134,14 +130,8 @@ fn reduce(a: &mut Arguments) -> Result<(), String> {
     Ok(())
 }
 
-fn argmax(a: &mut Arguments) -> Result<(), String> {
-    a.start_on_x("argmax")?;
-    a.call.parameter("axis", a.value::<i64>(1)?);
-    Ok(())
-}
-
-fn cumsum(a: &mut Arguments) -> Result<(), String> {
-    a.start_on_x("cumsum")?;
+pub fn along_axis(a: &mut Arguments, op: &'static str) -> Result<(), String> {
+    a.start_on(op, "x")?;
     a.call.parameter("axis", a.value::<i64>(1)?);
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! ATen's products, norms, convolutions and pooling. The numbers are arguments' positions.
 
 use super::arguments::{Arguments, Converter};
+use super::elementwise::along_axis;
 use crate::import::call::Term;
 use crate::tensor::{DType, TensorDesc};
 
@@ -83,7 +84,7 @@ fn row_norm(
     op: &'static str,
     weights: &[(&'static str, usize)],
 ) -> Result<(), String> {
-    a.start_on_x(op)?;
+    a.start_on(op, "x")?;
     a.give_all(weights)?;
     first_normalised_axis(a, 1);
     a.call.parameter("eps", a.optional(2 + weights.len()).unwrap_or(1e-5));
@@ -109,8 +110,7 @@ fn row_norm_backward(a: &mut Arguments, op: &'static str, scale: usize) -> Resul
 }
 
 fn softmax(a: &mut Arguments) -> Result<(), String> {
-    a.start_on_x("softmax")?;
-    a.call.parameter("axis", a.value::<i64>(1)?);
+    along_axis(a, "softmax")?;
     a.fixed("log", a.name.contains("log"));
     Ok(())
 }
@@ -125,11 +125,8 @@ fn softmax_backward(a: &mut Arguments) -> Result<(), String> {
 
 /// A list of one size stands for all axes.
 fn per_axis(a: &mut Arguments, key: &'static str, index: usize) -> Result<(), String> {
-    let sizes: Vec<u32> = a
-        .value(index)
-        .ok()
-        .filter(|sizes: &Vec<u32>| !sizes.is_empty())
-        .ok_or(format!("the trace lacks its {key}"))?;
+    let sizes = a.optional::<Vec<u32>>(index).filter(|sizes| !sizes.is_empty());
+    let sizes = sizes.ok_or(format!("the trace lacks its {key}"))?;
     a.call.per_axis(key, sizes.into_iter().map(Into::into).collect());
     Ok(())
 }
@@ -191,7 +188,7 @@ fn parameter(x: &TensorDesc) -> TensorDesc {
 }
 
 fn batch_norm(a: &mut Arguments) -> Result<(), String> {
-    let x = a.start_on_x("batch_norm")?;
+    let x = a.start_on("batch_norm", "x")?;
     for (port, index) in ["scale", "bias", "mean", "variance"].into_iter().zip(1..) {
         if a.has_tensor(index) {
             a.give(port, &parameter(&x));
@@ -214,7 +211,7 @@ fn batch_norm_backward(a: &mut Arguments, [x, dy]: [usize; 2]) -> Result<(), Str
 }
 
 fn pool(a: &mut Arguments) -> Result<(), String> {
-    a.start_on_x("pool")?;
+    a.start_on("pool", "x")?;
     per_axis(a, "window", 1)?;
     // Without a stride, the windows lie side by side.
     per_axis(a, "stride", 2).or_else(|_| per_axis(a, "stride", 1))?;
