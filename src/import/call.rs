@@ -138,6 +138,10 @@ impl Problem {
 }
 
 impl Step {
+    fn new(op: &'static str, out: &[&'static str]) -> Self {
+        Self { op, keys: Vec::new(), out: out.to_vec(), setup: false, algo: None }
+    }
+
     pub fn keys_in(
         &self,
         problem: &Problem,
@@ -157,8 +161,8 @@ pub fn name_of(choice: impl Serialize) -> String {
 }
 
 /// Such as `64x3x7x7`.
-pub fn joined(sizes: &[u64]) -> String {
-    sizes.iter().map(u64::to_string).collect::<Vec<_>>().join("x")
+pub fn joined(sizes: &[impl ToString]) -> String {
+    sizes.iter().map(ToString::to_string).collect::<Vec<_>>().join("x")
 }
 
 impl Call {
@@ -203,13 +207,7 @@ impl Call {
 
     /// Starts a step. The methods below add to the latest one.
     pub fn step(&mut self, op: &'static str, out: &[&'static str]) {
-        self.form().steps.push(Step {
-            op,
-            keys: Vec::new(),
-            out: out.to_vec(),
-            setup: false,
-            algo: None,
-        });
+        self.form().steps.push(Step::new(op, out));
     }
 
     /// Starts the gradient of the step so far, which then runs untimed. It reads that step's `at`
@@ -245,6 +243,13 @@ impl Call {
         self.key(key, term);
     }
 
+    /// A parameter that is left out where it has no value.
+    pub fn optional_parameter(&mut self, key: &'static str, value: Option<impl Serialize>) {
+        if let Some(value) = value {
+            self.parameter(key, value);
+        }
+    }
+
     /// Declares a packed tensor, and gives it to a port.
     pub fn input(
         &mut self,
@@ -271,16 +276,12 @@ impl Call {
     pub fn activation(&mut self, kind: ActivationKind, alpha: Option<f64>) {
         self.qualify(&name_of(kind));
         self.parameter("activation", kind);
-        if let Some(alpha) = alpha {
-            self.parameter("activation_alpha", alpha);
-        }
+        self.optional_parameter("activation_alpha", alpha);
     }
 
     /// Empties the instruction cache before the other steps.
     pub fn flush_instructions(&mut self) {
         let keys = vec![("cache", Term::Fixed("instruction".into()))];
-        self.form()
-            .steps
-            .insert(0, Step { op: "flush", keys, out: Vec::new(), setup: false, algo: None });
+        self.form().steps.insert(0, Step { keys, ..Step::new("flush", &[]) });
     }
 }

@@ -125,17 +125,12 @@ impl Convolution {
     fn add_parameters(&self, call: &mut Call, is_transpose: bool) {
         call.window_keys(&self.axes);
         if is_transpose && self.axes.iter().any(|axis| axis.unused() > 0) {
-            call.per_axis(
-                "output_padding",
-                self.axes.iter().map(|axis| axis.unused().into()).collect(),
-            );
+            call.per_axis("output_padding", self.axes.iter().map(|axis| axis.unused()));
         }
         if self.groups != 1 {
             call.parameter("groups", self.groups);
         }
-        if let Some(compute) = self.compute {
-            call.parameter("compute", compute);
-        }
+        call.optional_parameter("compute", self.compute);
     }
 
     fn add_bias(&self, call: &mut Call, pass: Pass) {

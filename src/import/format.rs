@@ -91,10 +91,8 @@ impl Format {
         let has_key =
             |keys: &[&str]| text.lines().any(|line| keys.iter().any(|key| opens(line, key)));
         let refuse = |what: &str, remedy| {
-            Err(Diagnostic::new(
-                format!("{}: {what} are not imported", source.path.display()),
-                remedy,
-            ))
+            let cause = format!("{}: {what} are not imported", source.path.display());
+            Err(Diagnostic::new(cause, remedy))
         };
         let calls = LazyCell::new(|| log::survey(source, &Self::Log.dialects()));
         if has_key(&["steps"]) && has_key(&["tensors"]) {

@@ -94,7 +94,7 @@ fn unreadable(path: &Path, error: io::Error) -> Diagnostic {
 
 /// What a carriage return would have written over comes as a line of its own, with the same number.
 pub struct Lines<'a> {
-    pub path: PathBuf,
+    path: PathBuf,
     reader: BufReader<Box<dyn Read + 'a>>,
     end: u8,
     bytes: Vec<u8>,

@@ -117,8 +117,7 @@ impl Unread {
     pub fn finish(self, workload: &Workload) -> Result<(), Diagnostic> {
         match self.logs.iter().find_map(|(log, first)| Some((log.reason, (*first)?))) {
             Some((reason, place)) if !workload.has_read_any() => {
-                let path = workload.path(place).display();
-                Err(Diagnostic::new(format!("{path}:{}: {reason}", place.line), ""))
+                Err(workload.error_at(place, reason, ""))
             }
             _ => Ok(()),
         }

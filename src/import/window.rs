@@ -1,5 +1,7 @@
 //! One spatial axis of a convolution or a pooling, however a format fixes its padding.
 
+use serde_json::Value;
+
 use super::call::{Call, Term, joined, to_value};
 
 /// No real image comes near this, and products of such sizes fit in 128 bits.
@@ -106,7 +108,8 @@ impl Call {
     }
 
     /// A key with one entry an axis, or a scalar where they agree.
-    pub fn per_axis(&mut self, key: &'static str, values: Vec<serde_json::Value>) {
+    pub fn per_axis(&mut self, key: &'static str, values: impl Iterator<Item: Into<Value>>) {
+        let values: Vec<Value> = values.map(Into::into).collect();
         match values.iter().all(|value| *value == values[0] && value.is_number()) {
             true => self.parameter(key, &values[0]),
             false => self.parameter(key, values),
@@ -119,10 +122,10 @@ impl Call {
             [before, after] if before == after => before.into(),
             uneven => to_value(uneven),
         };
-        self.per_axis("stride", axes.iter().map(|axis| axis.stride.into()).collect());
-        self.per_axis("padding", axes.iter().map(padding).collect());
+        self.per_axis("stride", axes.iter().map(|axis| axis.stride));
+        self.per_axis("padding", axes.iter().map(padding));
         if axes.iter().any(|axis| axis.dilation != 1) {
-            self.per_axis("dilation", axes.iter().map(|axis| axis.dilation.into()).collect());
+            self.per_axis("dilation", axes.iter().map(|axis| axis.dilation));
         }
     }
 }

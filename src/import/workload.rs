@@ -62,12 +62,14 @@ impl Workload {
         self.read > 0
     }
 
-    pub fn add(
-        &mut self,
-        calls: Result<Vec<Call>, String>,
-        place: Place,
-    ) -> Result<(), Diagnostic> {
-        let entries = self.enter(calls)?;
+    /// An error that ends the import at a line.
+    pub fn error_at(&self, place: Place, cause: &str, remedy: &str) -> Diagnostic {
+        Diagnostic::new(format!("{}:{}: {cause}", self.path(place).display(), place.line), remedy)
+    }
+
+    /// Takes a call, or the reason to leave one out.
+    pub fn add(&mut self, call: Result<Call, String>, place: Place) -> Result<(), Diagnostic> {
+        let entries = self.enter(call.map(|call| vec![call]))?;
         self.count(&entries, place)
     }
 
@@ -213,10 +215,8 @@ impl Workload {
         if self.is_of_bench {
             specs.iter_mut().for_each(write::Spec::keep_cache_warm);
         }
-        report.push(format!(
-            "{name}: {} read: {outcome}, {left_out} left out",
-            counted(read, "call")
-        ));
+        let read = counted(read, "call");
+        report.push(format!("{name}: {read} read: {outcome}, {left_out} left out"));
         if left_out > 0 {
             warnings.push(self.left_out_warning());
         }

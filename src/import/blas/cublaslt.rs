@@ -137,6 +137,18 @@ fn call(text: &str) -> Result<Call, String> {
     gemm.call()
 }
 
+fn scale_mode(name: &str) -> Result<Scale, String> {
+    Ok(match name.trim_start_matches("MATMUL_MATRIX_SCALE_") {
+        "SCALAR_32F" => Scale::Scalar,
+        "OUTER_VEC_32F" => Scale::Vector,
+        "VEC128_32F" => Scale::Runs,
+        "BLK128x128_32F" => Scale::Squares,
+        "VEC16_UE4M3" => Scale::Micro { terms: 16, dtype: DType::F8E4M3, is_tiled: true },
+        "VEC32_UE8M0" => Scale::Micro { terms: 32, dtype: DType::F8E8M0, is_tiled: true },
+        _ => return Err(BLOCK_SCALES.into()),
+    })
+}
+
 /// Reads `computeDesc`.
 fn read_options(mut options: Fields, gemm: &mut Gemm) -> Result<(), String> {
     let compute = options.take("computeType", |name| match name.trim_end_matches("_PEDANTIC") {
@@ -155,36 +167,17 @@ fn read_options(mut options: Fields, gemm: &mut Gemm) -> Result<(), String> {
     gemm.epilogue = options.take("epilogue", epilogue)?.unwrap_or_default();
     // An 8-bit D takes a bias of 16 bits.
     let usual_bias = match [C, D].map(|which| gemm.matrices[which].dtype) {
-        [c, d] if d.is_f8() => {
-            if c == DType::F16 {
-                c
-            } else {
-                DType::Bf16
-            }
-        }
-        [_, d] => d,
+        [_, d] if !d.is_f8() => d,
+        [DType::F16, _] => DType::F16,
+        _ => DType::Bf16,
     };
     gemm.bias_type = options.take("biasDataType", dtype)?.unwrap_or(usual_bias);
 
     for (which, pointer, mode) in
         [(A, "aScalePointer", "aScaleMode"), (B, "bScalePointer", "bScaleMode")]
     {
-        let scale =
-            options.take(mode, |mode| match mode.trim_start_matches("MATMUL_MATRIX_SCALE_") {
-                "SCALAR_32F" => Ok(Scale::Scalar),
-                "OUTER_VEC_32F" => Ok(Scale::Vector),
-                "VEC128_32F" => Ok(Scale::Runs),
-                "BLK128x128_32F" => Ok(Scale::Squares),
-                "VEC16_UE4M3" => {
-                    Ok(Scale::Micro { terms: 16, dtype: DType::F8E4M3, is_tiled: true })
-                }
-                "VEC32_UE8M0" => {
-                    Ok(Scale::Micro { terms: 32, dtype: DType::F8E8M0, is_tiled: true })
-                }
-                _ => Err(BLOCK_SCALES.into()),
-            })?;
-        gemm.matrices[which].scale =
-            options.switch(pointer)?.then(|| scale.unwrap_or(Scale::Scalar));
+        let scale = options.take(mode, scale_mode)?.unwrap_or(Scale::Scalar);
+        gemm.matrices[which].scale = options.switch(pointer)?.then_some(scale);
     }
     for name in ["cScaleMode", "dScaleMode", "dOutScaleMode", "epilogueAuxScaleMode"] {
         let scalar = ["SCALAR_32F", "MATMUL_MATRIX_SCALE_SCALAR_32F"];

@@ -132,9 +132,8 @@ impl Gemm {
             call.parameter("extras", extras);
         }
         let extra_type = sums.map(|_| self.bias_type).or(aux.and(epilogue.aux_type));
-        if let Some(dtype) = extra_type.filter(|dtype| *dtype != d_type || dtype.is_f8()) {
-            call.parameter("extra_dtype", dtype);
-        }
+        let unusual = extra_type.filter(|dtype| *dtype != d_type || dtype.is_f8());
+        call.optional_parameter("extra_dtype", unusual);
         Ok(())
     }
 

@@ -20,12 +20,8 @@ impl Gemm {
         let groups = call.field("groups", sizes.len());
         let [a, b] = [A, B].map(|which| self.axes(which).map(|(name, _)| Term::Field(name)));
         call.input("a", "B", b.to_vec(), self.matrices[B].dtype);
-        call.input(
-            "b",
-            "A",
-            [std::slice::from_ref(&groups), &a[..]].concat(),
-            self.matrices[A].dtype,
-        );
+        let each_a = Vec::from_iter([groups.clone()].into_iter().chain(a));
+        call.input("b", "A", each_a, self.matrices[A].dtype);
         call.parameter("sizes", sizes);
         self.add_parameters(&mut call)?;
         if bias {

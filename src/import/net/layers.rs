@@ -64,7 +64,7 @@ impl Net {
         let label = |input: usize| {
             let fixed =
                 shapes[input].iter().enumerate().filter(|(axis, _)| !is_variable(input, *axis));
-            joined(&Vec::from_iter(fixed.map(|(_, size)| *size as u64)))
+            joined(&Vec::from_iter(fixed.map(|(_, size)| size)))
         };
         let mut sizes = label(0);
         if matches!(layer.op, "conv" | "conv_transpose" | "gemm" | "fully_connected") {

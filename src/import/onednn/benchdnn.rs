@@ -213,14 +213,10 @@ impl<'a> Reader<'a> {
                 if part.ends_with('\\') && word.len() < 1 << 20 {
                     continue;
                 }
-                self.word(&word, Place { file, line: lines.number }).map_err(|failure| {
-                    match failure {
-                        Failure::Placed(diagnostic) => diagnostic,
-                        Failure::Here(cause, remedy) => Diagnostic::new(
-                            format!("{}:{}: {cause}", lines.path.display(), lines.number),
-                            remedy,
-                        ),
-                    }
+                let place = Place { file, line: lines.number };
+                self.word(&word, place).map_err(|failure| match failure {
+                    Failure::Placed(diagnostic) => diagnostic,
+                    Failure::Here(cause, remedy) => self.workload.error_at(place, &cause, remedy),
                 })?;
                 word.clear();
             }
@@ -284,10 +280,8 @@ impl<'a> Reader<'a> {
             (Some(other), _) if OTHER_DRIVERS.contains(&other) => {
                 let remedy =
                     "the drivers matmul, ip, conv, deconv, pool, bnorm, lnorm and softmax are";
-                return Err(Failure::Here(
-                    format!("benchdnn's driver `{other}` is not imported"),
-                    remedy,
-                ));
+                let cause = format!("benchdnn's driver `{other}` is not imported");
+                return Err(Failure::Here(cause, remedy));
             }
             (Some(driver), _) => driver,
             (_, []) => return Ok(None),
@@ -345,7 +339,7 @@ impl<'a> Reader<'a> {
                 (Origin::Result, Ok(call)) if commanded.contains(&call.problem) => continue,
                 _ => {}
             }
-            self.workload.add(call.map(|call| vec![call]), place).map_err(Failure::Placed)?;
+            self.workload.add(call, place).map_err(Failure::Placed)?;
         }
         Ok(())
     }

@@ -102,7 +102,7 @@ pub fn pool(request: &mut Request) -> Result<Call, String> {
     let (kind, counts_padding) = algorithm.unwrap_or(("max", false));
     let add_keys = |call: &mut Call| {
         call.parameter("kind", kind);
-        call.per_axis("window", axes.iter().map(|axis| axis.kernel.into()).collect());
+        call.per_axis("window", axes.iter().map(|axis| axis.kernel));
         call.window_keys(&axes);
         if counts_padding {
             call.parameter("count_include_pad", true);
@@ -156,12 +156,8 @@ pub fn batch_norm(request: &mut Request) -> Result<Call, String> {
     if !direction.is_forward() {
         let gradients = ["dx", "dscale", "dbias"];
         let of_parameters = direction == Direction::Both && !flags.is_empty();
-        call.backward_step(
-            "batch_norm_backward",
-            &gradients[..if of_parameters { 3 } else { 1 }],
-            "x",
-            x,
-        );
+        let out = &gradients[..if of_parameters { 3 } else { 1 }];
+        call.backward_step("batch_norm_backward", out, "x", x);
         if flags.contains('C') {
             call.key("scale", Term::Tensor("scale"));
         }

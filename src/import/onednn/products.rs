@@ -162,9 +162,7 @@ impl Product {
         if let Some((kind, alpha)) = post_ops.activation {
             call.activation(kind, alpha);
         }
-        if let Some(compute) = request.math_mode()? {
-            call.parameter("compute", compute);
-        }
+        call.optional_parameter("compute", request.math_mode()?);
         if self.types != [self.types[2]; 3] || self.types[2].size() == 1 {
             call.parameter("out_dtype", self.types[2]);
         }

@@ -69,9 +69,7 @@ pub fn activation(request: &mut Request) -> Result<Call, String> {
     let (kind, alpha) = function.ok_or("it names no algorithm")?;
     call.form().name = name_of(kind);
     call.parameter("kind", kind);
-    if let Some(alpha) = alpha {
-        call.parameter("alpha", alpha);
-    }
+    call.optional_parameter("alpha", alpha);
     add_gradient(request, call, "activation_backward", "x")
 }
 

@@ -249,7 +249,7 @@ fn reduce(c: &mut Conversion) -> Result<(), String> {
             let (lowest, highest) = c.desc(0)?.dtype.range();
             let largest = c.step("reduce", json!({"x": x, "kind": "max", "axes": axes}))?;
             let largest = c.step("clip", json!({"x": largest, "min": lowest, "max": highest}))?;
-            let shifted = c.step("sub", pair(x, largest))?;
+            let shifted = c.step("sub", pair(x, &largest))?;
             let powers = c.step("exp", json!({"x": shifted}))?;
             let sum = c.step("reduce", json!({"x": powers, "kind": "sum", "axes": axes}))?;
             let log = c.step("log", json!({"x": sum}))?;

@@ -109,10 +109,8 @@ impl<'a> Arguments<'a> {
 
     /// Starts the call's first step. The label shows the shapes of `shown`, of which the first gives the type.
     pub fn start(&mut self, op: &'static str, shown: &[&TensorDesc]) {
-        let label = |desc: &&TensorDesc| {
-            joined(&Vec::from_iter(desc.shape.iter().map(|size| *size as u64)))
-        };
-        self.call.problem.sizes = Vec::from_iter(shown.iter().map(label)).join(" by ");
+        let labels = shown.iter().map(|desc| joined(&desc.shape));
+        self.call.problem.sizes = Vec::from_iter(labels).join(" by ");
         self.call.problem.dtype = shown[0].dtype;
         self.call.step(op, &["y"]);
     }

@@ -124,9 +124,8 @@ fn select(a: &mut Arguments, condition: usize, first: usize) -> Result<(), Strin
 fn reduce(a: &mut Arguments) -> Result<(), String> {
     a.start_on("reduce", "x")?;
     a.fixed("kind", a.name.trim_start_matches('a'));
-    if let Some(axes) = a.optional::<Vec<i64>>(1).filter(|axes| !axes.is_empty()) {
-        a.call.parameter("axes", axes);
-    }
+    let axes = a.optional::<Vec<i64>>(1).filter(|axes| !axes.is_empty());
+    a.call.optional_parameter("axes", axes);
     Ok(())
 }
 

@@ -127,7 +127,7 @@ fn softmax_backward(a: &mut Arguments) -> Result<(), String> {
 fn per_axis(a: &mut Arguments, key: &'static str, index: usize) -> Result<(), String> {
     let sizes = a.optional::<Vec<u32>>(index).filter(|sizes| !sizes.is_empty());
     let sizes = sizes.ok_or(format!("the trace lacks its {key}"))?;
-    a.call.per_axis(key, sizes.into_iter().map(Into::into).collect());
+    a.call.per_axis(key, sizes.into_iter());
     Ok(())
 }
 

@@ -67,10 +67,8 @@ pub fn read(source: Source, options: &Options) -> Result<Imported, Diagnostic> {
     let warnings = IndexSet::<String>::from_iter(calls.iter().flat_map(|call| call.notes.clone()));
     let spec = match options.keep_order {
         true if order.len() > MOST_STEPS => {
-            return Err(failed(
-                "it is past the limit of 100,000 steps in a case",
-                "leave out --keep-order",
-            ));
+            let cause = "it is past the limit of 100,000 steps in a case";
+            return Err(failed(cause, "leave out --keep-order"));
         }
         true => write::sequence(&write::named(&calls), &order),
         false => sweep(&calls, &times),
@@ -102,19 +100,14 @@ fn account(timeline: &Timeline) -> Vec<String> {
     let mut rest = Vec::from_iter(timeline.rest.iter().filter(|(_, time)| **time > 0.0));
     rest.sort_by(|a, b| b.1.total_cmp(a.1));
     let line = |what: &str, time: f64| {
-        write::yaml::one_line(&format!(
-            "left out: {:.1}%: {}",
-            100.0 * time / timeline.total(),
-            head(what, 200)
-        ))
+        let share = 100.0 * time / timeline.total();
+        write::yaml::one_line(&format!("left out: {share:.1}%: {}", head(what, 200)))
     };
     let others = rest.split_off(if rest.len() > MOST_NAMED { MOST_NAMED - 1 } else { rest.len() });
     let mut lines = Vec::from_iter(rest.iter().map(|(what, time)| line(what, **time)));
     if !others.is_empty() {
-        lines.push(line(
-            &format!("{} other ops", others.len()),
-            others.iter().map(|(_, time)| *time).sum(),
-        ));
+        let time = others.iter().map(|(_, time)| *time).sum();
+        lines.push(line(&format!("{} other ops", others.len()), time));
     }
     if timeline.earlier > 0.0 {
         let time = timeline.earlier;

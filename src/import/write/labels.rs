@@ -33,12 +33,12 @@ pub fn labels(calls: &[&Call]) -> Vec<String> {
         let forms_differ = group.iter().any(|&index| described(index).0 != form);
         let sizes_differ = group.iter().any(|&index| described(index).1 != sizes);
         for index in group {
-            for (differ, text) in
-                [(forms_differ, described(index).0), (sizes_differ, described(index).1)]
-            {
-                if differ {
-                    labels[index] += &format!(" {text}");
-                }
+            let (form, sizes) = described(index);
+            if forms_differ {
+                labels[index] += &format!(" {form}");
+            }
+            if sizes_differ {
+                labels[index] += &format!(" {sizes}");
             }
         }
     }

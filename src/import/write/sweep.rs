@@ -53,10 +53,8 @@ pub fn sweep(calls: &[&Call]) -> Spec {
         }
         spec.vars.insert(name.into(), value);
     };
-    variable(
-        "dtype",
-        calls.iter().map(|call| call.problem.type_name(call.problem.dtype)).collect(),
-    );
+    let types = calls.iter().map(|call| call.problem.type_name(call.problem.dtype));
+    variable("dtype", types.collect());
     if calls.iter().any(|call| call.problem.layout != Layout::Nchw) {
         variable("layout", calls.iter().map(|call| json!(call.problem.layout)).collect());
     }

@@ -81,9 +81,7 @@ impl Joined {
                 continue;
             };
             let fail = |what: &str, remedy| {
-                let cause =
-                    format!("{}:{line}: `{}` {what}", source.path.display(), head(name, 200));
-                Err(Diagnostic::new(cause, remedy))
+                Err(workload.error_at(place, &format!("`{}` {what}", head(name, 200)), remedy))
             };
             let base = name.rsplit('/').next().unwrap_or(name);
             let folder = source.path.parent().unwrap_or(Path::new(""));
@@ -108,14 +106,17 @@ impl Joined {
         Ok(())
     }
 
+    /// Where a line of the joined text, counted from 1, came from.
+    pub fn place(&self, line: usize) -> Place {
+        self.lines[line.min(self.lines.len()) - 1].1
+    }
+
     /// One line that defines the usual anchors, but for those that the files define themselves.
     fn stand_in(&self) -> String {
-        let precision = |(name, [input, output, sums]): &(&'static str, [&str; 3])| {
+        let precision = |&(name, [input, output, sums]): &(&'static str, [&str; 3])| {
             let inputs = format!("a_type: {input}, b_type: {input}");
-            (
-                *name,
-                format!("{{{inputs}, c_type: {output}, d_type: {output}, compute_type: {sums}}}"),
-            )
+            let outputs = format!("c_type: {output}, d_type: {output}");
+            (name, format!("{{{inputs}, {outputs}, compute_type: {sums}}}"))
         };
         let scan = ("c_scan_value", format!("[{}]", super::cases::SCANNED));
         let is_defined = |name: &str| {

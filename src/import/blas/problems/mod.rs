@@ -3,7 +3,6 @@
 mod cases;
 mod include;
 
-use crate::import::remarks::Place;
 use crate::import::source::Source;
 use crate::import::workload::Workload;
 use crate::spec::{Diagnostic, SpecText, Tree};
@@ -11,6 +10,7 @@ use cases::Expander;
 use include::Joined;
 
 const MOST_PROBLEMS: usize = 200_000;
+const TOO_MANY: &str = "the lists multiply out past the limit of 200,000 problems";
 
 /// Whether it has includes, or is a list of problems that a profile log could not hold.
 pub fn recognise(text: &str) -> bool {
@@ -41,8 +41,6 @@ pub fn read(source: &Source, workload: &mut Workload) -> Result<(), Diagnostic> 
     workload.is_of_bench = true;
     let joined = Joined::read(source, workload)?;
     let tree = parse(source, &joined, workload)?;
-    let mut places = places_of_tests(&joined.lines).into_iter();
-    let mut place = Place { file: 0, line: 1 };
     let mut problems = 0;
     for &document in &tree.documents {
         let section = |key| tree.find(document, key).unwrap_or_default();
@@ -51,20 +49,13 @@ pub fn read(source: &Source, workload: &mut Workload) -> Result<(), Diagnostic> 
         let defaults: Vec<_> =
             tree.entries(section("Defaults")).iter().filter_map(single).collect();
         for test in tree.items(section("Tests")) {
-            place = places.next().unwrap_or(place);
-            let path = workload.path(place).display().to_string();
+            let place = joined.place(tree.first_line(test));
             let mut outcome = Ok(());
-            let mut emit = |call: Result<_, _>| {
+            let mut emit = |call| {
                 problems += 1;
                 outcome = match problems > MOST_PROBLEMS {
-                    false => workload.add(call.map(|call| vec![call]), place),
-                    true => Err(Diagnostic::new(
-                        format!(
-                            "{path}:{}: the lists multiply out past the limit of 200,000 problems",
-                            place.line
-                        ),
-                        "shorten them",
-                    )),
+                    false => workload.add(call, place),
+                    true => Err(workload.error_at(place, TOO_MANY, "shorten them")),
                 };
                 outcome.is_ok()
             };
@@ -78,30 +69,11 @@ pub fn read(source: &Source, workload: &mut Workload) -> Result<(), Diagnostic> 
 fn parse(source: &Source, joined: &Joined, workload: &Workload) -> Result<Tree, Diagnostic> {
     let text = joined.lines.iter().flat_map(|(line, _)| [line, "\n"]).collect();
     let origin = |line: usize| {
-        let (_, place) = joined.lines[(line - 1).min(joined.lines.len() - 1)];
+        let place = joined.place(line);
         (workload.path(place).display().to_string(), place.line as usize)
     };
     Tree::parse_with_repeated_keys(SpecText { path: source.path.clone(), text }).map_err(|error| {
         let advice = |name| format!("if {name} defines this, put that file beside this one");
         joined.missing.iter().map(advice).fold(error.traced(origin), Diagnostic::note)
     })
-}
-
-/// Where each entry of a list `Tests` starts. The parser would read the file again for each.
-fn places_of_tests(lines: &[(String, Place)]) -> Vec<Place> {
-    let mut places = Vec::new();
-    let mut is_in_tests = false;
-    let mut indent = None;
-    for (line, place) in lines.iter().filter(|(line, _)| is_content(line)) {
-        let own = line.len() - line.trim_start().len();
-        if line[own..].starts_with('-') {
-            if is_in_tests && *indent.get_or_insert(own) == own {
-                places.push(*place);
-            }
-        } else if own == 0 {
-            is_in_tests = line.starts_with("Tests");
-            indent = None;
-        }
-    }
-    places
 }

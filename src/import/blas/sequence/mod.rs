@@ -142,11 +142,8 @@ fn sizes(layer: &Section) -> Result<[u64; 4], Fault> {
     let remedy = "write [m, n, k] or [m, n, k, batch]";
     let items = layer.tree.items(list);
     if !matches!(items.len(), 3 | 4) {
-        return Err(Fault::new(
-            list,
-            format!("Size takes 3 or 4 numbers, not {}", items.len()),
-            remedy,
-        ));
+        let cause = format!("Size takes 3 or 4 numbers, not {}", items.len());
+        return Err(Fault::new(list, cause, remedy));
     }
     let mut sizes = [1; 4];
     for (value, node) in sizes.iter_mut().zip(items) {

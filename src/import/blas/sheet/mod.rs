@@ -128,9 +128,8 @@ impl<'a> Sheet<'a> {
     fn start(&mut self, tables: Vec<Table>, place: Place) -> Result<(), Diagnostic> {
         for table in tables.iter().filter(|table| !table.is_of_cutlass) {
             if let Some(name) = table.repeated_column() {
-                let path = self.workload.path(place).display();
-                let cause = format!("{path}:{}: there are two columns for `{name}`", place.line);
-                return Err(Diagnostic::new(cause, "remove or rename one of them"));
+                let cause = format!("there are two columns for `{name}`");
+                return Err(self.workload.error_at(place, &cause, "remove or rename one of them"));
             }
             let unread = table.unread_headings();
             if !unread.is_empty() {
@@ -168,7 +167,7 @@ impl<'a> Sheet<'a> {
             let is_repeat = table.is_of_cutlass
                 && call.as_ref().is_ok_and(|call| !self.profiled.insert(call.problem.clone()));
             if !is_repeat {
-                self.workload.add(call.map(|call| vec![call]), place)?;
+                self.workload.add(call, place)?;
             }
         }
         Ok(())

@@ -175,10 +175,8 @@ impl Table {
         if self.is_of_cutlass {
             return cutlass::call(sizes, fields);
         }
-        if fields
-            .take("sparsity", |cell| cells::number(cell.trim_end_matches('%')))?
-            .is_some_and(|share| share != 0.0)
-        {
+        let sparsity = fields.take("sparsity", |cell| cells::number(cell.trim_end_matches('%')))?;
+        if sparsity.is_some_and(|share| share != 0.0) {
             return Err("sparse products are not supported".into());
         }
 
