@@ -125,7 +125,7 @@ impl Convolution {
     fn add_parameters(&self, call: &mut Call, is_transpose: bool) {
         call.window_keys(&self.axes);
         if is_transpose && self.axes.iter().any(|axis| axis.unused() > 0) {
-            call.per_axis("output_padding", self.axes.iter().map(|axis| axis.unused()));
+            call.per_axis("output_padding", self.axes.iter().map(Axis::unused));
         }
         if self.groups != 1 {
             call.parameter("groups", self.groups);

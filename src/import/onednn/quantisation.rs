@@ -62,7 +62,8 @@ impl Factor<'_> {
         let lengths = given.iter().map(|(_, numbers, _)| self.length(numbers));
         if let Some(lengths) = lengths.collect::<Option<Vec<_>>>() {
             for (([port, ..], _, dtype), length) in given.into_iter().zip(lengths) {
-                let is_paired = length != Term::one() && self.shape[self.shape.len() - 1] % 2 == 0;
+                let is_paired =
+                    length != Term::one() && self.shape[self.shape.len() - 1].is_multiple_of(2);
                 let dtype = if is_paired { dtype } else { widened(dtype, call) };
                 call.input(port, port, vec![length], dtype);
             }
