@@ -7,6 +7,7 @@ Each shape is printed as it is measured, and then the table. `moe` needs opseq's
 
 import statistics
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from harness import Json, chosen_parts, describe_device, print_table, run_opseq
@@ -19,7 +20,7 @@ class Row:
     title: str
     peer: str
     # The first `named` shapes are those that the title names.
-    shapes: list[Shape]
+    shapes: Sequence[Shape]
     # The name of each number in a shape.
     sizes: str
     tensors: Json
