@@ -111,7 +111,7 @@ impl Factor<'_> {
             }
         }
         let is_packed = !self.is_transposed && own == block;
-        let is_paired = is_packed && shape[rank - 1] % 2 == 0;
+        let is_paired = is_packed && shape[rank - 1].is_multiple_of(2);
         let dtype = if is_paired { dtype } else { widened(dtype, call) };
         let shape = call.field(shape_field, self.written(shape));
         let strides = (!is_packed).then(|| call.field(strides_field, self.written(strides)));
