@@ -78,12 +78,10 @@ impl FusedGemm {
             let sum = |x, axis| reduction(ReduceFunction::Sum, x, vec![axis], to);
             match extra {
                 Extra::PreActivation => chain.map(convert, &[&before], to),
-                Extra::Amax => chain.push(reduction(
-                    ReduceFunction::Amax,
-                    &result,
-                    (0..=columns).collect(),
-                    to,
-                )),
+                Extra::Amax => {
+                    let axes = (0..=columns).collect();
+                    chain.push(reduction(ReduceFunction::Amax, &result, axes, to));
+                }
                 Extra::BiasGradient => chain.push(sum(&result, rows)),
                 Extra::RowBiasGradient => chain.push(sum(&result, columns)),
                 Extra::BiasGradientA => chain.push(sum(a, columns)),

@@ -49,6 +49,11 @@ impl<'a, T> MatrixMut<'a, T> {
     }
 }
 
+/// [`multiply`] into a dense block at the start of `out`.
+pub fn multiply_dense<T: Real>(out: &mut [T], a: Matrix<T>, b: Matrix<T>, scale: T, add: bool) {
+    multiply(&mut MatrixMut::dense(out, [a.shape[0], b.shape[1]]), a, b, scale, add);
+}
+
 /// out = scale·a·b, plus the old `out` if `accumulate`. Otherwise `out` is not read.
 pub fn multiply<T: Real>(
     out: &mut MatrixMut<T>,

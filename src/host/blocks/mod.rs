@@ -17,7 +17,7 @@ mod tiles;
 mod view;
 
 pub use activation::{activate, activation_gradient};
-pub use matrix::{Matrix, MatrixMut, multiply};
+pub use matrix::{Matrix, MatrixMut, multiply, multiply_dense};
 pub use number::Number;
 pub use real::Real;
 pub use reduce::{fold, maximum, sum_of};

@@ -3,6 +3,7 @@
 mod attention;
 mod chain;
 mod copy;
+mod epilogue;
 mod gemm;
 mod images;
 mod map;

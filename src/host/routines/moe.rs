@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use crate::host::blocks::{
-    Block, Matrix, MatrixMut, Real, Scaled, Source, View, activate, multiply, update,
+    Block, Matrix, Real, Scaled, Source, View, activate, multiply_dense, update,
 };
 use crate::host::{Buffers, Result, Routine, Threads};
 use crate::primitive::{Moe, Scoring};
@@ -31,22 +31,15 @@ fn routine<T: Real>(problem: Moe, threads: Threads) -> Routine {
     Routine::new(problem.out.buffer, move |mut buffers| {
         totals.fill(T::ZERO);
         threads.pool().install(|| {
-            for (expert, users) in route::<T>(&problem, &buffers)
-                .iter()
-                .enumerate()
-                .filter(|(_, users)| !users.is_empty())
+            let routes = route::<T>(&problem, &buffers);
+            for (expert, users) in routes.iter().enumerate().filter(|(_, users)| !users.is_empty())
             {
                 let count = users.len();
                 for (&(token, _), row) in users.iter().zip(rows.chunks_mut(hidden)) {
                     Source::new(&x, &buffers).load(&Block::new(token..token + 1, 0..hidden), row);
                 }
-                project(
-                    &buffers,
-                    &up,
-                    expert,
-                    (&rows, [1, hidden]),
-                    &mut both[..2 * inner * count],
-                );
+                let projected = &mut both[..2 * inner * count];
+                project(&buffers, &up, expert, (&rows, [1, hidden]), projected);
                 let (gate, rest) = both.split_at_mut(inner * count);
                 activate(problem.activation, gate);
                 update(gate, rest, |gate, up| gate * up);
@@ -112,7 +105,7 @@ fn project<T: Real>(
             let spans = [task * LINES..task * LINES + height, start..start + depth];
             let left = weights.piece(&buffers.inputs, expert, spans, spare);
             let right = Matrix::strided(&right[start * strides[0]..], [depth, count], strides);
-            multiply(&mut MatrixMut::dense(out, [height, count]), left, right, T::ONE, start > 0);
+            multiply_dense(out, left, right, T::ONE, start > 0);
         }
     });
 }

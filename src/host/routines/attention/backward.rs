@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::scores::{Keys, Segment, by_shared_head, sequences_in};
 use crate::host::blocks::{
-    Matrix, MatrixMut, Real, Source, Spare, Tile, Tiles, Tiling, View, multiply, vectorised,
+    Matrix, Real, Source, Spare, Tile, Tiles, Tiling, View, multiply_dense, vectorised,
 };
 use crate::host::{Buffers, Result, Routine, Threads};
 use crate::primitive::AttentionBackward;
@@ -92,8 +92,7 @@ impl Inputs {
                 let gradients = Matrix::dense(&scratch.gradients, [height, keys.len()]);
                 let keys =
                     self.keys.matrix(&self.keys.k, buffers, &segment, keys, &mut scratch.widened);
-                let totals = &mut MatrixMut::dense(&mut scratch.totals[0], [height, size]);
-                multiply(totals, gradients, keys, T::ONE, true);
+                multiply_dense(&mut scratch.totals[0], gradients, keys, T::ONE, true);
             }
             tile.store(&segment.block(size), &scratch.totals[0]);
         }
@@ -130,13 +129,7 @@ impl Inputs {
                         &mut scratch.totals[at][(sequence.first_key + keys.start - top) * size..];
                     let weights = Matrix::dense(weights, [height, keys.len()]).transposed();
                     let summed = Matrix::dense(&scratch.rows[at], [height, size]);
-                    multiply(
-                        &mut MatrixMut::dense(totals, [keys.len(), size]),
-                        weights,
-                        summed,
-                        T::ONE,
-                        true,
-                    );
+                    multiply_dense(totals, weights, summed, T::ONE, true);
                 }
             }
         }
@@ -164,7 +157,7 @@ impl Inputs {
             let right = self.keys.matrix(view, buffers, segment, keys.clone(), widened);
             let left = Matrix::dense(&rows[at], [shape[0], self.sizes[at]]);
             let factor = if at == 0 { scale } else { T::ONE };
-            multiply(&mut MatrixMut::dense(sums, shape), left, right.transposed(), factor, false);
+            multiply_dense(sums, left, right.transposed(), factor, false);
         }
 
         let [_, dy, y, lse] = rows;

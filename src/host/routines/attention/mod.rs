@@ -6,7 +6,7 @@ mod scores;
 
 use self::scores::{Keys, Segment, by_shared_head, number};
 use crate::host::blocks::{
-    Matrix, MatrixMut, Real, Source, Spare, Tiles, Tiling, maximum, multiply, sum_of, vectorised,
+    Matrix, Real, Source, Spare, Tiles, Tiling, maximum, multiply_dense, sum_of, vectorised,
 };
 use crate::host::{Buffers, Result, Routine, Threads};
 use crate::primitive::{Attention, Operand};
@@ -104,13 +104,7 @@ fn attend<T: Real>(keys: &Keys, buffers: &Buffers, segment: &Segment, scratch: &
     for start in seen.clone().step_by(KEYS) {
         let width = KEYS.min(seen.end - start);
         let block = keys.matrix(&keys.k, buffers, segment, start..start + width, widened);
-        multiply(
-            &mut MatrixMut::dense(scores, [height, width]),
-            queries,
-            block.transposed(),
-            scale,
-            false,
-        );
+        multiply_dense(scores, queries, block.transposed(), scale, false);
         let rows =
             scores.chunks_mut(width).zip(totals.chunks_mut(value_size)).zip(running.iter_mut());
         for (row, ((scores, totals), running)) in segment.rows.clone().zip(rows) {
@@ -124,13 +118,7 @@ fn attend<T: Real>(keys: &Keys, buffers: &Buffers, segment: &Segment, scratch: &
         }
         let values = keys.matrix(&keys.v, buffers, segment, start..start + width, widened);
         let weights = Matrix::dense(scores, [height, width]);
-        multiply(
-            &mut MatrixMut::dense(totals, [height, value_size]),
-            weights,
-            values,
-            T::ONE,
-            true,
-        );
+        multiply_dense(totals, weights, values, T::ONE, true);
     }
 
     let of_values = factor(&extras.scale_v);

@@ -1,12 +1,11 @@
 //! The matrix product. Each thread takes a tile of the output through all of k, widening pieces of
 //! narrow inputs as it goes, and applies the epilogue while the tile is still in its cache.
 
-mod epilogue;
 pub mod tile_shape;
 
 use std::ops::Range;
 
-use self::epilogue::Epilogue;
+use super::epilogue::{self, Epilogue};
 use crate::host::blocks::{
     Block, Matrix, MatrixMut, Real, Scaled, Source, Spare, Tiles, Tiling, View, multiply,
 };
@@ -83,7 +82,7 @@ fn routine<T: Real>(
     let widened_depth =
         if rows == 1 && !b.is_transposed { WIDENED_DEPTH * 128 / width } else { WIDENED_DEPTH };
     let depth = if widen_a || widen_b { widened_depth.min(k) } else { k }.max(1);
-    let epilogue = Epilogue::<T>::new(gemm);
+    let epilogue = Epilogue::<T>::of_gemm(gemm);
     let in_place = epilogue.only_scales() && gemm.out.desc.dtype == T::DTYPE;
     let spare = |needed: bool, len: usize| Spare::new(if needed { len } else { 0 });
     let mut team = threads.team(tiling.count(), nanoseconds, || Scratch {
@@ -113,22 +112,15 @@ fn routine<T: Real>(
                         multiply(sums, a, b.transposed(), scale, start > 0);
                         continue;
                     }
-                    let a = a.piece(
-                        &buffers,
-                        group,
-                        top..top + block.rows.len(),
-                        inner.clone(),
-                        &mut scratch.a,
-                    );
+                    let rows = top..top + block.rows.len();
+                    let a = a.piece(&buffers, group, rows, inner.clone(), &mut scratch.a);
                     let b = b.piece(&buffers, group, inner, block.columns.clone(), &mut scratch.b);
                     multiply(sums, a, b, scale, start > 0);
                 }
             };
             if in_place {
-                return product(
-                    &mut tile.matrix().expect("a tile lies in one matrix"),
-                    epilogue.alpha,
-                );
+                let out = &mut tile.matrix().expect("a tile lies in one matrix");
+                return product(out, epilogue.alpha);
             }
             product(&mut MatrixMut::dense(&mut scratch.sums, block.shape()), T::ONE);
             epilogue.finish(&buffers, &mut scratch.sums, &mut scratch.strip, &mut tile);

@@ -4,10 +4,8 @@
 use super::channels::{Affine, Channels};
 use crate::host::blocks::{Block, Real, Source, View};
 use crate::host::{Buffers, Result, Routine, Threads};
-use crate::primitive::{Activation, ActivationKind, BatchNorm, BatchNormBackward, Operand, Scale};
+use crate::primitive::{Activation, BatchNorm, BatchNormBackward, Operand, Scale};
 use crate::tensor::DType;
-
-const UNCHANGED: Activation = Activation { kind: ActivationKind::Identity, alpha: 0.0 };
 
 pub fn prepare(norm: &BatchNorm, threads: &Threads) -> Result<Routine> {
     match norm.x.desc.dtype {
@@ -49,11 +47,8 @@ fn forward<T: Real>(norm: BatchNorm, threads: &Threads) -> Result<Routine> {
                 [(&training.running_mean, &means), (&training.running_variance, &variances)];
             for (old, (output, new)) in running.iter().flatten().zip(updates) {
                 let kept = training.momentum;
-                write(
-                    &mut buffers,
-                    output,
-                    &each(old, new, |old, new| kept * old + (1.0 - kept) * new),
-                );
+                let blended = each(old, new, |old, new| kept * old + (1.0 - kept) * new);
+                write(&mut buffers, output, &blended);
             }
         }
         let slopes = each(&inverses, &read_or(&buffers, &norm.scale, count, 1.0), |a, b| a * b);
@@ -82,7 +77,11 @@ fn backward<T: Real>(norm: BatchNormBackward, threads: &Threads) -> Result<Routi
         let gains = each(&inverses, &read_or(&buffers, &norm.scale, count, 1.0), |a, b| a * b);
         let share = |sums: &[f64]| each(&gains, sums, |gain, sum| -gain * sum / members);
         let slopes = share(&each(&dscale, &inverses, |a, b| a * b));
-        channels.map(buffers, &affine([&means, &slopes, &share(&dbias), &gains]), UNCHANGED);
+        channels.map(
+            buffers,
+            &affine([&means, &slopes, &share(&dbias), &gains]),
+            Activation::IDENTITY,
+        );
     }))
 }
 
@@ -92,7 +91,7 @@ fn scale<T: Real>(problem: Scale, threads: &Threads) -> Result<Routine> {
     Ok(Routine::new(problem.out.buffer, move |buffers| {
         let affine =
             affine([&means, &read(&buffers, &problem.scale), &read(&buffers, &problem.bias), &[]]);
-        channels.map(buffers, &affine, UNCHANGED);
+        channels.map(buffers, &affine, Activation::IDENTITY);
     }))
 }
 

@@ -3,13 +3,13 @@
 
 use std::ops::Range;
 
-use super::epilogue::Epilogue;
 use super::patches::Patches;
 use super::walk::Walk;
 use super::{Body, depthwise, filter_gradient, has_channels_last, pixel_axes};
 use crate::host::blocks::{
     Block, Matrix, MatrixMut, Real, Source, Spare, Tiles, Tiling, View, multiply,
 };
+use crate::host::routines::epilogue::{Epilogue, STRIP};
 use crate::host::routines::{gemm::tile_shape, reduce};
 use crate::host::{Buffers, Result, Routine, Threads};
 use crate::primitive::{
@@ -22,8 +22,6 @@ const PIXELS: usize = 448;
 const TERMS: usize = 288;
 /// From this many pixels on, one image keeps the product busy by itself.
 const LARGE_IMAGE: usize = 192;
-/// Elements that are finished at a time, so that they stay in the first cache.
-const STRIP: usize = 2048;
 
 pub fn prepare(conv: &Conv, threads: &Threads) -> Result<Routine> {
     // f64 holds every sum of integers that an i32 can.
@@ -158,7 +156,7 @@ fn products<T: Real>(conv: &Conv, problem: &Correlation, threads: &Threads) -> R
     let result = &problem.result.operand;
     let weights = patches.weights(problem);
     let terms = patches.rows();
-    let epilogue = Epilogue::new(conv, result, |tensor| sizes.view(tensor));
+    let epilogue = Epilogue::of_conv(conv, result, |tensor| sizes.view(tensor));
     let pixels = (sizes.groups * sizes.images * sizes.plane) as f64;
     let nanoseconds = pixels * (sizes.filters + 8) as f64 * (terms + 8) as f64 / 40.0;
     let tiling = sizes.tiling(result, threads.worth(nanoseconds))?;
@@ -203,16 +201,11 @@ fn products<T: Real>(conv: &Conv, problem: &Correlation, threads: &Threads) -> R
                     multiply(sums, left, right, T::ONE, start > 0);
                 }
             };
-            if let Some(mut in_place) = tile.matrix().filter(|_| epilogue.is_idle()) {
+            if let Some(mut in_place) = tile.matrix().filter(|_| epilogue.only_scales()) {
                 return product(&mut in_place);
             }
             product(&mut MatrixMut::dense(&mut scratch.sums, block.shape()));
-            let strip = [(STRIP / block.columns.len()).max(1), block.columns.len()];
-            let strips = scratch.sums[..block.elements()].chunks_mut(strip[0] * strip[1]);
-            for (part, sums) in block.parts(strip).zip(strips) {
-                epilogue.apply(&buffers, &part, sums, &mut scratch.strip);
-                tile.store(&part, sums);
-            }
+            epilogue.finish(&buffers, &mut scratch.sums, &mut scratch.strip, &mut tile);
         });
     }))
 }

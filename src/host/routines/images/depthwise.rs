@@ -1,9 +1,9 @@
 //! A convolution with one filter for each channel, which is no matrix product.
 
 use super::Body;
-use super::epilogue::Epilogue;
 use super::sliding::Sliding;
 use crate::host::blocks::{Block, Real, Source, View, vectorised};
+use crate::host::routines::epilogue::Epilogue;
 use crate::host::{Result, Threads};
 use crate::primitive::{Conv, Correlation};
 
@@ -11,7 +11,7 @@ pub fn body<T: Real>(conv: &Conv, problem: &Correlation, threads: &Threads) -> R
     let result = &problem.result.operand;
     let weights = &problem.weights.operand;
     let mut sliding = Sliding::<T>::new(&problem.image, result, &problem.slides, threads)?;
-    let epilogue = Epilogue::new(conv, result, |tensor| sliding.view(tensor));
+    let epilogue = Epilogue::of_conv(conv, result, |tensor| sliding.view(tensor));
     let by_tap = View::new(weights, &Vec::from_iter(3..weights.desc.rank()), &[0]);
     let [taps, all_channels] = by_tap.shape();
     let mut weights = vec![T::ZERO; taps * all_channels];

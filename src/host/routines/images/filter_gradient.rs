@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::patches::Patches;
 use super::walk::Walk;
 use super::{Body, pixel_axes, update};
-use crate::host::blocks::{Block, MatrixMut, Real, Source, Spare, Tiles, Tiling, View, multiply};
+use crate::host::blocks::{Block, Real, Source, Spare, Tiles, Tiling, View, multiply_dense};
 use crate::host::{Result, Threads};
 use crate::primitive::Correlation;
 
@@ -50,8 +50,7 @@ pub fn body<T: Real>(problem: &Correlation, threads: &Threads) -> Result<Body> {
                     patches.read(&buffers, (tile.rows.start / filters, &part), walk, spare_right);
                 let left = Source::new(&gradients, &buffers)
                     .matrix(&Block::new(tile.rows.clone(), span), spare_left);
-                let sums = &mut MatrixMut::dense(&mut sums, tile.shape());
-                multiply(sums, left, right.transposed(), T::ONE, step > own.start);
+                multiply_dense(&mut sums, left, right.transposed(), T::ONE, step > own.start);
             }
         });
         let out = Tiles::new(&tiling, &mut buffers);

@@ -4,7 +4,6 @@ pub mod batch_norm;
 mod channels;
 pub mod conv;
 mod depthwise;
-mod epilogue;
 mod filter_gradient;
 pub mod lrn;
 mod patches;

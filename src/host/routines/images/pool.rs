@@ -17,10 +17,8 @@ pub fn prepare(pool: &Pool, threads: &Threads) -> Result<Routine> {
         let function =
             if *kind == PoolKind::Max { ReduceFunction::Max } else { ReduceFunction::Mean };
         let axes = (2..x.desc.rank()).collect();
-        return reduce::prepare(
-            &Reduce { function, x: x.clone(), out: out.clone(), axes },
-            threads,
-        );
+        let whole = Reduce { function, x: x.clone(), out: out.clone(), axes };
+        return reduce::prepare(&whole, threads);
     }
     match x.desc.dtype {
         DType::F64 => routine::<f64>(pool, threads),

@@ -15,15 +15,11 @@ const BLOCK: usize = 4096;
 const ROW: usize = 256;
 
 pub struct Sliding<T> {
-    frame: Frame,
-    tiling: Tiling,
-    team: Team<(Walk, [Spare<T>; 2])>,
-}
-
-struct Frame {
     geometry: Geometry,
     image: View,
     channels_last: bool,
+    tiling: Tiling,
+    team: Team<(Walk, [Spare<T>; 2])>,
 }
 
 /// One tile's view of the image. Its blocks are pixels by channels, or channels by pixels.
@@ -47,17 +43,17 @@ impl<T: Real> Sliding<T> {
         let geometry = Geometry::new(&image.desc, &out.desc, slides);
         let nanoseconds = out.desc.elements() as f64 * (geometry.taps() + 1) as f64 / 4.0;
         let channels_last = has_channels_last(&image.desc, image.desc.shape[1]);
-        let frame = Frame { geometry, image: View::split_at(image, 1), channels_last };
-        let view = frame.view(out);
+        let view = view(out, channels_last);
         let width = view.shape()[1].clamp(1, ROW);
         let tiling = Tiling::new(view, [BLOCK / width, width])?;
         let scratch = || (Walk::default(), [Spare::new(BLOCK), Spare::new(BLOCK)]);
-        Ok(Self { team: threads.team(tiling.count(), nanoseconds, scratch), frame, tiling })
+        let team = threads.team(tiling.count(), nanoseconds, scratch);
+        Ok(Self { geometry, image: View::split_at(image, 1), channels_last, tiling, team })
     }
 
     /// Splits a tensor of the result's shape as the tiles do.
     pub fn view(&self, tensor: &Operand) -> View {
-        self.frame.view(tensor)
+        view(tensor, self.channels_last)
     }
 
     /// Has `compute` fill each tile's dense form.
@@ -67,12 +63,11 @@ impl<T: Real> Sliding<T> {
         compute: impl Fn(&mut Taps<T>, &Buffers, &mut [T]) + Sync,
     ) {
         let tiles = Tiles::new(&self.tiling, &mut buffers);
-        let Frame { geometry, image, channels_last } = &self.frame;
+        let Self { ref geometry, ref image, channels_last, .. } = *self;
         self.team.run(|index, (walk, [spare, spare_out])| {
             let mut tile = tiles.take(index);
             let block = tile.block();
             let image = Source::new(image, &buffers);
-            let channels_last = *channels_last;
             let spare = &mut spare[..block.elements()];
             let mut taps =
                 Taps { block: block.clone(), channels_last, spare, geometry, image, walk };
@@ -81,14 +76,9 @@ impl<T: Real> Sliding<T> {
     }
 }
 
-impl Frame {
-    fn view(&self, tensor: &Operand) -> View {
-        let pixels = pixel_axes(tensor.desc.rank());
-        match self.channels_last {
-            true => View::new(tensor, &pixels, &[1]),
-            false => View::new(tensor, &[1], &pixels),
-        }
-    }
+fn view(tensor: &Operand, channels_last: bool) -> View {
+    let pixels = pixel_axes(tensor.desc.rank());
+    if channels_last { View::new(tensor, &pixels, &[1]) } else { View::new(tensor, &[1], &pixels) }
 }
 
 impl<T: Real> Taps<'_, T> {
@@ -108,13 +98,8 @@ impl<T: Real> Taps<'_, T> {
         for tap in 0..self.geometry.taps() {
             self.walk.aim(self.geometry, tap);
             if self.channels_last {
-                self.walk.copy_channels(
-                    &self.image,
-                    channels.start,
-                    [channels.len(); 2],
-                    neutral,
-                    self.spare,
-                );
+                let all = [channels.len(); 2];
+                self.walk.copy_channels(&self.image, channels.start, all, neutral, self.spare);
             } else {
                 for (channel, row) in channels.clone().zip(self.spare.chunks_mut(pixels.len())) {
                     self.walk.copy_channel(&self.image, channel * stride, neutral, row);

@@ -1,6 +1,6 @@
 //! The results of a group, over the terms seen so far.
 
-use crate::host::blocks::{Number, Tile, fold, vectorised};
+use crate::host::blocks::{Number, Real, Tile, fold, vectorised};
 use crate::primitive::{Reduce, ReduceFunction as Function};
 
 /// What a reduction needs of a working type.
@@ -10,27 +10,21 @@ pub trait Term: Number {
     fn shared_among(self, count: usize) -> Self;
 }
 
-macro_rules! real_term {
-    ($real:ty) => {
-        impl Term for $real {
-            #[inline(always)]
-            fn plus(self, other: Self) -> Self {
-                self + other
-            }
+impl<T: Real> Term for T {
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        self + other
+    }
 
-            #[inline(always)]
-            fn size(self) -> Self {
-                self.abs()
-            }
+    #[inline(always)]
+    fn size(self) -> Self {
+        self.magnitude()
+    }
 
-            fn shared_among(self, count: usize) -> Self {
-                self / count as Self
-            }
-        }
-    };
+    fn shared_among(self, count: usize) -> Self {
+        self / T::from_f64(count as f64)
+    }
 }
-real_term!(f32);
-real_term!(f64);
 
 impl Term for i64 {
     #[inline(always)]
