@@ -9,7 +9,7 @@ use self::source::Library;
 use super::linked::{self as source, functions};
 #[cfg(not(feature = "onednn-static"))]
 use super::loaded::{self as source, functions};
-use crate::backends::{Error, Result};
+use crate::backends::{Error, Result, decline};
 
 pub type Handle = *mut c_void;
 type Out = *mut Handle;
@@ -160,10 +160,8 @@ impl Api {
         // SAFETY: it points to a constant, whose first fields every version has.
         let version = unsafe { (*(Identity::of(&library)?.dnnl_version)()).numbers };
         if version[0] != 3 {
-            return Err(format!(
-                "is version {}.{}, which has another interface",
-                version[0], version[1]
-            ));
+            let [major, minor, _] = version;
+            return Err(format!("is version {major}.{minor}, which has another interface"));
         }
         let calls = Functions::of(&library)?;
         let mut engine = null_mut();
@@ -193,10 +191,8 @@ pub fn check(status: Status) -> Result<()> {
     match status {
         0 => Ok(()),
         1 => Err(Error::OutOfMemory("oneDNN ran out of memory; use smaller sizes".into())),
-        2 => Err(Error::Unsupported("it does not accept these sizes, strides or types".into())),
-        3 => Err(Error::Unsupported(
-            "it has no code for these types and strides on this processor".into(),
-        )),
+        2 => decline("it does not accept these sizes, strides or types"),
+        3 => decline("it has no code for these types and strides on this processor"),
         _ => Err(Error::Launch(format!("oneDNN failed with status {status}"))),
     }
 }

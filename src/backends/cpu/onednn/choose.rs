@@ -88,16 +88,10 @@ impl Api {
         const SOFTMAX: c_int = 0x30000;
         // A gradient is chosen with the forward pass as its hint.
         let hint = match problem {
-            Problem::Conv(
-                ConvPass::BackwardData | ConvPass::BackwardFilter,
-                window,
-                formats,
-                _,
-            ) => Some(self.choose(
-                Problem::Conv(ConvPass::Forward, window, formats, None),
-                compute,
-                &[],
-            )?),
+            Problem::Conv(pass, window, formats, _) if pass != ConvPass::Forward => {
+                let forward = Problem::Conv(ConvPass::Forward, window, formats, None);
+                Some(self.choose(forward, compute, &[])?)
+            }
             _ => None,
         };
         let hint = hint.as_ref().map_or(null_mut(), |hint| hint.0.handle);
@@ -124,19 +118,12 @@ impl Api {
                 }
                 Problem::Matmul(formats, bias, _) => {
                     let [a, b, y] = handles(formats);
-                    (c.dnnl_matmul_primitive_desc_create)(
-                        out,
-                        engine,
-                        a,
-                        b,
-                        optional(bias),
-                        y,
-                        with,
-                    )
+                    let create = c.dnnl_matmul_primitive_desc_create;
+                    create(out, engine, a, b, optional(bias), y, with)
                 }
                 Problem::Unary(Unary(kind, alpha, beta), formats) => {
-                    let ([x, y], create) =
-                        (handles(formats), c.dnnl_eltwise_forward_primitive_desc_create);
+                    let [x, y] = handles(formats);
+                    let create = c.dnnl_eltwise_forward_primitive_desc_create;
                     create(out, engine, INFERENCE, kind, x, y, alpha, beta, with)
                 }
                 Problem::Binary(kind, formats) => {
@@ -144,7 +131,8 @@ impl Api {
                     (c.dnnl_binary_primitive_desc_create)(out, engine, kind, a, b, y, with)
                 }
                 Problem::Softmax { log, axis, formats } => {
-                    let ([x, y], kind) = (handles(formats), SOFTMAX + c_int::from(log));
+                    let [x, y] = handles(formats);
+                    let kind = SOFTMAX + c_int::from(log);
                     let create = c.dnnl_softmax_forward_primitive_desc_create;
                     create(out, engine, INFERENCE, kind, x, y, axis as c_int, with)
                 }
@@ -154,37 +142,28 @@ impl Api {
                     create(out, engine, INFERENCE, x, y, none, eps as f32, flags, with)
                 }
                 Problem::BatchNorm { training, eps, flags, formats } => {
-                    let ([x, y], pass) =
-                        (handles(formats), if training { TRAINING } else { INFERENCE });
+                    let [x, y] = handles(formats);
+                    let pass = if training { TRAINING } else { INFERENCE };
                     let create = c.dnnl_batch_normalization_forward_primitive_desc_create;
                     create(out, engine, pass, x, y, eps as f32, flags, with)
                 }
                 Problem::Lrn { algorithm, size, constants, formats } => {
-                    let ([x, y], [alpha, beta, bias]) =
-                        (handles(formats), constants.map(|c| c as f32));
+                    let [x, y] = handles(formats);
+                    let [alpha, beta, bias] = constants.map(|c| c as f32);
+                    let size = size as i64;
                     let create = c.dnnl_lrn_forward_primitive_desc_create;
-                    create(
-                        out,
-                        engine,
-                        INFERENCE,
-                        algorithm,
-                        x,
-                        y,
-                        size as i64,
-                        alpha,
-                        beta,
-                        bias,
-                        with,
-                    )
+                    create(out, engine, INFERENCE, algorithm, x, y, size, alpha, beta, bias, with)
                 }
                 Problem::Pool(kind, window, formats) => {
-                    let ([x, y], [by, gaps, before, after]) = (handles(formats), arrays(window));
+                    let [x, y] = handles(formats);
+                    let [by, gaps, before, after] = arrays(window);
                     let create = c.dnnl_pooling_forward_primitive_desc_create;
                     let taps = window.taps.as_ptr();
                     create(out, engine, INFERENCE, kind, x, y, by, taps, gaps, before, after, with)
                 }
                 Problem::Deconvolution(window, formats, bias) => {
-                    let ([x, w, y], [by, gaps, before, after]) = (handles(formats), arrays(window));
+                    let [x, w, y] = handles(formats);
+                    let [by, gaps, before, after] = arrays(window);
                     let kind = DIRECT_DECONVOLUTION;
                     let bias = optional(bias);
                     let create = c.dnnl_deconvolution_forward_primitive_desc_create;
@@ -192,24 +171,25 @@ impl Api {
                         out, engine, INFERENCE, kind, x, w, bias, y, by, gaps, before, after, with,
                     )
                 }
-                Problem::Conv(ConvPass::Forward, window, formats, bias) => {
-                    let ([x, w, y], [by, gaps, before, after]) = (handles(formats), arrays(window));
-                    let create = c.dnnl_convolution_forward_primitive_desc_create;
+                Problem::Conv(pass, window, formats, bias) => {
+                    let [x, w, y] = handles(formats);
+                    let [by, gaps, before, after] = arrays(window);
+                    let forward = c.dnnl_convolution_forward_primitive_desc_create;
+                    let of_data = c.dnnl_convolution_backward_data_primitive_desc_create;
+                    let of_filter = c.dnnl_convolution_backward_weights_primitive_desc_create;
                     let bias = optional(bias);
-                    create(
-                        out, engine, INFERENCE, DIRECT, x, w, bias, y, by, gaps, before, after,
-                        with,
-                    )
-                }
-                Problem::Conv(ConvPass::BackwardData, window, formats, _) => {
-                    let ([x, w, y], [by, gaps, before, after]) = (handles(formats), arrays(window));
-                    let create = c.dnnl_convolution_backward_data_primitive_desc_create;
-                    create(out, engine, DIRECT, x, w, y, by, gaps, before, after, hint, with)
-                }
-                Problem::Conv(ConvPass::BackwardFilter, window, formats, _) => {
-                    let ([x, w, y], [by, gaps, before, after]) = (handles(formats), arrays(window));
-                    let create = c.dnnl_convolution_backward_weights_primitive_desc_create;
-                    create(out, engine, DIRECT, x, w, none, y, by, gaps, before, after, hint, with)
+                    match pass {
+                        ConvPass::Forward => forward(
+                            out, engine, INFERENCE, DIRECT, x, w, bias, y, by, gaps, before, after,
+                            with,
+                        ),
+                        ConvPass::BackwardData => of_data(
+                            out, engine, DIRECT, x, w, y, by, gaps, before, after, hint, with,
+                        ),
+                        ConvPass::BackwardFilter => of_filter(
+                            out, engine, DIRECT, x, w, none, y, by, gaps, before, after, hint, with,
+                        ),
+                    }
                 }
             }
         };

@@ -4,7 +4,7 @@ use super::algorithm::{self, ADD, DIVIDE, MULTIPLY, SUBTRACT};
 use super::api::role;
 use super::choose::{Problem, Unary};
 use super::recipe::{Calls, Recipe, unbroadcast};
-use crate::backends::{Error, Result};
+use crate::backends::{Error, Result, decline};
 use crate::primitive::{
     Activation, ActivationKind, Map, MapFunction, Norm, Operand, Softmax, StridedCopy,
 };
@@ -28,9 +28,7 @@ pub fn activation(Activation { kind, alpha }: Activation) -> Result<Option<Unary
         ActivationKind::Tanh => Unary(algorithm::TANH, 0.0, 0.0),
         ActivationKind::Elu => Unary(algorithm::ELU, alpha, 0.0),
         ActivationKind::Abs => Unary(algorithm::ABS, 0.0, 0.0),
-        ActivationKind::Softplus => {
-            return Err(Error::Unsupported("its softplus is off by up to 2e-6 in f32".into()));
-        }
+        ActivationKind::Softplus => return decline("its softplus is off by up to 2e-6 in f32"),
         ActivationKind::Sigmoid => Unary(algorithm::SIGMOID, 0.0, 0.0),
         ActivationKind::GeluTanh => Unary(algorithm::GELU_TANH, 0.0, 0.0),
         ActivationKind::Silu => Unary(algorithm::SWISH, 1.0, 0.0),
@@ -68,7 +66,7 @@ pub fn function(map: &Map) -> Option<Function> {
 
 pub fn map(mut recipe: Recipe, map: &Map) -> Result<Calls> {
     if !map.out.desc.dtype.is_float() {
-        return Err(Error::Unsupported("its integers saturate, where these wrap".into()));
+        return decline("its integers saturate, where these wrap");
     }
     let out = recipe.output(role::RESULT, &map.out)?;
     let apply = |mut recipe: Recipe, unary| {
@@ -89,7 +87,7 @@ pub fn map(mut recipe: Recipe, map: &Map) -> Result<Calls> {
                 std::mem::swap(&mut a, &mut b);
             }
             if a.desc.shape != map.out.desc.shape {
-                return Err(Error::Unsupported("it broadcasts only the second operand".into()));
+                return decline("it broadcasts only the second operand");
             }
             let a = recipe.input(role::SOURCE, &a)?;
             let b = recipe.input(role::SECOND_SOURCE, &b)?;
@@ -117,7 +115,7 @@ pub fn norm(mut recipe: Recipe, norm: &Norm) -> Result<Calls> {
         let sizes = [&shape[..norm.axis], &shape[norm.axis..]].map(|sizes| sizes.iter().product());
         match operand.desc.is_packed() {
             true => Ok(operand.viewed_as(TensorDesc::packed(*dtype, &sizes))),
-            false => Err(Error::Unsupported("its norms need rows without gaps".into())),
+            false => decline("its norms need rows without gaps"),
         }
     };
     recipe.input(role::SOURCE, &rows(&norm.x)?)?;

@@ -5,7 +5,7 @@ use super::api::role;
 use super::choose::{Problem, Window};
 use super::functions::{activation, scale_and_shift};
 use super::recipe::{Calls, Recipe};
-use crate::backends::{Error, Result};
+use crate::backends::{Result, decline};
 use crate::primitive::{BatchNorm, BatchNormMode, Lrn, LrnRegion, Pool, PoolKind};
 
 pub fn pool(mut recipe: Recipe, pool: &Pool) -> Result<Calls> {
@@ -13,10 +13,10 @@ pub fn pool(mut recipe: Recipe, pool: &Pool) -> Result<Calls> {
     for (axis, index) in axes.iter_mut().zip(2..) {
         let needed = axis.needed_after(pool.x.desc.shape[index], pool.out.desc.shape[index]);
         if needed > axis.padding[1] && pool.kind == PoolKind::AverageWithPadding {
-            return Err(Error::Unsupported("it would count the taps past the padding".into()));
+            return decline("it would count the taps past the padding");
         }
         if axis.has_empty_window(pool.x.desc.shape[index], pool.out.desc.shape[index]) {
-            return Err(Error::Unsupported("a window holds nothing but padding".into()));
+            return decline("a window holds nothing but padding");
         }
         axis.padding[1] = needed;
     }
@@ -33,7 +33,7 @@ pub fn pool(mut recipe: Recipe, pool: &Pool) -> Result<Calls> {
 pub fn batch_norm(mut recipe: Recipe, norm: &BatchNorm) -> Result<Calls> {
     const GIVEN_STATISTICS: u32 = 1;
     if norm.mode != BatchNormMode::Spatial {
-        return Err(Error::Unsupported("its batch norm is only spatial".into()));
+        return decline("its batch norm is only spatial");
     }
     let mut flags = scale_and_shift(&mut recipe, &norm.scale, &norm.bias)?;
     match (&norm.training, &norm.running) {
@@ -46,17 +46,13 @@ pub fn batch_norm(mut recipe: Recipe, norm: &BatchNorm) -> Result<Calls> {
             recipe.input(role::VARIANCE, variance)?;
             flags |= GIVEN_STATISTICS;
         }
-        _ => {
-            return Err(Error::Unsupported(
-                "it gives no inverse deviation or running statistics".into(),
-            ));
-        }
+        _ => return decline("it gives no inverse deviation or running statistics"),
     }
     recipe.input(role::SOURCE, &norm.x)?;
     let out = recipe.output(role::RESULT, &norm.out)?;
     let training = norm.training.is_some();
     if training && activation(norm.activation)?.is_some() {
-        return Err(Error::Unsupported("it fuses no activation in training".into()));
+        return decline("it fuses no activation in training");
     }
     recipe.then(activation(norm.activation)?);
     recipe.finish(Problem::BatchNorm { training, eps: norm.eps, flags, formats: [&out, &out] })
@@ -64,14 +60,13 @@ pub fn batch_norm(mut recipe: Recipe, norm: &BatchNorm) -> Result<Calls> {
 
 pub fn lrn(mut recipe: Recipe, lrn: &Lrn) -> Result<Calls> {
     if lrn.size.is_multiple_of(2) {
-        return Err(Error::Unsupported("its regions have odd sizes".into()));
+        return decline("its regions have odd sizes");
     }
     recipe.input(role::SOURCE, &lrn.x)?;
     let out = recipe.output(role::RESULT, &lrn.out)?;
-    let algorithm = if lrn.region == LrnRegion::AcrossChannels {
-        algorithm::LRN_ACROSS
-    } else {
-        algorithm::LRN_WITHIN
+    let algorithm = match lrn.region {
+        LrnRegion::AcrossChannels => algorithm::LRN_ACROSS,
+        LrnRegion::WithinChannel => algorithm::LRN_WITHIN,
     };
     let constants = [lrn.alpha, lrn.beta, lrn.bias];
     recipe.finish(Problem::Lrn { algorithm, size: lrn.size, constants, formats: [&out, &out] })

@@ -24,7 +24,7 @@ use self::program::Step;
 use self::recipe::{Calls, Recipe};
 use super::memory::Pages;
 use crate::backends::discovery::library_info;
-use crate::backends::{Allocation, Error, Library, Prepared, Request, Result};
+use crate::backends::{Allocation, Error, Library, Prepared, Request, Result, decline};
 use crate::host::Threads;
 use crate::primitive::Primitive;
 use crate::record::LibraryInfo;
@@ -101,15 +101,13 @@ impl Library for OneDnn {
         let api = self.api()?;
         let threads = self.threads.borrow().count();
         if !api.set_threads(threads) && threads != self.all_threads {
-            return Err(Error::Unsupported("only a build on OpenMP can honour `threads`".into()));
+            return decline("only a build on OpenMP can honour `threads`");
         }
         let calls = lower(Recipe::new(&api, request.static_buffers), request.primitive)?;
         let workspace = calls.workspace_bytes;
         if workspace > request.workspace {
             let needed = workspace.div_ceil(1 << 20);
-            return Err(Error::Unsupported(format!(
-                "it needs {needed} MiB; raise `measure.workspace`"
-            )));
+            return decline(format!("it needs {needed} MiB; raise `measure.workspace`"));
         }
         let algo = Some(summary(&calls));
         let step = Step { workspace: self.workspace(workspace)?, api, calls, threads };
@@ -131,12 +129,10 @@ fn lower(recipe: Recipe, primitive: &Primitive) -> Result<Calls> {
         Primitive::Softmax(softmax) => return functions::softmax(recipe, softmax),
         Primitive::Norm(norm) => return functions::norm(recipe, norm),
         Primitive::Copy(copy) => return functions::copy(recipe, copy),
-        _ => return Err(Error::Unsupported("it lacks this kind of problem".into())),
+        _ => return decline("it lacks this kind of problem"),
     };
     if calls.is_unoptimised() && product_outputs > MOST_FOR_REFERENCE {
-        return Err(Error::Unsupported(
-            "only its unoptimised code takes this on this processor".into(),
-        ));
+        return decline("only its unoptimised code takes this on this processor");
     }
     Ok(calls)
 }

@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use super::api::{Api, Argument, Handle, Status, check};
 use super::releases;
-use crate::backends::{Error, Result};
+use crate::backends::{Error, Result, decline};
 use crate::tensor::{DType, Layout, TensorDesc};
 
 pub struct Owned {
@@ -46,7 +46,7 @@ pub struct Memory(Owned);
 impl Api {
     pub fn format(&self, desc: &TensorDesc) -> Result<Format> {
         if desc.shape.iter().zip(&desc.strides).any(|(size, stride)| *size > 1 && *stride == 0) {
-            return Err(Error::Unsupported("it cannot broadcast this operand".into()));
+            return decline("it cannot broadcast this operand");
         }
         // oneDNN knows a layout by all its strides, even those of axes that have one element.
         let dense =
@@ -74,7 +74,7 @@ impl Api {
 
     fn type_of(&self, desc: &TensorDesc) -> Result<c_int> {
         match desc.elements() {
-            0 => Err(Error::Unsupported("an operand is empty".into())),
+            0 => decline("an operand is empty"),
             _ => self.data_type(desc.dtype),
         }
     }
@@ -96,7 +96,7 @@ impl Api {
             DType::U4 => 12,
             DType::F8E8M0 => 13,
             DType::F4E2M1 => 14,
-            other => return Err(Error::Unsupported(format!("it has no {other} on the CPU"))),
+            other => return decline(format!("it has no {other} on the CPU")),
         })
     }
 
@@ -131,14 +131,10 @@ impl Api {
     pub fn implementation(&self, chosen: &Chosen) -> Result<String> {
         const NAME: c_int = 8;
         let mut name: *const c_char = c"".as_ptr();
+        let query = self.calls.dnnl_primitive_desc_query;
         // SAFETY: this query writes a pointer to text that lives as long as the descriptor.
         unsafe {
-            check((self.calls.dnnl_primitive_desc_query)(
-                chosen.0.handle,
-                NAME,
-                0,
-                (&raw mut name).cast(),
-            ))?;
+            check(query(chosen.0.handle, NAME, 0, (&raw mut name).cast()))?;
             Ok(CStr::from_ptr(name).to_string_lossy().into())
         }
     }

@@ -7,7 +7,7 @@ use super::functions::{activation, scaling};
 use super::quantised::Quantisation;
 use super::recipe::{Calls, Recipe, unbroadcast};
 use super::releases;
-use crate::backends::{Error, Result};
+use crate::backends::{Result, decline};
 use crate::primitive::{Compute, Conv, ConvPass, Gemm, Operand, ScaledFactors};
 use crate::tensor::{DType, Layout};
 
@@ -30,9 +30,7 @@ pub fn gemm(mut recipe: Recipe, gemm: &Gemm, factors: Option<&ScaledFactors>) ->
     let is_scaled = gemm.alpha != 1.0 || beta != 1.0 || !scales.is_empty();
     let has_epilogue = is_scaled || gemm.c.is_some() || gemm.bias.is_some();
     if gemm.compute == Compute::I32 && !gemm.out.desc.dtype.is_float() && has_epilogue {
-        return Err(Error::Unsupported(
-            "its epilogue is in f32, which is not exact for integers".into(),
-        ));
+        return decline("its epilogue is in f32, which is not exact for integers");
     }
     let batch_only = |operand: &Operand| {
         let mut matrices = unbroadcast(operand);
@@ -67,9 +65,7 @@ pub fn gemm(mut recipe: Recipe, gemm: &Gemm, factors: Option<&ScaledFactors>) ->
 pub fn conv(mut recipe: Recipe, conv: &Conv) -> Result<Calls> {
     recipe.set_compute(conv.compute)?;
     if conv.compute == Compute::I32 && !has_exact_byte_products() {
-        return Err(Error::Unsupported(
-            "without VNNI its integer convolutions are not exact".into(),
-        ));
+        return decline("without VNNI its integer convolutions are not exact");
     }
     let is_fused = conv.bias.is_some() || activation(conv.activation)?.is_some();
     // Only as a deconvolution can the gradient of the data have an epilogue.

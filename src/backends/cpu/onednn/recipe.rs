@@ -7,7 +7,7 @@ use super::api::{Api, role};
 use super::choose::{PostOp, Problem, Unary};
 use super::objects::{Chosen, Executable, Format};
 use super::releases;
-use crate::backends::{Error, Result};
+use crate::backends::{Error, Result, decline};
 use crate::primitive::{Compute, Operand};
 use crate::tensor::{DType, TensorDesc};
 
@@ -56,14 +56,13 @@ impl Calls {
 
 impl<'a> Recipe<'a> {
     pub fn new(api: &'a Api, static_buffers: &'a [usize]) -> Self {
-        let (post_ops, inputs, outputs) = Default::default();
         Self {
             api,
             static_buffers,
             compute: Compute::F32,
-            post_ops,
-            inputs,
-            outputs,
+            post_ops: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
             calls: Calls::default(),
         }
     }
@@ -71,7 +70,7 @@ impl<'a> Recipe<'a> {
     pub fn set_compute(&mut self, compute: Compute) -> Result<()> {
         self.compute = compute;
         match compute {
-            Compute::F64 => Err(Error::Unsupported("it has no f64 on the CPU".into())),
+            Compute::F64 => decline("it has no f64 on the CPU"),
             _ => Ok(()),
         }
     }
@@ -157,9 +156,9 @@ impl<'a> Recipe<'a> {
                 Some((format, place)) if self.api.are_equal(&format, &wanted) => place,
                 _ => {
                     let place = self.reserve(&wanted, false);
-                    afterwards.extend(
-                        own.map(|own| self.reorder((wanted.clone(), place), own)).transpose()?,
-                    );
+                    if let Some(own) = own {
+                        afterwards.push(self.reorder((wanted.clone(), place), own)?);
+                    }
                     place
                 }
             };
@@ -175,7 +174,7 @@ impl<'a> Recipe<'a> {
         let inputs = self.inputs.iter().filter(|_| !matches!(problem, Problem::Matmul(..)));
         let outputs = self.outputs.iter().flat_map(|(_, operand)| operand);
         match inputs.map(|(_, operand)| operand).chain(outputs).any(|it| it.desc.dtype.is_f8()) {
-            true => Err(Error::Unsupported("it is given 8-bit floats only to multiply".into())),
+            true => decline("it is given 8-bit floats only to multiply"),
             false => Ok(()),
         }
     }
