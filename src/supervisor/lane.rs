@@ -27,6 +27,9 @@ pub struct Lane<'a> {
     last: Option<Activity>,
 }
 
+/// Takes each case's record as it ends.
+pub type Finish<'a> = &'a mut dyn FnMut(CaseRecord);
+
 /// How a worker was lost. A request to stop loses it too.
 pub struct Loss {
     pub status: Status,
@@ -91,10 +94,9 @@ impl<'a> Lane<'a> {
                 Err(Silence::Stopped) => break (Status::Crashed, "interrupted".into()),
                 Err(Silence::TimedOut) => {
                     let limit = limit.unwrap_or_default();
-                    break (
-                        Status::Timeout,
-                        format!("no end after {limit:.1?}{during}; `--timeout` allows more"),
-                    );
+                    let cause =
+                        format!("no end after {limit:.1?}{during}; `--timeout` allows more");
+                    break (Status::Timeout, cause);
                 }
             }
         };
@@ -112,24 +114,14 @@ impl<'a> Lane<'a> {
     }
 
     /// Gives `finish` a record for every job, unless the run is stopped.
-    pub fn run(
-        &mut self,
-        mut jobs: Vec<Job>,
-        options: &RunOptions,
-        finish: &mut dyn FnMut(CaseRecord),
-    ) {
+    pub fn run(&mut self, mut jobs: Vec<Job>, options: &RunOptions, finish: Finish) {
         if let Some(sanitizer) = self.sanitizer.as_ref().filter(|_| options.sanitize) {
             jobs.retain(|job| sanitizer.objection(self, job, options).map(&mut *finish).is_none());
         }
         self.run_in_workers(jobs, options, finish);
     }
 
-    fn run_in_workers(
-        &mut self,
-        mut jobs: Vec<Job>,
-        options: &RunOptions,
-        finish: &mut dyn FnMut(CaseRecord),
-    ) {
+    fn run_in_workers(&mut self, mut jobs: Vec<Job>, options: &RunOptions, finish: Finish) {
         while !jobs.is_empty() && !self.stop.is_requested() {
             // A process that has worked on other cases may have been spoilt by one of them.
             let shared = self.reused || jobs.len() > 1;
@@ -147,23 +139,13 @@ impl<'a> Lane<'a> {
             }
             let mut record =
                 drafts.remove(&job.index).unwrap_or_else(|| job.blank_record(self.device));
-            protocol::record_failure(
-                &mut record,
-                loss.last.and_then(|last| last.step),
-                loss.status,
-                &loss.cause,
-            );
+            let step = loss.last.and_then(|last| last.step);
+            protocol::record_failure(&mut record, step, loss.status, &loss.cause);
             finish(record);
         }
     }
 
-    fn retry_alone(
-        &mut self,
-        job: Job,
-        options: &RunOptions,
-        loss: &Loss,
-        finish: &mut dyn FnMut(CaseRecord),
-    ) {
+    fn retry_alone(&mut self, job: Job, options: &RunOptions, loss: &Loss, finish: Finish) {
         self.run_in_workers(vec![job], options, &mut |mut record| {
             if !record.status.is_failure() {
                 let cause = &loss.cause;
@@ -181,7 +163,7 @@ impl<'a> Lane<'a> {
         jobs: &mut Vec<Job>,
         options: &RunOptions,
         drafts: &mut HashMap<usize, CaseRecord>,
-        finish: &mut dyn FnMut(CaseRecord),
+        finish: Finish,
     ) -> Result<(), Loss> {
         let options = RunOptions { host_memory: self.host_memory, ..options.clone() };
         self.send(&Request::Run(jobs.clone(), options))?;

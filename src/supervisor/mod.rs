@@ -36,7 +36,6 @@ use collector::Collector;
 use identity::{Describer, Description};
 use lane::Lane;
 use results_file::ResultsFile;
-use schedule::Numbering;
 use search::Searcher;
 
 pub struct Run<'a> {
@@ -101,10 +100,10 @@ impl Run<'_> {
         let describer = |lane: &Lane| Describer::new(self, lane.device, &lane.info);
         let mut describers: Vec<_> = lanes.iter().map(describer).collect();
         let mut file_header = header.clone();
-        let resumed = saved
-            .map(|saved| resume::sort_saved(self, saved, &mut describers, &mut file_header))
-            .transpose()?
-            .unwrap_or_default();
+        let resumed = match saved {
+            Some(saved) => resume::sort_saved(self, saved, &mut describers, &mut file_header)?,
+            None => resume::Resumed::default(),
+        };
         let create = |path: &PathBuf| {
             let cases = resumed.current.iter().chain(&resumed.others);
             ResultsFile::create(path, &file_header, cases, self.embed_sources)
@@ -115,7 +114,7 @@ impl Run<'_> {
         let mut selected = vec![false; self.planned()];
         for &planned in rows.iter().flatten() {
             for device in 0..lanes.len() {
-                let index = self.numbering().index(planned, device);
+                let index = self.index(planned, device);
                 selected[index] = self.only_case.is_none_or(|only| only == index);
             }
         }
@@ -147,8 +146,9 @@ impl Run<'_> {
         }
     }
 
-    fn numbering(&self) -> Numbering {
-        Numbering { devices: self.devices.len() }
+    /// A case's number in the run: the device is the last axis, so it varies fastest.
+    fn index(&self, planned: usize, device: usize) -> usize {
+        planned * self.devices.len() + device
     }
 
     fn planned(&self) -> usize {
@@ -171,14 +171,11 @@ impl<'a> Work<'a> {
         let mut searcher = Searcher::new(&self.run.options, self.run.observer);
         let mut spacing = rounds::Spacing::on(lane.device.backend);
         let mut describer = self.describers[position].lock().expect("no lane panicked");
+        let is_open =
+            |index: usize| self.selected[index] && self.collector().rounds_left(index) > 0;
         let open_in = |row: &[usize]| -> Vec<(usize, usize)> {
-            let numbered =
-                row.iter().map(|&planned| (planned, self.run.numbering().index(planned, position)));
-            numbered
-                .filter(|&(_, index)| {
-                    self.selected[index] && self.collector().rounds_left(index) > 0
-                })
-                .collect()
+            let numbered = row.iter().map(|&planned| (planned, self.run.index(planned, position)));
+            numbered.filter(|&(_, index)| is_open(index)).collect()
         };
         for _ in 0..self.run.rounds {
             if self.run.stop.is_requested() || self.rows.iter().all(|row| open_in(row).is_empty()) {

@@ -42,13 +42,9 @@ pub fn sort_saved(
         run.plan.specs().iter().flat_map(|spec| spec.cases.clone().map(move |case| (spec, case)))
     {
         for (position, device) in run.devices.iter().enumerate() {
-            let found = by_key.get_mut(&key(
-                &spec.record.name,
-                &run.plan.params(planned),
-                &device.to_string(),
-            ));
-            let Some(case) = found.and_then(Vec::pop) else { continue };
-            let index = run.numbering().index(planned, position);
+            let key = key(&spec.record.name, &run.plan.params(planned), &device.to_string());
+            let Some(case) = by_key.get_mut(&key).and_then(Vec::pop) else { continue };
+            let index = run.index(planned, position);
             let (job, now) = describers[position].job(planned, index)?;
             let reason = if case.identity.is_empty() {
                 Some("an earlier release made the file".into())

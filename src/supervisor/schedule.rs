@@ -7,18 +7,6 @@ use super::Shard;
 use crate::plan::Plan;
 use crate::record::SpecRecord;
 
-/// Numbers the cases of a run: the device is the last axis, so it varies fastest.
-#[derive(Clone, Copy)]
-pub struct Numbering {
-    pub devices: usize,
-}
-
-impl Numbering {
-    pub fn index(self, planned: usize, device: usize) -> usize {
-        planned * self.devices + device
-    }
-}
-
 /// The plan's cases, grouped into those that differ only in their spec's compared axis.
 pub fn rows(plan: &Plan, specs: &[SpecRecord], shard: Option<Shard>) -> Vec<Vec<usize>> {
     let mut rows = Vec::new();

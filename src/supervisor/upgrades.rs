@@ -28,11 +28,8 @@ impl<'a> Upgrades<'a> {
         let mut changes = IndexSet::new();
         let mut compare = |name: &str, old: Option<&str>, new: Option<&str>| {
             if old != new {
-                changes.insert(format!(
-                    "{name} {} → {}",
-                    old.unwrap_or("none"),
-                    new.unwrap_or("none")
-                ));
+                let [old, new] = [old, new].map(|version| version.unwrap_or("none"));
+                changes.insert(format!("{name} {old} → {new}"));
             }
         };
         compare("device", Some(&then.name), Some(&now.name));

@@ -57,15 +57,10 @@ impl Compilers {
 
 impl Toolchain<'_> {
     fn compile(self, slot: &mut Option<Worker>, kernel: Kernel) -> Compiled {
-        let mut worker = match slot.take() {
-            Some(worker) => worker,
-            // The device's own worker then compiles, and says what is wrong if it cannot either.
-            None => {
-                match Worker::start(self.program, self.device, Some(self.architecture), self.stop) {
-                    Ok((worker, _)) => worker,
-                    Err(_) => return Ok(None),
-                }
-            }
+        let start = || Worker::start(self.program, self.device, Some(self.architecture), self.stop);
+        // Without one the device's own worker compiles, and says what is wrong if it cannot either.
+        let Some(mut worker) = slot.take().or_else(|| Some(start().ok()?.0)) else {
+            return Ok(None);
         };
         worker.send(&Request::Compile(kernel));
         match worker.receive(Some(self.timeout), self.stop) {

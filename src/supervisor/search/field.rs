@@ -18,7 +18,8 @@ const FEWEST_SAMPLED: usize = 64;
 pub enum Entrant {
     /// A point of a tuning space.
     Kernel(Arc<Space>, usize),
-    Algorithm(Box<(Implementation, String)>),
+    /// One of a library's, by name.
+    Algorithm(Box<Implementation>, String),
 }
 
 pub struct Field {
@@ -36,16 +37,14 @@ impl Entrant {
         match self {
             Self::Kernel(space, _) if space.first.python.is_some() => None,
             Self::Kernel(space, point) => Some(space.kernel(*point).kernel),
-            Self::Algorithm(_) => None,
+            Self::Algorithm(..) => None,
         }
     }
 
     pub fn values(&self) -> Params {
         match self {
             Self::Kernel(space, point) => space.values(*point),
-            Self::Algorithm(chosen) => {
-                Params::from_iter([("algo".into(), Value::from(&*chosen.1))])
-            }
+            Self::Algorithm(_, name) => Params::from_iter([("algo".into(), Value::from(&**name))]),
         }
     }
 
@@ -54,9 +53,8 @@ impl Entrant {
             Self::Kernel(space, point) => {
                 (Implementation::Kernel(Box::new(space.kernel(*point))), Algo::Default)
             }
-            Self::Algorithm(chosen) => {
-                let (implementation, name) = (**chosen).clone();
-                (implementation, Algo::Named { name, from_variable: false })
+            Self::Algorithm(library, name) => {
+                ((**library).clone(), Algo::Named { name: name.clone(), from_variable: false })
             }
         }
     }
@@ -77,10 +75,11 @@ impl Entrant {
 
 impl Field {
     pub fn of_kernel(space: &Arc<Space>, offer: &Offer) -> Self {
-        let (mut kept, mut removed): (Vec<_>, _) =
-            (space.candidates.iter().collect(), space.removed.clone());
+        let mut kept: Vec<_> = space.candidates.iter().collect();
+        let mut removed = space.removed.clone();
         let mut apply = |limit: Option<usize>, unit: &str, amount: fn(&Candidate) -> usize| {
-            let (Some(limit), before) = (limit, kept.len()) else { return };
+            let Some(limit) = limit else { return };
+            let before = kept.len();
             kept.retain(|candidate| amount(candidate) <= limit);
             if kept.len() < before {
                 removed.push(Removal {
@@ -103,9 +102,8 @@ impl Field {
     }
 
     pub fn of_library(library: &str, algorithms: &[String], step: &Step) -> Self {
-        let entrant = |name: &String| {
-            Entrant::Algorithm(Box::new((step.implementation.clone(), name.clone())))
-        };
+        let entrant =
+            |name: &String| Entrant::Algorithm(step.implementation.clone().into(), name.clone());
         Self {
             name: library.into(),
             space: algorithms.len(),
@@ -141,12 +139,8 @@ impl Field {
     pub fn key(&self, identity: u64, offer: &Offer, case: &Case, step: &Step) -> u128 {
         let mut key = Xxh3::new();
         (identity, &offer.identity, &offer.library, &self.name, self.entrants.len()).hash(&mut key);
-        let tensors: Vec<_> = step
-            .inputs
-            .iter()
-            .chain(&step.outputs)
-            .map(|&id| (&case.buffers[id].desc, case.buffers[id].is_static))
-            .collect();
+        let tensor = |&id: &usize| (&case.buffers[id].desc, case.buffers[id].is_static);
+        let tensors: Vec<_> = step.inputs.iter().chain(&step.outputs).map(tensor).collect();
         let keys = match &step.work {
             Work::Op { keys, .. } => keys.to_string(),
             Work::Custom { reference } => format!("{reference:?}"),

@@ -23,11 +23,11 @@ use indexmap::map::Entry;
 
 use super::Observer;
 use super::identity::Description;
-use super::lane::Lane;
+use super::lane::{Finish, Lane};
 use crate::kernel::Language;
 use crate::plan::{Action, Algo, Case, Implementation, Step};
 use crate::protocol::{self, Effort, Job, Mode, Offer, Reply, Request, RunOptions};
-use crate::record::{Backend, CaseRecord};
+use crate::record::Backend;
 use field::Field;
 use finding::{Finding, annotated};
 use journal::Journal;
@@ -52,7 +52,7 @@ impl<'a> Searcher<'a> {
         lane: &mut Lane,
         jobs: Vec<Job>,
         descriptions: &HashMap<usize, Description>,
-        finish: &mut dyn FnMut(CaseRecord),
+        finish: Finish,
     ) {
         let mut settled = Vec::new();
         let mut findings = HashMap::new();

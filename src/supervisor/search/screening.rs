@@ -29,11 +29,12 @@ pub struct Screening<'a> {
 /// The run was stopped, or something other than a candidate failed.
 pub struct Abandoned;
 
-/// The worker's state during the screening.
-#[derive(Default)]
-struct Session {
-    is_set_up: bool,
-    /// Candidates that it has run.
+/// The device's worker, as it tries one candidate after another.
+struct Session<'a, 'l> {
+    lane: &'a mut Lane<'l>,
+    job: &'a Job,
+    options: &'a RunOptions,
+    /// Candidates that this process has run. The first sets it up.
     tried: usize,
 }
 
@@ -69,7 +70,7 @@ impl Screening<'_> {
 
         std::thread::scope(|scope| {
             let compilers = Compilers::start(scope, cores.min(field.most_tried()), toolchain);
-            let mut session = Session::default();
+            let mut session = Session { lane, job: self.job, options: self.options, tried: 0 };
             let mut ready = VecDeque::new();
             let mut compiling = 0;
             loop {
@@ -101,7 +102,7 @@ impl Screening<'_> {
                 }
                 let Some((entrant, compiled)) = ready.pop_front() else { return Ok(()) };
                 let best = journal.best_us();
-                let outcome = self.outcome(lane, &mut session, entrant, compiled, best)?;
+                let outcome = self.outcome(&mut session, entrant, compiled, best)?;
                 order.observe(entrant, outcome.median_us());
                 journal.add(Outcome { seconds: seconds(), ..outcome });
                 self.observer.searching(&format!(
@@ -116,7 +117,6 @@ impl Screening<'_> {
 
     fn outcome(
         &self,
-        lane: &mut Lane,
         session: &mut Session,
         entrant: usize,
         compiled: Compiled,
@@ -132,12 +132,10 @@ impl Screening<'_> {
         let (implementation, algo) = candidate.choice();
         let attempt = Attempt { implementation, algo, effort };
         let (step, resources) = match compiled {
-            Ok(resources) => (self.try_in_worker(lane, session, attempt)?, resources),
-            Err((status, message)) => {
-                (StepRecord { status, message: Some(message), ..StepRecord::default() }, None)
-            }
+            Ok(resources) => (session.try_candidate(&attempt)?, resources),
+            Err((status, message)) => (rejected(status, message), None),
         };
-        if lane.stop.is_requested() {
+        if session.lane.stop.is_requested() {
             return Err(Abandoned);
         }
         let dynamic = candidate.kernel().map_or(0, |kernel| kernel.shared_bytes);
@@ -154,56 +152,48 @@ impl Screening<'_> {
             ..Outcome::default()
         })
     }
+}
 
-    fn try_in_worker(
-        &self,
-        lane: &mut Lane,
-        session: &mut Session,
-        attempt: Attempt,
-    ) -> Result<StepRecord, Abandoned> {
+impl Session<'_, '_> {
+    fn try_candidate(&mut self, attempt: &Attempt) -> Result<StepRecord, Abandoned> {
         let searched = self.job.case.steps().count() - 1;
         loop {
-            let loss = match self.exchange(lane, session, &attempt) {
+            let loss = match self.exchange(attempt) {
                 Ok(step) => return step.ok_or(Abandoned),
                 Err(loss) => loss,
             };
-            let was_shared = std::mem::take(session).tried > 1;
+            let was_shared = std::mem::take(&mut self.tried) > 1;
             let is_before_candidate =
                 loss.last.is_none_or(|last| last.step.is_some_and(|step| step < searched));
-            if lane.stop.is_requested() || (is_before_candidate && !was_shared) {
+            if self.lane.stop.is_requested() || (is_before_candidate && !was_shared) {
                 return Err(Abandoned);
             }
             // A GPU's fault is the last kernel's, but on the CPU an earlier one may have spoilt the heap.
-            let may_be_innocent =
-                was_shared && loss.status == Status::Crashed && lane.device.backend == Backend::Cpu;
+            let is_cpu = self.lane.device.backend == Backend::Cpu;
+            let may_be_innocent = was_shared && loss.status == Status::Crashed && is_cpu;
             if !may_be_innocent {
-                return Ok(StepRecord {
-                    status: loss.status,
-                    message: Some(loss.cause),
-                    ..StepRecord::default()
-                });
+                return Ok(rejected(loss.status, loss.cause));
             }
         }
     }
 
     /// `None` if the case could not be set up.
-    fn exchange(
-        &self,
-        lane: &mut Lane,
-        session: &mut Session,
-        attempt: &Attempt,
-    ) -> Result<Option<StepRecord>, Loss> {
-        if !std::mem::replace(&mut session.is_set_up, true) {
-            lane.send(&Request::Search(self.job.clone(), self.options.clone()))?;
+    fn exchange(&mut self, attempt: &Attempt) -> Result<Option<StepRecord>, Loss> {
+        if self.tried == 0 {
+            self.lane.send(&Request::Search(self.job.clone(), self.options.clone()))?;
         }
-        session.tried += 1;
-        lane.send(&Request::Try(attempt.clone()))?;
+        self.tried += 1;
+        self.lane.send(&Request::Try(attempt.clone()))?;
         loop {
-            match lane.receive()? {
+            match self.lane.receive()? {
                 Reply::Tried(step) => return Ok(Some(*step)),
                 Reply::Finished(_) => return Ok(None),
                 _ => {}
             }
         }
     }
+}
+
+fn rejected(status: Status, message: String) -> StepRecord {
+    StepRecord { status, message: Some(message), ..StepRecord::default() }
 }
