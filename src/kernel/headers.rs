@@ -17,7 +17,7 @@ pub fn of(code: &Code) -> Option<BTreeMap<PathBuf, Vec<u8>>> {
         return Some(imports::of(&code.source));
     }
     let beside = code.source.folder();
-    let options: Vec<String> = code.options.iter().flat_map(|option| words(option)).collect();
+    let options = option_words(code);
     let mut folders = vec![beside.to_path_buf(), PathBuf::new()];
     for folder in values_of(&options, FOLDER_FLAGS) {
         folders.extend([folder.into(), beside.join(folder)]);
@@ -34,7 +34,7 @@ pub fn nearby(code: &Code) -> BTreeMap<PathBuf, Vec<u8>> {
         return imports::of(&code.source);
     }
     let beside = code.source.folder();
-    let options: Vec<String> = code.options.iter().flat_map(|option| words(option)).collect();
+    let options = option_words(code);
     let is_relative = |name: &str| Path::new(name).is_relative();
     let folders = ["."].into_iter().chain(values_of(&options, &["-I", "--include-path"]));
     let folders: Vec<_> = folders.filter(|at| is_relative(at)).map(|at| beside.join(at)).collect();
@@ -75,7 +75,7 @@ fn search(
 
 /// The folders of its `-I` options, if the code would find the same headers after a move with them.
 pub fn movable_folders(code: &Code) -> Option<Vec<PathBuf>> {
-    let options: Vec<String> = code.options.iter().flat_map(|option| words(option)).collect();
+    let options = option_words(code);
     let folders: Vec<_> = values_of(&options, &["-I"]).into_iter().map(PathBuf::from).collect();
     let all = values_of(&options, FOLDER_FLAGS).len() + values_of(&options, HEADER_FLAGS).len();
     let are_relative = all == folders.len() && folders.iter().all(|folder| folder.is_relative());
@@ -95,11 +95,14 @@ pub fn normal(path: &Path) -> PathBuf {
     normal
 }
 
-/// An option as it stands, and also split, since some compilers read `-I dir` from one string.
-fn words(option: &str) -> Vec<String> {
-    let mut words = vec![option.to_string()];
-    if option.starts_with('-') && option.contains(' ') {
-        words.extend(shlex::split(option).unwrap_or_default());
+/// Each option as it stands, and also split, since some compilers read `-I dir` from one string.
+fn option_words(code: &Code) -> Vec<String> {
+    let mut words = Vec::new();
+    for option in &code.options {
+        words.push(option.clone());
+        if option.starts_with('-') && option.contains(' ') {
+            words.extend(shlex::split(option).unwrap_or_default());
+        }
     }
     words
 }

@@ -55,6 +55,11 @@ pub struct Source {
 }
 
 impl Source {
+    /// The whole text of a file.
+    pub fn of_file(file: &str, text: &str, language: Option<Language>) -> Self {
+        Self { text: text.into(), language, file: file.into(), first_line: 1 }
+    }
+
     /// Where its headers are looked for.
     pub fn folder(&self) -> &Path {
         self.file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
@@ -287,6 +292,3 @@ impl Family {
         }
     }
 }
-
-/// An op's own CPU code, given the bytes of its inputs and of its outputs.
-pub type HostFunction = Arc<dyn Fn(&[&[u8]], &mut [&mut [u8]]) + Send + Sync>;

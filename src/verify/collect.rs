@@ -50,6 +50,7 @@ pub fn evaluate_on(
 }
 
 /// What a reference emitted, kept so that it can judge many launches on the same inputs.
+#[derive(Default)]
 pub struct Recording {
     settings: Settings,
     /// The output, the start and the elements of each piece.
@@ -60,8 +61,7 @@ pub struct Recording {
 
 impl Recording {
     pub fn new(settings: Settings) -> Self {
-        let (pieces, wholes, follows_result) = Default::default();
-        Self { settings, pieces, wholes, follows_result }
+        Self { settings, ..Self::default() }
     }
 
     /// False for a reference that follows the choices of the output under test.

@@ -34,14 +34,11 @@ pub fn emit_reference(
     out: &[Operand],
     sink: &dyn Sink,
 ) {
-    match wholes::exact_outputs(op, inputs, out) {
-        Some(outputs) => {
-            outputs
-                .iter()
-                .enumerate()
-                .for_each(|(output, wholes)| sink.emit_wholes(output, wholes));
-        }
-        None => op.reference_on(calculator, &Data(inputs), out, sink),
+    let Some(outputs) = wholes::exact_outputs(op, inputs, out) else {
+        return op.reference_on(calculator, &Data(inputs), out, sink);
+    };
+    for (output, wholes) in outputs.iter().enumerate() {
+        sink.emit_wholes(output, wholes);
     }
 }
 

@@ -167,12 +167,7 @@ impl<'a> Probe<'a> {
 
 /// It takes a buffer of so many bytes, that number, its count of blocks and then `args`.
 pub(super) fn kernel(entry: &str, bytes: usize, args: &[Arg], threads: usize) -> Kernel {
-    let source = Source {
-        text: include_str!("probe.c").into(),
-        language: None,
-        file: "probe.c".into(),
-        first_line: 1,
-    };
+    let source = Source::of_file("probe.c", include_str!("probe.c"), None);
     let defines = vec![("THREADS".into(), threads.to_string())];
     let count = blocks(bytes, threads);
     let own = [Arg::Buffer(0), Arg::I64(bytes as i64), Arg::I64(count as i64)];

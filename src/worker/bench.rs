@@ -1,13 +1,11 @@
 //! The device, the options and the line to the supervisor, which all of a row's cases share.
 
-use std::time::Duration;
-
 use super::link::Link;
 use super::python::{self, Object};
 use crate::backends::{Device, Error};
 use crate::plan::{Case, Step, VerifyOptions};
 use crate::protocol::{
-    self, Activity, DEFAULT_TIMEOUT, Mode, PYTHON_TIMEOUT, Phase, Reply, RunOptions,
+    self, Activity, DEFAULT_TIMEOUT, Job, Mode, PYTHON_TIMEOUT, Phase, Reply, RunOptions,
 };
 use crate::record::{CaseRecord, DeviceId, DeviceInfo};
 use crate::verify::{DeviceCalculator, Probe, Rule};
@@ -29,26 +27,13 @@ pub struct Bench<'a> {
 }
 
 impl Bench<'_> {
-    /// Says what is about to happen. Compiles and launches get the timeout, on top of `expected`.
-    pub fn announce(
-        &self,
-        index: usize,
-        case: &Case,
-        step: Option<usize>,
-        phase: Phase,
-        expected: Duration,
-    ) {
-        self.link.send(&Reply::Working(self.activity(index, case, step, phase, expected)));
+    /// Says what is about to happen. Compiles and launches get the timeout.
+    pub fn announce(&self, job: &Job, step: Option<usize>, phase: Phase) {
+        self.link.send(&Reply::Working(self.activity(job, step, phase)));
     }
 
-    pub fn activity(
-        &self,
-        index: usize,
-        case: &Case,
-        step: Option<usize>,
-        phase: Phase,
-        expected: Duration,
-    ) -> Activity {
+    pub fn activity(&self, job: &Job, step: Option<usize>, phase: Phase) -> Activity {
+        let case = &job.case;
         let is_python =
             || step.and_then(|step| case.steps().nth(step)).is_some_and(Step::uses_python);
         let default = match self.options.mode {
@@ -66,8 +51,7 @@ impl Bench<'_> {
             Phase::Filling | Phase::Checking => None,
             _ => self.options.timeout.or(case.measure.timeout).or(default),
         };
-        let limit = limit.map(|limit| limit.saturating_add(expected));
-        Activity { index, step, phase, launch: None, limit }
+        Activity { index: job.index, step, phase, launch: None, limit }
     }
 
     /// Records an error against a case, unless it has ended this process's use of the device.

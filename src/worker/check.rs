@@ -16,10 +16,10 @@ impl Trial<'_> {
         let launch = Some((self.data, self.steps[index].launches + 1));
         let ready = &self.steps[index];
         let may_compile = ready.bound.is_none() && ready.step.implementation.is_python();
-        let limit = may_compile.then(|| self.activity(Some(index), Phase::Compiling).limit);
+        let timed_as = if may_compile { Phase::Compiling } else { Phase::Running };
+        let limit = self.activity(Some(index), timed_as).limit;
         let running = self.activity(Some(index), Phase::Running);
-        let running = Activity { limit: limit.unwrap_or(running.limit), ..running };
-        self.bench.link.send(&Reply::Working(Activity { launch, ..running }));
+        self.bench.link.send(&Reply::Working(Activity { launch, limit, ..running }));
         self.poison_outputs(index)?;
         let start = Instant::now();
         self.enqueue(index)?;
@@ -78,10 +78,9 @@ impl Trial<'_> {
                 faults.push(fault);
             }
         }
-        step.outputs
-            .iter()
-            .zip(of_outputs)
-            .for_each(|(&id, &digest)| self.tensors.accept(id, digest));
+        for (&id, &digest) in step.outputs.iter().zip(of_outputs) {
+            self.tensors.accept(id, digest);
+        }
 
         let outcome = if knows_inputs { self.judge_values(index)? } else { Outcome::Unjudged };
         match outcome {

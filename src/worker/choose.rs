@@ -3,14 +3,14 @@
 mod unfused;
 
 use std::cell::Cell;
-
 use std::sync::Arc;
+
 use tracing::debug;
 
 use super::{python, race, tensors};
 use crate::backends::{Device, Error, Library, Prepared, Program, Request, Result};
-use crate::host::Routine;
-use crate::kernel::{Family, HostFunction, InPlace, Kernel, Scratch, Shortcut};
+use crate::host::{Routine, Threads};
+use crate::kernel::{Family, InPlace, Kernel, Scratch, Shortcut};
 use crate::ops::AnyOp;
 use crate::plan::{Algo, Case, Implementation, Problem, Step, UserKernel};
 use crate::primitive::Primitive;
@@ -103,31 +103,26 @@ impl<'a> Chooser<'a> {
 
     pub fn choose(&self) -> Result<Choice> {
         let choice = self.implementation()?;
-        match &self.step.algo {
+        let runner = &choice.implementation;
+        let step = &self.step.name;
+        let warning = match &self.step.algo {
             Algo::Named { name, from_variable }
                 if choice.workspace.is_none() && (!from_variable || self.has_algorithms.get()) =>
             {
-                let reason = choice
-                    .fallback
-                    .unwrap_or(format!("{} has no algorithms", choice.implementation));
-                Err(Error::Unsupported(format!("`algo: {name}` cannot be met: {reason}")))
+                let reason = choice.fallback.unwrap_or(format!("{runner} has no algorithms"));
+                return Err(Error::Unsupported(format!("`algo: {name}` cannot be met: {reason}")));
             }
             Algo::Preferred { library, name }
-                if choice.implementation == *library && choice.algo.as_ref() != Some(name) =>
+                if runner == library && choice.algo.as_ref() != Some(name) =>
             {
-                let step = &self.step.name;
-                let warning =
-                    format!("{library} has no algorithm {name} for {step}: its default ran");
-                Ok(Choice { warning: Some(warning), ..choice })
+                format!("{library} has no algorithm {name} for {step}: its default ran")
             }
             Algo::All if choice.warning.is_none() && self.algorithms_of(&choice).is_none() => {
-                let runner = &choice.implementation;
-                let step = &self.step.name;
-                let warning = format!("{runner} has no algorithms to list for {step}");
-                Ok(Choice { warning: Some(warning), ..choice })
+                format!("{runner} has no algorithms to list for {step}")
             }
-            _ => Ok(choice),
-        }
+            _ => return Ok(choice),
+        };
+        Ok(Choice { warning: Some(warning), ..choice })
     }
 
     /// The library that would run the step, with its algorithms.
@@ -137,10 +132,13 @@ impl<'a> Chooser<'a> {
         Some((choice.implementation, names))
     }
 
+    fn libraries(&self) -> impl Iterator<Item = &dyn Library> {
+        self.device.libraries().iter().map(|library| &**library)
+    }
+
     fn algorithms_of(&self, choice: &Choice) -> Option<Vec<String>> {
-        let mut libraries = self.device.libraries().iter();
-        let library = libraries.find(|library| library.name() == choice.implementation)?;
-        let names = library.algorithms(&self.request(&**library, self.primitive.as_ref()?)).ok()?;
+        let library = self.libraries().find(|library| library.name() == choice.implementation)?;
+        let names = library.algorithms(&self.request(library, self.primitive.as_ref()?)).ok()?;
         (!names.is_empty()).then_some(names)
     }
 
@@ -211,7 +209,7 @@ impl<'a> Chooser<'a> {
         if self.problem.runs_nothing() || self.prefers_builtin() {
             return self.builtin();
         }
-        let Refusals { mut declined, missing } = match self.ask(|_| true)? {
+        let Refusals { mut declined, missing } = match self.ask(None)? {
             Ok(choice) if self.may_lose_to_builtin() => return self.unless_outrun(choice),
             Ok(choice) => return self.unless_unoptimised(choice),
             Err(refusals) => refusals,
@@ -229,8 +227,7 @@ impl<'a> Chooser<'a> {
     /// A step that asks for algorithms wants the library.
     fn prefers_builtin(&self) -> bool {
         let Some(primitive) = &self.primitive else { return false };
-        let mut libraries = self.device.libraries().iter();
-        let slower = libraries.find(|library| library.is_slower_than_builtin(primitive));
+        let slower = self.libraries().find(|library| library.is_slower_than_builtin(primitive));
         let slower = slower.filter(|_| matches!(self.step.algo, Algo::Default));
         slower
             .inspect(|it| debug!("{}: builtin is faster than {}", self.step.name, it.name()))
@@ -258,19 +255,16 @@ impl<'a> Chooser<'a> {
         if choice.programs.iter().all(|program| program.caveat().is_none()) {
             return Ok(choice);
         }
-        let fallback =
-            Some(format!("{}: it has only unoptimised code for this", choice.implementation));
         let builtin = self.builtin()?;
-        Ok(if builtin.implementation == REFERENCE {
-            choice
-        } else {
-            Choice { fallback, ..builtin }
-        })
+        if builtin.implementation == REFERENCE {
+            return Ok(choice);
+        }
+        let reason = format!("{}: it has only unoptimised code for this", choice.implementation);
+        Ok(Choice { fallback: Some(reason), ..builtin })
     }
 
     fn library(&self, name: Option<&str>, from_variable: bool) -> Result<Choice> {
-        let wanted = |library: &dyn Library| name.is_none_or(|name| library.name() == name);
-        let Refusals { declined, missing } = match self.ask(wanted)? {
+        let Refusals { declined, missing } = match self.ask(name)? {
             Ok(choice) => return Ok(choice),
             Err(refusals) => refusals,
         };
@@ -280,7 +274,7 @@ impl<'a> Chooser<'a> {
         let op = self.step.work.op_name();
         let reason = match name {
             _ if !missing.is_empty() => missing.join("; "),
-            Some(name) if self.device.libraries().iter().any(|library| library.name() == name) => {
+            Some(name) if self.libraries().any(|library| library.name() == name) => {
                 format!("{name} has no {op}")
             }
             Some(name) => format!("{name} does not run on this device"),
@@ -292,24 +286,21 @@ impl<'a> Chooser<'a> {
         }
     }
 
-    /// Offers the primitive to each wanted library in turn. The first that takes it is the fastest,
-    /// except for a grouped product: there one call and a call for each group are raced.
-    fn ask(&self, wanted: impl Fn(&dyn Library) -> bool) -> Result<Result<Choice, Refusals>> {
+    /// Offers the primitive to the named library, or to each in turn. The first that takes it is the
+    /// fastest, except for a grouped product: there one call and a call for each group are raced.
+    fn ask(&self, name: Option<&str>) -> Result<Result<Choice, Refusals>> {
+        let wanted = || self.libraries().filter(|it| name.is_none_or(|name| it.name() == name));
         let mut refusals = Refusals::default();
         let Some(primitive) = &self.primitive else { return Ok(Err(refusals)) };
         let is_raced = matches!(primitive, Primitive::GroupedGemm(_));
         let mut takers = Vec::new();
         if let Some((plain, key)) = primitive.without_serving_keys() {
-            let lacking = self.device.libraries().iter().filter(|library| {
-                wanted(&***library) && library.implements(&plain) && !library.implements(primitive)
-            });
+            let lacking = wanted().filter(|it| it.implements(&plain) && !it.implements(primitive));
             let decline = |name| format!("{name}: opseq does not call it with {key}");
             refusals.declined.extend(lacking.map(|library| library.name()).map(decline));
         }
-        for library in
-            self.device.libraries().iter().filter(|l| wanted(&***l) && l.implements(primitive))
-        {
-            let prepared = self.prepare(&**library, primitive);
+        for library in wanted().filter(|library| library.implements(primitive)) {
+            let prepared = self.prepare(library, primitive);
             match &prepared {
                 Ok(_) => debug!("{}: {} takes it", self.step.name, library.name()),
                 Err(reason) => debug!("{}: {} declines: {reason}", self.step.name, library.name()),
@@ -345,7 +336,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn builtin(&self) -> Result<Choice> {
-        let Problem { op, inputs, out, .. } = self.problem;
+        let Problem { op, out, .. } = self.problem;
         let op = op
             .as_ref()
             .ok_or_else(|| Error::Unsupported("a custom step needs its own kernel".into()))?;
@@ -363,10 +354,7 @@ impl<'a> Chooser<'a> {
         let threads = self.device.threads().expect("a device without kernels is the CPU");
         let (name, routine) = match op.routine(out, &threads) {
             Some(routine) => (BUILTIN, routine.map_err(Error::Unsupported)?),
-            None => {
-                let function = reference_as_function(op.clone(), self.problem);
-                (REFERENCE, Routine::parallel(inputs.len(), &threads, move |x, y| function(x, y)))
-            }
+            None => (REFERENCE, reference_as_routine(op.clone(), self.problem, &threads)),
         };
         Ok(Choice::of(name, vec![Box::new(routine)]))
     }
@@ -376,12 +364,7 @@ impl<'a> Chooser<'a> {
             return python::kernel(self.device, self.case, self.step, kernel);
         }
         let programs = kernel.launches().map(|launch| self.compile(launch));
-        Ok(Choice {
-            inout: kernel.inout.clone(),
-            own_scratch: kernel.scratch.clone(),
-            shortcuts: Some(kernel.shortcuts.clone()),
-            ..Choice::of(&kernel.name, programs.collect::<Result<_>>()?)
-        })
+        Ok(Choice::of_user(kernel, programs.collect::<Result<_>>()?))
     }
 
     fn compile(&self, kernel: &Kernel) -> Result<Box<dyn Program>> {
@@ -404,12 +387,23 @@ impl Choice {
         step.implementation = Some(self.implementation.clone());
         step.unfused = self.is_unfused;
         step.library_version = self.library_version.clone();
-        (step.algo, step.fallback, step.workspace) =
-            (self.algo.clone(), self.fallback.clone(), self.workspace);
+        step.algo = self.algo.clone();
+        step.fallback = self.fallback.clone();
+        step.workspace = self.workspace;
     }
 
     pub fn of(implementation: &str, programs: Vec<Box<dyn Program>>) -> Self {
         Self { implementation: implementation.into(), programs, ..Self::default() }
+    }
+
+    pub fn of_user(kernel: &UserKernel, programs: Vec<Box<dyn Program>>) -> Self {
+        Self {
+            inout: kernel.inout.clone(),
+            own_scratch: kernel.scratch.clone(),
+            shortcuts: Some(kernel.shortcuts.clone()),
+            repacks: kernel.python.as_ref().is_some_and(|python| python.setup.is_some()),
+            ..Self::of(&kernel.name, programs)
+        }
     }
 }
 
@@ -419,10 +413,10 @@ fn default_workspace(spare: usize) -> usize {
 }
 
 /// The last resort on the CPU.
-fn reference_as_function(op: Arc<dyn AnyOp>, problem: &Problem) -> HostFunction {
+fn reference_as_routine(op: Arc<dyn AnyOp>, problem: &Problem, threads: &Threads) -> Routine {
     let input_descs = problem.inputs.clone();
     let output_descs: Vec<_> = problem.out.iter().map(|out| out.desc.clone()).collect();
-    Arc::new(move |inputs, outputs| {
+    Routine::parallel(problem.inputs.len(), threads, move |inputs, outputs| {
         let copy = |(desc, bytes): (&TensorDesc, &&[u8])| {
             let mut tensor = HostTensor::zeroed(desc.clone());
             tensor.bytes.copy_from_slice(bytes);

@@ -3,22 +3,19 @@
 use super::passes::Passes;
 use super::trial::Trial;
 use crate::backends::{Error, Result};
-use crate::protocol::Phase;
 
 /// The hardware reads few counters at once, so the passes are many.
 const REPLAYS_ALLOWED_FOR: u32 = 100;
 
 /// Counters that cannot be read cost the case a warning, and not its time.
 pub fn read(trial: &mut Trial, passes: &Passes) -> Result<()> {
-    let bench = trial.bench;
     let case = trial.case;
     let names = &case.measure.counters;
     if names.is_empty() {
         return Ok(());
     }
-    let expected = REPLAYS_ALLOWED_FOR * trial.pass_time();
-    bench.announce(trial.record.index, case, None, Phase::Timing, expected);
-    match bench.device.counters(names, &passes.items(case, None)) {
+    trial.announce_passes(None, REPLAYS_ALLOWED_FOR * trial.pass_time());
+    match trial.bench.device.counters(names, &passes.items(case, None)) {
         Ok(steps_values) => {
             let timed = trial.record.steps.iter_mut().filter(|step| !step.setup);
             for (step, values) in timed.zip(steps_values) {

@@ -56,9 +56,8 @@ impl Trial<'_> {
             DataSet::Hard(kind) => self.dump_hard_set(kind, folder)?,
         }
         self.load(DataSet::Given)?;
-        for index in (0..self.steps.len()).filter(|_| self.record.status.ran()).collect::<Vec<_>>()
-        {
-            self.launch_and_judge(index)?;
+        if self.record.status.ran() {
+            (0..self.steps.len()).try_for_each(|index| self.launch_and_judge(index))?;
         }
         Ok(())
     }
@@ -166,10 +165,8 @@ impl Trial<'_> {
                     _ => None,
                 };
                 let seed = random_bits(self.seed_of(self.data), number);
-                self.tensors.write(
-                    id,
-                    pattern.generate(self.case.buffers[id].desc.clone(), seed, domain),
-                )?;
+                let desc = self.case.buffers[id].desc.clone();
+                self.tensors.write(id, pattern.generate(desc, seed, domain))?;
             }
             self.launch_and_judge(index)?;
             dump_to.map_or(Ok(()), |folder| dump::write_tensors(self, folder))?;

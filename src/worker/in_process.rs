@@ -11,7 +11,6 @@ use crate::record::{CaseRecord, DeviceId, DeviceInfo};
 use crate::verify::Probe;
 
 pub struct InProcess {
-    id: DeviceId,
     opened: Opened,
     _tracer: Option<backends::TracerLoan>,
 }
@@ -19,7 +18,7 @@ pub struct InProcess {
 impl InProcess {
     pub fn open(id: DeviceId, is_profiled: bool) -> Result<Self> {
         let opened = Opened::new(id)?;
-        Ok(Self { id, opened, _tracer: backends::borrow_tracer(id, !is_profiled) })
+        Ok(Self { opened, _tracer: backends::borrow_tracer(id, !is_profiled) })
     }
 
     pub fn info(&self) -> &DeviceInfo {
@@ -33,19 +32,9 @@ impl InProcess {
         options: &RunOptions,
         supplier: &dyn Object,
     ) -> Result<Vec<CaseRecord>, String> {
-        let Opened { device, host, info } = &self.opened;
         let link = Link::InProcess(Default::default());
-        let bench = Bench {
-            id: self.id,
-            device: &**device,
-            host: &**host,
-            info,
-            link: &link,
-            options,
-            probe: &Probe::new(&**device),
-            calculator: None,
-            supplier: Some(supplier),
-        };
+        let probe = Probe::new(&*self.opened.device);
+        let bench = Bench { supplier: Some(supplier), ..self.opened.bench(&link, options, &probe) };
         if let Err(unwound) = panic::catch_unwind(AssertUnwindSafe(|| row::run(bench, jobs))) {
             let abandoned = unwound.downcast::<Abandoned>();
             return Err(abandoned.unwrap_or_else(|other| panic::resume_unwind(other)).0);

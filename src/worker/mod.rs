@@ -40,6 +40,7 @@ pub use in_process::InProcess;
 use link::Link;
 
 struct Opened {
+    id: DeviceId,
     device: Box<dyn Device>,
     host: Box<dyn Device>,
     info: DeviceInfo,
@@ -53,42 +54,46 @@ impl Opened {
         let mut info = device.info();
         info.measured = backends::peaks::load(&info);
         info.libraries.extend(packages);
-        Ok(Self { device, host: backends::open(DeviceId::CPU)?, info })
+        Ok(Self { id, device, host: backends::open(DeviceId::CPU)?, info })
+    }
+
+    fn bench<'a>(&'a self, link: &'a Link, options: &'a RunOptions, probe: &'a Probe) -> Bench<'a> {
+        Bench {
+            id: self.id,
+            device: &*self.device,
+            host: &*self.host,
+            info: &self.info,
+            link,
+            options,
+            probe,
+            calculator: None,
+            supplier: None,
+        }
     }
 }
 
 pub fn serve(id: DeviceId) -> std::io::Result<ExitCode> {
     let link = Link::take_over_standard_streams()?;
-    let Opened { device, host, info } = match Opened::new(id) {
+    let opened = match Opened::new(id) {
         Ok(opened) => opened,
         Err(error) => {
             link.send(&Reply::Opened(Err(error.to_string())));
             return Ok(ExitCode::FAILURE);
         }
     };
-    link.send(&Reply::Opened(Ok(info.clone())));
+    link.send(&Reply::Opened(Ok(opened.info.clone())));
     let usual = RunOptions::default();
-    let probes = [Probe::new(&*device), Probe::on_host(&*device)];
-    let calculator = id.backend.is_gpu().then(|| DeviceCalculator::new(&*device));
-    let bench = Bench {
-        id,
-        device: &*device,
-        host: &*host,
-        info: &info,
-        link: &link,
-        options: &usual,
-        probe: &probes[0],
-        calculator: calculator.as_ref(),
-        supplier: None,
-    };
+    let probe = Probe::new(&*opened.device);
+    let host_probe = Probe::on_host(&*opened.device);
+    let calculator = id.backend.is_gpu().then(|| DeviceCalculator::new(&*opened.device));
+    let bench = Bench { calculator: calculator.as_ref(), ..opened.bench(&link, &usual, &probe) };
     let mut next = link.next();
     while let Some(request) = next {
         match request {
             // A profiler would record the checks' own kernels.
-            Request::Run(jobs, options) if options.mode == Mode::Once => row::run(
-                Bench { options: &options, probe: &probes[1], calculator: None, ..bench },
-                &jobs,
-            ),
+            Request::Run(jobs, options) if options.mode == Mode::Once => {
+                row::run(opened.bench(&link, &options, &host_probe), &jobs)
+            }
             Request::Run(jobs, options) => row::run(Bench { options: &options, ..bench }, &jobs),
             Request::Offer(job) => link.send(&Reply::Offered(search::offer(bench, &job))),
             Request::Search(job, options) => {

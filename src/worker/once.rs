@@ -53,10 +53,10 @@ pub fn run(trial: &mut Trial) -> Result<()> {
 /// A step one of whose buffers a later step has taken over stays unverified.
 fn judge_afterwards(trial: &mut Trial) -> Result<()> {
     let case = trial.case;
-    let written = (0..case.buffers.len())
+    let mut written = (0..case.buffers.len())
         .filter(|&id| case.owner(id) == id && case.buffers[id].contents.is_none());
-    written.into_iter().try_for_each(|id| trial.tensors.fetch(id))?;
-    let survivors =
+    written.try_for_each(|id| trial.tensors.fetch(id))?;
+    let mut survivors =
         trial.surviving_steps().into_iter().enumerate().filter(|(_, survives)| *survives);
-    survivors.into_iter().try_for_each(|(index, _)| trial.judge(index))
+    survivors.try_for_each(|(index, _)| trial.judge(index))
 }

@@ -4,21 +4,13 @@
 //! Work on a stream that does not wait for opseq's reads zeros, and work that opseq's does not wait
 //! for comes too late.
 
-use super::trial::Trial;
+use super::trial::{Trial, Work};
 use crate::backends::{Item, Launch, Region, Result};
 use crate::protocol::Phase;
 use crate::record::{LaunchMode, Status};
 
 const HINT: &str = "does it launch on another stream? That must wait for the current one, and the \
                     current one for it";
-
-struct Work<F>(F);
-
-impl<F: Fn() -> Result<()>> Launch for Work<F> {
-    fn enqueue(&self) -> Result<()> {
-        self.0()
-    }
-}
 
 impl Trial<'_> {
     pub fn check_stream_order(&mut self) -> Result<()> {

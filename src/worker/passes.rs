@@ -63,11 +63,9 @@ impl Passes {
             }
         }
         // A first launch may load code, which must not happen behind a timer's gate.
-        passes
-            .evict_data
-            .iter()
-            .chain(&passes.evict_instructions)
-            .try_for_each(|launch| launch.enqueue())?;
+        for flush in passes.evict_data.iter().chain(&passes.evict_instructions) {
+            flush.enqueue()?;
+        }
         for copy in 1..passes.copies() {
             trial.announce(None, Phase::Running);
             passes.run_steps(copy, trial.steps.len())?;
@@ -89,22 +87,13 @@ impl Passes {
             case.buffers[*id].desc.storage_bytes().max(1).next_multiple_of(GUARD_BYTES)
         };
         let copy_bytes: usize = used.iter().map(spacing).sum();
+        let data_bytes: usize = used.iter().map(|&id| case.buffers[id].desc.data_bytes()).sum();
         // A step's cost leaves out what it never reads, such as `c` when beta is 0.
-        let touched = used
-            .iter()
-            .map(|&id| case.buffers[id].desc.data_bytes())
-            .sum::<usize>()
-            .min(case.bytes() as usize);
+        let touched = data_bytes.min(case.bytes() as usize);
         let cache = trial.bench.info.cache_bytes;
         let asked = case.measure.rotate_size;
-        let copies = match plan_rotation(
-            touched,
-            copy_bytes,
-            timed().count(),
-            cache,
-            asked,
-            device.free_memory()?,
-        ) {
+        let free = device.free_memory()?;
+        let copies = match plan_rotation(touched, copy_bytes, timed().count(), cache, asked, free) {
             Rotation::Cold(copies) => copies,
             Rotation::Lukewarm(copies) => {
                 trial.warn(format!(
@@ -162,48 +151,28 @@ impl Passes {
 
     /// A pass for each copy: over the whole case, or over one step alone.
     pub fn items<'a>(&'a self, case: &Case, only: Option<usize>) -> Vec<Vec<Item<'a>>> {
-        let pass = |copy: &'a BufferCopy| match only {
-            Some(index) => self.pass(copy.steps[index].as_deref().map(Entry::Step)),
-            None => {
-                let mut steps = copy.steps.iter();
-                self.pass(case.actions.iter().filter_map(|action| match action {
-                    Action::Step(_) => steps.next()?.as_deref().map(Entry::Step),
-                    Action::FlushData => self.evict_data.as_deref().map(Entry::Flush),
-                    Action::FlushInstructions => {
-                        self.evict_instructions.as_deref().map(Entry::Flush)
-                    }
-                }))
-            }
-        };
-        self.copies.iter().map(pass).collect()
+        self.copies.iter().map(|copy| self.pass(copy, case, only)).collect()
     }
 
-    fn pass<'a>(&'a self, entries: impl IntoIterator<Item = Entry<'a>>) -> Vec<Item<'a>> {
+    fn pass<'a>(&'a self, copy: &'a BufferCopy, case: &Case, only: Option<usize>) -> Vec<Item<'a>> {
         let mut first_flush = self.evict_data.as_deref().filter(|_| self.cache == CacheMode::Flush);
-        let mut items = Vec::new();
-        for entry in entries {
-            match entry {
-                Entry::Flush(launch) => items.push(Item::Untimed(launch)),
-                Entry::Step(bound) => {
-                    // The flush follows the first step's `inout` copy, which would warm its output.
-                    items.extend(
-                        bound
-                            .preparation
-                            .as_deref()
-                            .into_iter()
-                            .chain(first_flush.take())
-                            .map(Item::Untimed),
-                    );
-                    items.push(Item::Timed(bound));
-                    items.extend(bound.completion().map(Item::Untimed));
-                }
-            }
+        let mut of_step = |step: &'a Option<Rc<BoundStep>>| {
+            let Some(bound) = step.as_deref() else { return Vec::new() };
+            // The flush follows the first step's `inout` copy, which would warm its output.
+            let before = bound.preparation.as_deref().into_iter().chain(first_flush.take());
+            let after = bound.completion().map(Item::Untimed);
+            before.map(Item::Untimed).chain([Item::Timed(bound)]).chain(after).collect()
+        };
+        if let Some(index) = only {
+            return of_step(&copy.steps[index]);
         }
-        items
+        let mut steps = copy.steps.iter();
+        let of_flush = |flush: Option<&'a dyn Launch>| Vec::from_iter(flush.map(Item::Untimed));
+        let of_action = |action: &Action| match action {
+            Action::Step(_) => of_step(steps.next().expect("a copy has every step")),
+            Action::FlushData => of_flush(self.evict_data.as_deref()),
+            Action::FlushInstructions => of_flush(self.evict_instructions.as_deref()),
+        };
+        case.actions.iter().flat_map(of_action).collect()
     }
-}
-
-enum Entry<'a> {
-    Step(&'a BoundStep),
-    Flush(&'a dyn Launch),
 }

@@ -1,7 +1,6 @@
 //! Takes the variants of one comparison through memory planning, checking and timing.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::trial::Trial;
 use super::{Bench, once, python, sanitized, tensors, timing};
@@ -87,7 +86,7 @@ fn groups_that_fit<'a>(bench: Bench, jobs: &'a [Job]) -> Vec<Vec<&'a Job>> {
     let mut used = Memory::default();
     let mut free = None;
     for job in jobs {
-        bench.announce(job.index, &job.case, None, Phase::Filling, Duration::ZERO);
+        bench.announce(job, None, Phase::Filling);
         let needed = Memory::needed(bench, job);
         let room = free.get_or_insert_with(|| Memory::free(bench)).clone();
         match room.and_then(|room| needed.fits_in(room).map(|()| room)) {

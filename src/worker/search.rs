@@ -1,7 +1,5 @@
 //! Tries candidates for one step. Each is screened on the given data, whose reference is kept for all.
 
-use std::time::Duration;
-
 use super::choose::Chooser;
 use super::trial::Trial;
 use super::{Bench, timing};
@@ -13,7 +11,7 @@ use crate::record::{Status, StepRecord};
 pub fn offer(bench: Bench, job: &Job) -> Offer {
     let device = bench.device;
     let case = &job.case;
-    bench.announce(job.index, case, None, Phase::Compiling, Duration::ZERO);
+    bench.announce(job, None, Phase::Compiling);
     let algorithms = |step: &Step| {
         device.set_threads(case.threads).ok()?;
         Chooser::new(device, case, step, &Problem::of(step, &case.buffers).ok()?).algorithms()
@@ -31,12 +29,8 @@ pub fn offer(bench: Bench, job: &Job) -> Offer {
         }
     };
     let block_threads = device.limits().map(|limits| limits.block_threads);
-    Offer {
-        identity,
-        library,
-        block_threads,
-        shared_bytes: device.limits().map(|limits| limits.most_shared_bytes),
-    }
+    let shared_bytes = device.limits().map(|limits| limits.most_shared_bytes);
+    Offer { identity, library, block_threads, shared_bytes }
 }
 
 /// Returns the first request that is not a candidate.

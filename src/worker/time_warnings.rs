@@ -4,14 +4,14 @@ use crate::record::{CaseRecord, DeviceInfo};
 
 pub fn time_warnings(record: &CaseRecord, device: &DeviceInfo) -> Vec<String> {
     let mut warnings = Vec::new();
-    let conditions =
-        record.measurement.as_ref().and_then(|measurement| measurement.conditions.as_ref());
+    let measurement = record.measurement.as_ref();
+    let conditions = measurement.and_then(|measurement| measurement.conditions.as_ref());
     if conditions.is_some_and(|conditions| conditions.other_processes > 0) {
         warnings.push("another process was using the GPU; stop it and measure again".into());
     }
     // A desktop is always there, and mostly idle.
     if conditions.is_some_and(|conditions| conditions.draws_graphics)
-        && record.measurement.as_ref().is_some_and(|measurement| measurement.noisy)
+        && measurement.is_some_and(|measurement| measurement.noisy)
     {
         warnings
             .push("the samples scatter, and the GPU also draws graphics; close what moves".into());

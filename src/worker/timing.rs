@@ -71,7 +71,9 @@ pub fn time_together(bench: Bench, trials: &mut [Trial], is_watched: bool) {
     for (case, result) in cases.iter_mut().zip(results) {
         let noted = result.and_then(|timed| {
             note_times(case.trial, &case.passes, timed, load, conditions.clone());
-            add_time_warnings(case.trial);
+            for warning in time_warnings(&case.trial.record, bench.info) {
+                case.trial.warn(warning);
+            }
             super::counters::read(case.trial, &case.passes)?;
             super::energy::read(case.trial, &case.passes)?;
             if bench.options.alone { case.time_alone() } else { Ok(()) }
@@ -130,6 +132,8 @@ fn budget(bench: Bench, options: &MeasureOptions) -> Budget {
         None => (None, None),
     };
     let asked_for_more = options.max_time.is_some() || options.max_noise.is_some();
+    // A CPU is shared with the system, and seldom as steady as a GPU.
+    let usual_noise = if bench.id.backend == Backend::Cpu { 0.03 } else { 0.01 };
     Budget {
         warmup_passes,
         warmup_time,
@@ -137,12 +141,7 @@ fn budget(bench: Bench, options: &MeasureOptions) -> Budget {
         // Every sample is kept, so by default a long sweep's results must stay small.
         most_samples: if asked_for_more { 100_000 } else { 400 },
         max_time: options.max_time.unwrap_or(DEFAULT_MAX_TIME),
-        // A CPU is shared with the system, and seldom as steady as a GPU.
-        max_noise: options.max_noise.unwrap_or(if bench.id.backend == Backend::Cpu {
-            0.03
-        } else {
-            0.01
-        }),
+        max_noise: options.max_noise.unwrap_or(usual_noise),
     }
 }
 
@@ -208,10 +207,4 @@ pub fn time_candidate(trial: &mut Trial, effort: Effort) -> Result<Option<Time>>
         }
     }
     time(budget).map(Some)
-}
-
-fn add_time_warnings(trial: &mut Trial) {
-    for warning in time_warnings(&trial.record, trial.bench.info) {
-        trial.warn(warning);
-    }
 }

@@ -22,6 +22,7 @@ use crate::verify::{self, Guarded, Poison, Protection};
 
 pub struct Trial<'a> {
     pub bench: Bench<'a>,
+    job: &'a Job,
     pub case: &'a Case,
     pub record: CaseRecord,
     // Declared before the buffers, so that launches are dropped before the memory that they use.
@@ -46,7 +47,7 @@ pub struct Trial<'a> {
 pub struct ReadyStep<'a> {
     pub step: &'a Step,
     pub problem: Problem,
-    /// BoundStep just before its first run, when the setup outputs that a library may repack exist.
+    /// Bound just before its first run, when the setup outputs that a library may repack exist.
     pub bound: Option<Rc<BoundStep>>,
     pub choice: Choice,
     /// The memory of the choice's `own_scratch`, made when the step is bound.
@@ -112,11 +113,12 @@ impl Launch for BoundStep {
     }
 }
 
-struct Copies(Vec<Box<dyn Launch>>);
+/// A closure as a launch.
+pub struct Work<F>(pub F);
 
-impl Launch for Copies {
+impl<F: Fn() -> Result<()>> Launch for Work<F> {
     fn enqueue(&self) -> Result<()> {
-        self.0.iter().try_for_each(|copy| copy.enqueue())
+        self.0()
     }
 }
 
@@ -126,43 +128,42 @@ impl<'a> Trial<'a> {
     pub fn prepare(bench: Bench<'a>, job: &'a Job, is_search: bool) -> Option<Self> {
         let case = &job.case;
         let mut record = job.blank_record(bench.id);
-        let prepared = choose_steps(bench, case, &mut record, is_search).and_then(|steps| {
+        let prepared = choose_steps(bench, job, &mut record, is_search).and_then(|steps| {
             bench.link.send(&Reply::Draft(record.clone()));
-            bench.announce(job.index, case, None, Phase::Filling, Duration::ZERO);
+            bench.announce(job, None, Phase::Filling);
             let buffers = allocate(bench, case, &steps).map_err(|error| (None, error))?;
             Ok((steps, buffers))
         });
-        match prepared {
-            Ok((steps, (tensors, scratch))) => {
-                let flops = case.steps().map(|step| step.flops).fold(0, u64::saturating_add);
-                let checked_share = verify::affordable_share(flops);
-                let mut trial = Self {
-                    bench,
-                    case,
-                    record,
-                    variation: Variation::of(case, &steps),
-                    steps,
-                    tensors,
-                    scratch,
-                    checked_share,
-                    warned_of_zeros: false,
-                    data: DataSet::Given,
-                    hint: None,
-                    is_search,
-                    phase: Cell::new(Phase::Filling),
-                };
-                let ids = Vec::from_iter(0..case.buffers.len());
-                let Err(error) = trial.draw(DataSet::Given, &ids) else { return Some(trial) };
-                trial.fail(None, error);
-                trial.finish();
-                None
-            }
+        let (steps, (tensors, scratch)) = match prepared {
+            Ok(prepared) => prepared,
             Err((step, error)) => {
                 bench.fail(&mut record, step, error);
                 bench.link.send(&Reply::Finished(record));
-                None
+                return None;
             }
-        }
+        };
+        let flops = case.steps().map(|step| step.flops).fold(0, u64::saturating_add);
+        let mut trial = Self {
+            bench,
+            job,
+            case,
+            record,
+            variation: Variation::of(case, &steps),
+            steps,
+            tensors,
+            scratch,
+            checked_share: verify::affordable_share(flops),
+            warned_of_zeros: false,
+            data: DataSet::Given,
+            hint: None,
+            is_search,
+            phase: Cell::new(Phase::Filling),
+        };
+        let ids = Vec::from_iter(0..case.buffers.len());
+        let Err(error) = trial.draw(DataSet::Given, &ids) else { return Some(trial) };
+        trial.fail(None, error);
+        trial.finish();
+        None
     }
 
     pub fn announce(&self, step: Option<usize>, phase: Phase) {
@@ -172,14 +173,19 @@ impl<'a> Trial<'a> {
     /// Notes the phase as the one that is about to be announced.
     pub fn activity(&self, step: Option<usize>, phase: Phase) -> Activity {
         self.phase.set(phase);
-        self.bench.activity(self.record.index, self.case, step, phase, Duration::ZERO)
+        self.bench.activity(self.job, step, phase)
     }
 
     /// For passes that are expected to take about this long, and at least one.
     pub fn announce_timing(&self, step: Option<usize>, expected: Duration) {
-        self.phase.set(Phase::Timing);
-        let expected = 4 * expected.max(self.pass_time());
-        self.bench.announce(self.record.index, self.case, step, Phase::Timing, expected);
+        self.announce_passes(step, 4 * expected.max(self.pass_time()));
+    }
+
+    /// They get this long on top of the timeout.
+    pub fn announce_passes(&self, step: Option<usize>, allowed: Duration) {
+        let timing = self.activity(step, Phase::Timing);
+        let limit = timing.limit.map(|limit| limit.saturating_add(allowed));
+        self.bench.link.send(&Reply::Working(Activity { limit, ..timing }));
     }
 
     /// What the steps took by the wall clock when they were checked.
@@ -243,7 +249,9 @@ impl<'a> Trial<'a> {
             self.bench.device.copy(buffers[input], buffers[step.inputs.len() + output])
         };
         let copies: Vec<_> = choice.inout.iter().map(copy).collect::<Result<_>>()?;
+        let copy_all = Work(move || copies.iter().try_for_each(|copy| copy.enqueue()));
         let name = || format!("{} case {}: {}", self.case.spec, self.record.index, step.name);
+        let task = || (ittapi::Domain::new("opseq"), name().replace('\0', " "));
         let launches = choice.programs.iter().map(|program| program.bind(&buffers));
         let launches = launches.collect::<Result<Vec<_>>>()?;
         // On the CPU, the host's time is the step's.
@@ -251,12 +259,8 @@ impl<'a> Trial<'a> {
             self.bench.id.backend.is_gpu() && launches.iter().any(|launch| launch.is_host_code());
         Ok(BoundStep {
             host_times: has_host_time.then(RefCell::default),
-            task: self
-                .bench
-                .options
-                .itt
-                .then(|| (ittapi::Domain::new("opseq"), name().replace('\0', " "))),
-            preparation: (!copies.is_empty()).then(|| Box::new(Copies(copies)) as _),
+            task: self.bench.options.itt.then(task),
+            preparation: (!choice.inout.is_empty()).then(|| Box::new(copy_all) as _),
             launches,
         })
     }
@@ -294,10 +298,11 @@ impl<'a> Trial<'a> {
 
 fn choose_steps<'a>(
     bench: Bench,
-    case: &'a Case,
+    job: &'a Job,
     record: &mut CaseRecord,
     is_search: bool,
 ) -> Result<Vec<ReadyStep<'a>>, (Option<usize>, Error)> {
+    let case = &job.case;
     bench.device.set_threads(case.threads).map_err(|error| (None, error))?;
     let extra_options = match bench.options.mode {
         Mode::Sanitize => sanitized::compiler_options(bench.id.backend),
@@ -305,7 +310,7 @@ fn choose_steps<'a>(
     };
     let mut steps = Vec::new();
     for (index, step) in case.steps().enumerate() {
-        bench.announce(record.index, case, Some(index), Phase::Compiling, Duration::ZERO);
+        bench.announce(job, Some(index), Phase::Compiling);
         let at_step = |error| (Some(index), error);
         let problem = Problem::of(step, &case.buffers).map_err(Error::Compile).map_err(at_step)?;
         if is_search && index + 1 == record.steps.len() {
@@ -333,10 +338,11 @@ fn choose_steps<'a>(
     let passed_over: Option<Vec<&String>> =
         steps.iter().filter(by_variable).map(|ready| ready.choice.passed_over.as_ref()).collect();
     if let Some(reason) = passed_over.as_ref().and_then(|reasons| reasons.first()) {
-        record
-            .steps
-            .iter_mut()
-            .for_each(|step| (step.implementation, step.algo, step.fallback) = (None, None, None));
+        for step in &mut record.steps {
+            step.implementation = None;
+            step.algo = None;
+            step.fallback = None;
+        }
         return Err((None, Error::Unsupported(format!("`impl` serves no step: {reason}"))));
     }
     Ok(steps)

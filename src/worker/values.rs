@@ -67,7 +67,7 @@ impl Trial<'_> {
         self.announce(Some(index), Phase::Checking);
         step.inputs.iter().chain(&step.outputs).try_for_each(|&id| self.tensors.mirror(id))?;
         if let Some(accuracy) = self.passes_under_least_noise(index, &shortcuts)? {
-            self.steps[index].history.entry(inputs).or_default().passed.insert(outputs, accuracy);
+            self.known_on(index, inputs).passed.insert(outputs, accuracy);
             return Ok(Outcome::Right);
         }
         self.record_if_repeated(index, inputs, &shortcuts)?;
@@ -78,12 +78,7 @@ impl Trial<'_> {
         };
         self.warn_of(index, &verdict);
         let Some(fault) = verdict.fault.or_else(|| self.spoilt_gaps(index)) else {
-            self.steps[index]
-                .history
-                .entry(inputs)
-                .or_default()
-                .passed
-                .insert(outputs, verdict.accuracy);
+            self.known_on(index, inputs).passed.insert(outputs, verdict.accuracy);
             self.note_accuracy(index, verdict.accuracy);
             return Ok(Outcome::Right);
         };
@@ -102,6 +97,10 @@ impl Trial<'_> {
             Some(cause) => format!("{}; {cause}", fault.trim_end_matches('?')),
             None => fault,
         }))
+    }
+
+    fn known_on(&mut self, index: usize, inputs: u64) -> &mut OnInputs {
+        self.steps[index].history.entry(inputs).or_default()
     }
 
     /// Deriving a PyTorch function's noise costs several more runs of it, and what passes without
@@ -173,7 +172,7 @@ impl Trial<'_> {
         {
             let recording = Recording::new(self.settings(shortcuts));
             self.emit_reference(index, &recording)?;
-            self.steps[index].history.entry(inputs).or_default().recording = Some(recording);
+            self.known_on(index, inputs).recording = Some(recording);
         }
         Ok(())
     }

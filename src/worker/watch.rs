@@ -207,13 +207,9 @@ impl Watch {
             let access = |is_written| {
                 move |&id: &usize| Access { region: trial.tensors.regions[id], is_written }
             };
-            let all = ready
-                .step
-                .inputs
-                .iter()
-                .map(access(false))
-                .chain(ready.step.outputs.iter().map(access(true)));
-            all.filter(|_| !ready.problem.is_view).collect()
+            let read = ready.step.inputs.iter().map(access(false));
+            let written = ready.step.outputs.iter().map(access(true));
+            read.chain(written).filter(|_| !ready.problem.is_view).collect()
         };
         let steps: Vec<Vec<Access>> = self.timed.iter().map(accesses).collect();
         trial.bench.probe.warm(&steps, trial.bench.info.cache_bytes)
@@ -323,9 +319,8 @@ impl Watch {
         let held = &self.held[copy];
         trial.tensors.regions = Rc::clone(passes.regions(copy));
         trial.data = held.set;
-        self.renewed
-            .iter()
-            .zip(&held.digests)
-            .for_each(|(&id, &digest)| trial.tensors.accept(id, digest));
+        for (&id, &digest) in self.renewed.iter().zip(&held.digests) {
+            trial.tensors.accept(id, digest);
+        }
     }
 }

@@ -19,13 +19,7 @@ impl Sweep {
         let blocks = (2 * device.info().cache_bytes).max(LEAST_BYTES) / (block * BYTES_A_THREAD);
         let buffer = device.allocate(blocks * block * BYTES_A_THREAD)?;
         device.fill(buffer.region(), 1)?;
-        let text = include_str!("evict.cl").into();
-        let source = Source {
-            text,
-            language: Some(Language::Opencl),
-            file: "evict.cl".into(),
-            first_line: 1,
-        };
+        let source = Source::of_file("evict.cl", include_str!("evict.cl"), Some(Language::Opencl));
         let kernel = Kernel {
             code: Code { source, entry: "evict".into(), defines: Vec::new(), options: Vec::new() },
             grid: [blocks, 1, 1],

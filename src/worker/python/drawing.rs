@@ -20,12 +20,8 @@ impl Trial<'_> {
                 let is_drawn =
                     |id: &&usize| step.inputs.contains(id) && case.is_drawn_by_problem(**id);
                 self.announce_users_code(index);
-                self.draw_with(
-                    &*host()?,
-                    step,
-                    set,
-                    &Vec::from_iter(ids.iter().filter(is_drawn).copied()),
-                )?;
+                let drawn = Vec::from_iter(ids.iter().filter(is_drawn).copied());
+                self.draw_with(&*host()?, step, set, &drawn)?;
             }
         }
         Ok(())

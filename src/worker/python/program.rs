@@ -38,13 +38,7 @@ pub fn kernel(device: &dyn Device, case: &Case, step: &Step, user: &UserKernel) 
     request["args"] = user.kernel.args.iter().map(describe::argument).collect();
     request["scratch"] = user.scratch.iter().map(describe::scratch).collect();
     let function = Function::new(host()?.object("kernel", &request)?, case, step)?;
-    Ok(Choice {
-        inout: user.inout.clone(),
-        own_scratch: user.scratch.clone(),
-        shortcuts: Some(user.shortcuts.clone()),
-        repacks: parameters.setup.is_some(),
-        ..Choice::of(&user.name, vec![Box::new(function)])
-    })
+    Ok(Choice::of_user(user, vec![Box::new(function)]))
 }
 
 /// The inner error says that PyTorch has no such op.

@@ -20,8 +20,9 @@ const FLAGS: &[&str] = &["-O3", "-march=native", "-fPIC", "-fvisibility=hidden"]
 const VARIABLES: [&str; 3] = ["LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX"];
 
 #[derive(Serialize, Deserialize)]
-struct Note {
-    parameters: usize,
+pub struct Note {
+    /// How many the entry has.
+    pub parameters: usize,
     files: Vec<(PathBuf, u64)>,
 }
 
@@ -65,13 +66,8 @@ impl Compiler {
         first_line.split([' ', '-']).find(is_number).map(String::from)
     }
 
-    /// A shared library with the trampoline, and the number of the entry's parameters.
-    pub fn build(&self, code: &Code) -> Result<Compiled<usize>> {
-        let Compiled { binary, note } = self.get_or_compile(code)?;
-        Ok(Compiled { binary, note: note.parameters })
-    }
-
-    fn get_or_compile(&self, code: &Code) -> Result<Compiled<Note>> {
+    /// A shared library with the trampoline.
+    pub fn build(&self, code: &Code) -> Result<Compiled<Note>> {
         let folder = crate::process::scratch_folder().map_err(no_room)?;
         let source = folder.path().join("opseq_kernel.c");
         fs::write(&source, code.source.with_line_directive()).map_err(no_room)?;
@@ -144,7 +140,7 @@ impl Compiler {
 /// Builds the code, or finds it in the cache, and tells what went into it.
 pub fn describe_build(code: &Code) -> Result<Build> {
     let compiler = Compiler::find()?;
-    let files = compiler.get_or_compile(code)?.note.files;
+    let files = compiler.build(code)?.note.files;
     let name = compiler.program.file_name().map(|name| name.to_string_lossy().into_owned());
     let words = name.filter(|name| name != "cc").into_iter().chain(compiler.version());
     let words: Vec<_> = words.chain(compiler.arguments.iter().cloned()).collect();

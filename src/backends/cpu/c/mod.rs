@@ -52,7 +52,7 @@ impl Modules {
         let compiler = self.compiler.get_or_init(Compiler::find).as_ref().map_err(Error::clone)?;
         let built = compiler.build(code)?;
         let is_sanitized = code.options.iter().any(|option| option.starts_with("-fsanitize"));
-        Module::load(&built.binary, built.note, is_sanitized)
+        Module::load(&built.binary, built.note.parameters, is_sanitized)
     }
 }
 
