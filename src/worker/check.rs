@@ -16,8 +16,8 @@ impl Trial<'_> {
         let launch = Some((self.data, self.steps[index].launches + 1));
         let ready = &self.steps[index];
         let may_compile = ready.bound.is_none() && ready.step.implementation.is_python();
-        let timed_as = if may_compile { Phase::Compiling } else { Phase::Running };
-        let limit = self.activity(Some(index), timed_as).limit;
+        let limited_as = if may_compile { Phase::Compiling } else { Phase::Running };
+        let limit = self.activity(Some(index), limited_as).limit;
         let running = self.activity(Some(index), Phase::Running);
         self.bench.link.send(&Reply::Working(Activity { launch, limit, ..running }));
         self.poison_outputs(index)?;

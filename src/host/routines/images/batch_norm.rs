@@ -77,11 +77,8 @@ fn backward<T: Real>(norm: BatchNormBackward, threads: &Threads) -> Result<Routi
         let gains = each(&inverses, &read_or(&buffers, &norm.scale, count, 1.0), |a, b| a * b);
         let share = |sums: &[f64]| each(&gains, sums, |gain, sum| -gain * sum / members);
         let slopes = share(&each(&dscale, &inverses, |a, b| a * b));
-        channels.map(
-            buffers,
-            &affine([&means, &slopes, &share(&dbias), &gains]),
-            Activation::IDENTITY,
-        );
+        let affine = affine([&means, &slopes, &share(&dbias), &gains]);
+        channels.map(buffers, &affine, Activation::IDENTITY);
     }))
 }
 
