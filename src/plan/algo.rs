@@ -27,10 +27,7 @@ impl<'a> Algos<'a> {
 
     pub fn of(&mut self, draft: &Draft) -> Result<Algo, Fault> {
         let node = draft.keys.algo.node;
-        let own = match node {
-            NodeId::NONE => None,
-            _ => self.context.at(node).read::<Option<String>>()?,
-        };
+        let own: Option<String> = self.context.at(node).read()?;
         // A preference gives way, so that `--set algo=best` reaches every layer of an imported file.
         let own = own.filter(|own| self.variable.is_none() || preference(own).is_none());
         let from_variable = own.is_none();
@@ -64,17 +61,13 @@ impl<'a> Algos<'a> {
         else {
             return Ok(());
         };
-        let steps = actions.iter_mut().filter_map(|action| match action {
-            Action::Step(step) if step.algo == Algo::All => Some(&mut **step),
-            _ => None,
-        });
-        let mut steps: Vec<&mut Step> = steps.collect();
+        let steps = actions.iter_mut().filter_map(Action::step_mut);
+        let mut steps: Vec<_> = steps.filter(|step| step.algo == Algo::All).collect();
         let is_product = |step: &Step| self.products.contains(step.work.op_name()) && !step.setup;
         if self.listing.is_none() && steps.iter().any(|step| is_product(step)) {
-            steps
-                .iter_mut()
-                .filter(|step| !is_product(step))
-                .for_each(|step| step.algo = Algo::Default);
+            for step in steps.iter_mut().filter(|step| !is_product(step)) {
+                step.algo = Algo::Default;
+            }
         }
         // The rounds of a `repeat` are one step.
         let listed = steps.iter().filter(|step| step.algo == Algo::All);
@@ -92,9 +85,6 @@ fn preference(algo: &str) -> Option<Algo> {
 }
 
 fn twice(node: NodeId) -> Fault {
-    Fault::new(
-        node,
-        "`algo: all` would apply to several steps",
-        "write it beside one step only; `best` suits any number",
-    )
+    let remedy = "write it beside one step only; `best` suits any number";
+    Fault::new(node, "`algo: all` would apply to several steps", remedy)
 }

@@ -16,8 +16,7 @@ pub struct Buffers {
     /// How many names are bound to each buffer or to views of it.
     bindings: Vec<usize>,
     free: HashMap<(String, TensorDesc), Vec<usize>>,
-    numbers: HashMap<(u64, DType), usize>,
-    tables: HashMap<(TensorDesc, Vec<u64>), usize>,
+    constants: HashMap<(TensorDesc, Vec<u64>), usize>,
 }
 
 impl Buffers {
@@ -39,26 +38,17 @@ impl Buffers {
     }
 
     pub fn number(&mut self, value: f64, dtype: DType) -> usize {
-        let next = self.all.len();
-        let buffer = *self.numbers.entry((value.to_bits(), dtype)).or_insert(next);
-        if buffer == next {
-            let name = value.to_string();
-            let desc = TensorDesc::packed(dtype, &[]);
-            let contents = Some(Contents::Values(vec![value]));
-            self.push(Buffer { name, desc, contents, is_static: true, view_of: None }, false);
-        }
-        buffer
+        self.constant(&value.to_string(), TensorDesc::packed(dtype, &[]), vec![value])
     }
 
-    /// A constant that follows from a step's keys. Steps with the same one share it.
-    pub fn table(&mut self, name: &str, desc: TensorDesc, values: Vec<f64>) -> usize {
+    /// A number, or a table that follows from a step's keys. Steps with the same one share it.
+    pub fn constant(&mut self, name: &str, desc: TensorDesc, values: Vec<f64>) -> usize {
         let next = self.all.len();
         let key = (desc.clone(), values.iter().map(|value| value.to_bits()).collect());
-        let buffer = *self.tables.entry(key).or_insert(next);
+        let buffer = *self.constants.entry(key).or_insert(next);
         if buffer == next {
-            let name = name.into();
             let contents = Some(Contents::Values(values));
-            self.push(Buffer { name, desc, contents, is_static: true, view_of: None }, false);
+            self.push(Buffer { contents, is_static: true, ..Buffer::new(name, desc) }, false);
         }
         buffer
     }
@@ -66,8 +56,7 @@ impl Buffers {
     /// Binds an output that keeps its buffer to itself: a setup step's, or a reference's.
     pub fn add_lasting(&mut self, name: &str, desc: TensorDesc, inputs: &[usize]) -> usize {
         inputs.iter().for_each(|input| self.pin(*input));
-        let name = name.into();
-        self.add_input(Buffer { name, desc, contents: None, is_static: true, view_of: None })
+        self.add_input(Buffer { is_static: true, ..Buffer::new(name, desc) })
     }
 
     /// Binds an output that is the memory of `input` with another description.
@@ -77,22 +66,18 @@ impl Buffers {
             self.pin(owner);
         }
         let is_static = self.all[owner].is_static;
-        let view_of = Some(owner);
-        self.add_input(Buffer { name: name.into(), desc, contents: None, is_static, view_of })
+        self.add_input(Buffer { is_static, view_of: Some(owner), ..Buffer::new(name, desc) })
     }
 
     /// Binds a timed step's output, to the buffer of an earlier binding if one is free.
     pub fn add_output(&mut self, name: &str, desc: TensorDesc, inputs: &[usize]) -> usize {
         self.release(name);
         let inputs: Vec<usize> = inputs.iter().map(|input| self.owner(*input)).collect();
-        let key = (name.to_owned(), desc);
+        let key = (name.to_owned(), desc.clone());
         let free = self.free.get_mut(&key).and_then(|free| {
             Some(free.remove(free.iter().rposition(|buffer| !inputs.contains(buffer))?))
         });
-        let buffer = free.unwrap_or_else(|| {
-            let (name, desc) = key;
-            self.push(Buffer { name, desc, contents: None, is_static: false, view_of: None }, true)
-        });
+        let buffer = free.unwrap_or_else(|| self.push(Buffer::new(name, desc), true));
         self.bindings[buffer] += 1;
         self.names.insert(name.into(), buffer);
         buffer

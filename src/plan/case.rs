@@ -51,6 +51,11 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// An allocation of its own, which is not static and has no contents.
+    pub fn new(name: &str, desc: TensorDesc) -> Self {
+        Self { name: name.into(), desc, contents: None, is_static: false, view_of: None }
+    }
+
     /// The bytes that it adds to a device's memory.
     pub fn own_bytes(&self) -> usize {
         if self.view_of.is_some() { 0 } else { self.desc.storage_bytes() }
@@ -171,6 +176,16 @@ pub enum VerifyOptions {
     Off,
 }
 
+impl Action {
+    pub fn step(&self) -> Option<&Step> {
+        if let Self::Step(step) = self { Some(step) } else { None }
+    }
+
+    pub fn step_mut(&mut self) -> Option<&mut Step> {
+        if let Self::Step(step) = self { Some(step) } else { None }
+    }
+}
+
 impl Work {
     pub fn op_name(&self) -> &str {
         match self {
@@ -207,17 +222,11 @@ impl Implementation {
 
 impl Case {
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.actions.iter().filter_map(|action| match action {
-            Action::Step(step) => Some(&**step),
-            _ => None,
-        })
+        self.actions.iter().filter_map(Action::step)
     }
 
     pub fn steps_mut(&mut self) -> impl Iterator<Item = &mut Step> {
-        self.actions.iter_mut().filter_map(|action| match action {
-            Action::Step(step) => Some(&mut **step),
-            _ => None,
-        })
+        self.actions.iter_mut().filter_map(Action::step_mut)
     }
 
     /// The buffer that owns this one's memory.

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use indexmap::IndexSet;
 
 use super::overrides::Supplied;
 use crate::files::text::{self, Text};
 use crate::kernel::Code;
-use crate::spec::{Arrays, Axis, Fault, NodeId, Spec, StepSpec, Tree};
+use crate::spec::{Arrays, Axis, Fault, KernelSpec, NodeId, Spec, StepSpec, Tree};
 use crate::tensor::{FileHeader, TensorFile};
 
 pub struct Document {
@@ -26,14 +26,20 @@ pub struct Document {
     pub is_used: Vec<AtomicBool>,
     /// What `--set` puts in place of `tune` axes.
     pub tuning_settings: OnceLock<Vec<Axis>>,
-    /// Those of the kernels that its cases use, each `without_variants`.
-    codes: Mutex<IndexSet<Code>>,
-    /// The packages whose arrays the Python steps of its cases take.
-    pub arrays: Mutex<BTreeSet<Arrays>>,
-    /// Of the kernels' files that hold bytes which are no text.
-    text_warnings: Mutex<Vec<String>>,
+    findings: Mutex<Findings>,
     headers: Cache<TensorFile, FileHeader>,
     sources: Cache<PathBuf, Arc<str>>,
+}
+
+/// What comes to light as a spec's cases are built.
+#[derive(Default)]
+pub struct Findings {
+    /// Those of the kernels that its cases use, each `without_variants`.
+    pub codes: IndexSet<Code>,
+    /// The packages whose arrays the Python steps of its cases take.
+    pub arrays: BTreeSet<Arrays>,
+    /// Of the kernels' files that hold bytes which are no text.
+    pub text_warnings: Vec<String>,
 }
 
 /// Each file is read once, so that every case sees the same contents.
@@ -52,8 +58,6 @@ impl Document {
         let stem = || tree.source.path.file_stem().unwrap_or_default().to_string_lossy().into();
         let name = spec.name.clone().unwrap_or_else(stem);
         let is_used = spec.kernels.keys().map(|_| AtomicBool::default()).collect();
-        let headers = Cache(Mutex::default());
-        let sources = Cache(Mutex::default());
         Ok(Self {
             tree,
             root,
@@ -63,11 +67,9 @@ impl Document {
             supplied,
             is_used,
             tuning_settings: OnceLock::new(),
-            codes: Mutex::default(),
-            arrays: Mutex::default(),
-            text_warnings: Mutex::default(),
-            headers,
-            sources,
+            findings: Mutex::default(),
+            headers: Cache(Mutex::default()),
+            sources: Cache(Mutex::default()),
         })
     }
 
@@ -82,16 +84,18 @@ impl Document {
         self.tuning_settings.get().map_or(&[], Vec::as_slice)
     }
 
-    pub fn note_codes(&self, codes: impl IntoIterator<Item = Code>) {
-        self.codes.lock().expect("adding to a set does not panic").extend(codes);
+    /// A kernel's name, its keys, and the place of those.
+    pub fn kernel(&self, index: usize) -> (&String, &KernelSpec, NodeId) {
+        let (name, spec) = self.spec.kernels.get_index(index).expect("the index is a kernel's");
+        (name, spec, self.tree.place_of(self.tree.place_of(self.root, "kernels"), name))
+    }
+
+    pub fn findings(&self) -> MutexGuard<'_, Findings> {
+        self.findings.lock().expect("adding a finding does not panic")
     }
 
     pub fn codes(&self) -> IndexSet<Code> {
-        self.codes.lock().expect("adding to a set does not panic").clone()
-    }
-
-    pub fn text_warnings(&self) -> Vec<String> {
-        self.text_warnings.lock().expect("adding to a list does not panic").clone()
+        self.findings().codes.clone()
     }
 
     pub fn header(&self, file: &TensorFile) -> Result<FileHeader, String> {
@@ -121,7 +125,7 @@ impl Document {
             }
             let bytes = std::fs::read(path).map_err(|error| failed(&error))?;
             let Text { text, warning } = text::decode(path, &bytes)?;
-            self.text_warnings.lock().expect("adding to a list does not panic").extend(warning);
+            self.findings().text_warnings.extend(warning);
             Ok(text.into())
         })
     }

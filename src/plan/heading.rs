@@ -8,7 +8,7 @@ use super::document::Document;
 use super::expansion::{Expansion, was_read};
 use super::unique_names::UniqueNames;
 use crate::record::{ReportOptions, SpecRecord, label};
-use crate::spec::{Context, Diagnostic, Fault, Form, NodeId, Scope, WrittenAxis, suggest};
+use crate::spec::{Axis, Context, Diagnostic, Fault, Form, Scope, WrittenAxis, suggest};
 
 /// One file may not use a name twice. Two files may, as their authors need not know of each other.
 pub fn make_names_unique(documents: &mut [Document]) -> Result<(), Diagnostic> {
@@ -26,27 +26,20 @@ pub fn make_names_unique(documents: &mut [Document]) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-pub fn describe(expansion: &Expansion, first_case: usize) -> Result<PlannedSpec, Diagnostic> {
+pub fn describe(expansion: &Expansion, first_case: usize) -> Result<PlannedSpec, Fault> {
     let Document { tree, spec, name, .. } = &*expansion.document;
-    let record = || {
-        let description = tree.verbatim(spec.description.node)?;
-        Ok(SpecRecord {
+    let axes = &expansion.sweep.0;
+    let is_unread_sweep = |axis: &Axis| axis.values.len() > 1 && !was_read(axis);
+    Ok(PlannedSpec {
+        record: SpecRecord {
             name: name.clone(),
-            description,
+            description: tree.verbatim(spec.description.node)?,
             report: report(expansion)?,
             ..SpecRecord::default()
-        })
-    };
-    let axes = expansion.sweep.0.iter().map(|axis| (axis.name.to_string(), axis.shown.clone()));
-    Ok(PlannedSpec {
-        record: record().map_err(|fault| tree.diagnose(fault))?,
+        },
         cases: first_case..first_case + expansion.kept.len(),
-        axes: axes.collect(),
-        sweeps_threads: expansion
-            .sweep
-            .0
-            .iter()
-            .any(|axis| &*axis.name == "threads" && axis.values.len() > 1 && !was_read(axis)),
+        axes: axes.iter().map(|axis| (axis.name.to_string(), axis.shown.clone())).collect(),
+        sweeps_threads: axes.iter().any(|axis| &*axis.name == "threads" && is_unread_sweep(axis)),
         set_axes: expansion.set_axes.iter().map(|name| name.to_string()).collect(),
     })
 }
@@ -83,10 +76,8 @@ fn report(expansion: &Expansion) -> Result<ReportOptions, Fault> {
         return Ok(options);
     }
     // The baseline may be sound, and `--set` have taken it away.
-    let own_values = match spec.sweep.get(compare).map_or(NodeId::NONE, |axis| axis.node) {
-        NodeId::NONE => return Ok(options),
-        node => WrittenAxis::read(context.at(node))?.make(compare)?.shown,
-    };
+    let Some(own) = spec.sweep.get(compare) else { return Ok(options) };
+    let own_values = WrittenAxis::read(context.at(own.node))?.make(compare)?.shown;
     if own_values.iter().any(|value| matches(&value)) {
         return Ok(options);
     }

@@ -44,13 +44,9 @@ fn judge(expansion: &Expansion, name: &str) -> Result<Fault, Fault> {
     let uses = Regex::new(&format!(r"\b{}\b", regex_lite::escape(name))).ok();
     // A step that these cases leave out may read it, and then it is spelt as was meant.
     let is_read_elsewhere = uses.is_some_and(|uses| {
-        let steps = document.tree.find(document.root, "steps");
-        let kernels = document.tree.find(document.root, "kernels");
-        let tensors = document.tree.find(document.root, "tensors");
-        [steps, kernels, tensors]
-            .into_iter()
-            .flatten()
-            .any(|node| uses.is_match(&document.tree.canonical_text(node)))
+        let keys = ["steps", "kernels", "tensors"].into_iter();
+        let mut parts = keys.filter_map(|key| document.tree.find(document.root, key));
+        parts.any(|node| uses.is_match(&document.tree.canonical_text(node)))
     });
     let optional = Regex::new(r"(\w+)\s*(\|\s*d(efault)?\b|is\s+(not\s+)?(un)?defined)");
     let optional = optional.expect("a valid pattern");

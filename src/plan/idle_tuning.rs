@@ -1,7 +1,6 @@
 //! Warns of a `tune` axis that changes nothing. Its candidates would tie, and chance would choose.
 
-use std::sync::atomic::Ordering;
-
+use super::expansion::was_read;
 use crate::kernel::Code;
 use crate::spec::Axis;
 
@@ -18,12 +17,11 @@ pub fn warning(axis: &Axis, code: &Code) -> Option<String> {
              under `#ifndef {name}`"
         ));
     }
-    let is_read = axis.was_read.as_ref().is_some_and(|read| read.load(Ordering::Relaxed));
+    let is_own_include =
+        |line: &str| directive(line).first() == Some(&"include") && line.contains('"');
     let has_own_headers = code.options.iter().any(|option| option.starts_with("-I"))
-        || text
-            .lines()
-            .any(|line| directive(line).first() == Some(&"include") && line.contains('"'));
-    let may_be_used = is_read || has_own_headers || words(text).any(|word| word == name);
+        || text.lines().any(is_own_include);
+    let may_be_used = was_read(axis) || has_own_headers || words(text).any(|word| word == name);
     (!may_be_used).then(|| {
         format!(
             "`{name}` is tuned, but neither {file} nor the kernel's keys use it; check its spelling"

@@ -67,25 +67,7 @@ impl<'a> Chooser<'a> {
 
         let choice = match kernels.get_full(name) {
             Some((index, _, kernel)) if kernel.op == op => {
-                self.document.is_used[index].store(true, Ordering::Relaxed);
-                let key = (draft.node, inputs.iter().map(|input| input.desc.clone()).collect());
-                match self.spaces.iter().find(|(known, _)| *known == key) {
-                    Some((_, space)) => space.clone(),
-                    None => {
-                        let planned = kernel::plan(
-                            self.document,
-                            self.context,
-                            index,
-                            draft,
-                            inputs,
-                            outputs,
-                            self.sm_count,
-                        )?;
-                        self.spaces
-                            .extend((!kernel.tune.is_empty()).then(|| (key, planned.clone())));
-                        planned
-                    }
-                }
+                self.user_kernel(index, draft, inputs, outputs)?
             }
             Some((.., kernel)) if !from_variable => {
                 let cause = format!("kernel `{name}` implements {}, not {op}", kernel.op);
@@ -123,6 +105,26 @@ impl<'a> Chooser<'a> {
         Ok(choice)
     }
 
+    fn user_kernel(
+        &mut self,
+        index: usize,
+        draft: &Draft,
+        inputs: &[StepInput],
+        outputs: &[TensorDesc],
+    ) -> Result<Implementation, Fault> {
+        let Self { document, context, sm_count, .. } = *self;
+        document.is_used[index].store(true, Ordering::Relaxed);
+        let key = (draft.node, inputs.iter().map(|input| input.desc.clone()).collect());
+        if let Some((_, space)) = self.spaces.iter().find(|(known, _)| *known == key) {
+            return Ok(space.clone());
+        }
+        let planned = kernel::plan(document, context, index, draft, inputs, outputs, sm_count)?;
+        if !document.spec.kernels[index].tune.is_empty() {
+            self.spaces.push((key, planned.clone()));
+        }
+        Ok(planned)
+    }
+
     /// Whether a custom step's reference is to run in place of a kernel.
     fn may_run_unfused(&self, draft: &Draft, name: &str, from_variable: bool) -> bool {
         let Body::Custom { custom, .. } = &draft.body else { return false };
@@ -147,19 +149,15 @@ impl<'a> Chooser<'a> {
         let reason = match kernel {
             Some(kernel) if !has_op(&self.document.steps, &kernel.op) => {
                 let cause = format!("kernel `{name}` implements {}, which no step has", kernel.op);
-                return Err(Fault::new(
-                    node,
-                    cause,
-                    "add such a step, or change the kernel's `op`",
-                ));
+                let remedy = "add such a step, or change the kernel's `op`";
+                return Err(Fault::new(node, cause, remedy));
             }
             Some(kernel) => {
                 format!("`{name}` implements {}, and no such step is open to it", kernel.op)
             }
             None => format!("`{name}` would run nothing: every step names its own implementation"),
         };
-        if let Some(Action::Step(step)) = actions.iter_mut().find(|a| matches!(a, Action::Step(_)))
-        {
+        if let Some(step) = actions.iter_mut().find_map(Action::step_mut) {
             step.implementation = Implementation::Declined(reason);
         }
         Ok(())

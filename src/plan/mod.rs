@@ -101,15 +101,18 @@ impl Plan {
         let mut plan = Self { specs: Vec::new(), expansions: Vec::new(), warnings: Vec::new() };
         for document in documents {
             let expansion = Expansion::new(document.into(), &settings)?;
-            plan.specs.push(heading::describe(&expansion, plan.len())?);
+            let spec = heading::describe(&expansion, plan.len());
+            plan.specs.push(spec.map_err(|fault| expansion.document.tree.diagnose(fault))?);
             plan.expansions.push(expansion);
         }
         let unread = idle_overrides::unread(settings, &plan.expansions);
         plan.expansions.iter_mut().try_for_each(|expansion| expansion.set_tuning(&unread))?;
         idle_overrides::check_settings(&unread, &plan.expansions)?;
         plan.warnings = plan.check_axes()?;
-        let of_text = plan.expansions.iter().flat_map(|each| each.document.text_warnings());
-        plan.warnings.extend(of_text.map(|warning| Diagnostic::new(warning, "")));
+        for expansion in &plan.expansions {
+            let of_text = &expansion.document.findings().text_warnings;
+            plan.warnings.extend(of_text.iter().map(|warning| Diagnostic::new(warning, "")));
+        }
         Ok(plan)
     }
 
@@ -140,6 +143,10 @@ impl Plan {
             case.measure.cache = device.default_cache();
         }
         Ok(case)
+    }
+
+    fn documents(&self) -> impl Iterator<Item = &Document> {
+        self.expansions.iter().map(|expansion| &*expansion.document)
     }
 
     fn find(&self, index: usize) -> (&Expansion, usize) {

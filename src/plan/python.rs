@@ -78,7 +78,7 @@ pub fn torch(
         }
         compile_mode = Some(mode);
     }
-    document.note_arrays(Arrays::Torch);
+    document.findings().arrays.insert(Arrays::Torch);
     Ok(Implementation::Torch { compile_mode, from_variable, allows_tf32: allows_tf32(context)? })
 }
 
@@ -113,8 +113,8 @@ pub fn reference<'p>(
     context.scope.count_as_read("compute");
     let entry = context.get(&spec.entry)?.unwrap_or("reference".into());
     let code = Code { source, entry, defines: Vec::new(), options: Vec::new() };
-    document.note_codes([code.without_variants()]);
-    document.note_arrays(Arrays::Torch);
+    document.findings().codes.insert(code.without_variants());
+    document.findings().arrays.insert(Arrays::Torch);
     Ok(Some(PythonReference {
         code,
         parameters,
@@ -124,19 +124,11 @@ pub fn reference<'p>(
     }))
 }
 
-impl Document {
-    pub(super) fn note_arrays(&self, arrays: Arrays) {
-        self.arrays.lock().expect("adding to a set does not panic").insert(arrays);
-    }
-}
-
 impl Plan {
     /// The packages whose arrays its Python steps take; empty if it has no such step.
     pub fn python_packages(&self) -> Vec<&'static str> {
-        let of_documents = self.expansions.iter().flat_map(|expansion| {
-            expansion.document.arrays.lock().expect("adding to a set does not panic").clone()
-        });
-        of_documents.collect::<BTreeSet<_>>().into_iter().map(Arrays::package).collect()
+        let arrays = self.documents().flat_map(|document| document.findings().arrays.clone());
+        arrays.collect::<BTreeSet<_>>().into_iter().map(Arrays::package).collect()
     }
 }
 

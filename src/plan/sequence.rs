@@ -75,10 +75,8 @@ impl<'a> Sequence<'a> {
                     continue;
                 }
                 StepKind::Flush(cache) => {
-                    self.push(
-                        Slot::Flush(context.get(cache)?.unwrap_or(FlushedCache::Data)),
-                        step,
-                    )?;
+                    let cache = context.get(cache)?.unwrap_or(FlushedCache::Data);
+                    self.push(Slot::Flush(cache), step)?;
                     continue;
                 }
                 StepKind::Op { entry, has_compute, keys } => {

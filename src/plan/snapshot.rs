@@ -33,7 +33,7 @@ impl Snapshot {
         let mut watch = Watch::default();
         let mut kernels = HashMap::new();
         let mut data = HashMap::new();
-        for document in plan.expansions.iter().map(|expansion| &expansion.document) {
+        for document in plan.documents() {
             for code in document.codes() {
                 let files = KernelFiles::read(&code, cache, &mut watch);
                 kernels.insert(code, files);

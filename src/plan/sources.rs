@@ -19,7 +19,7 @@ impl Snapshot {
     /// Every file that the run reads.
     pub fn files(&self, plan: &Plan) -> Vec<PathBuf> {
         let mut paths: Vec<_> = self.data.keys().cloned().collect();
-        paths.extend(documents(plan).flat_map(|document| document.kernel_files().into_keys()));
+        paths.extend(plan.documents().flat_map(|document| document.kernel_files().into_keys()));
         for files in self.kernels.values() {
             paths.extend(files.headers.iter().flatten().map(|(path, _)| path.clone()));
             paths.extend(files.named.iter().map(|(path, _)| path.clone()));
@@ -31,15 +31,14 @@ impl Snapshot {
     /// nearest folder that holds them all, so they still lead from one file to another.
     pub fn sources(&self, plan: &Plan) -> Vec<SourceFile> {
         let mut files: IndexMap<PathBuf, (String, bool)> = IndexMap::new();
-        for document in documents(plan) {
+        for document in plan.documents() {
             let spec = &document.tree.source;
             // An imported file is kept as the spec that it became.
-            let path = if spec.path.is_file() {
-                spec.path.clone()
-            } else {
-                spec.path.with_extension("yaml")
+            let path = match spec.path.is_file() {
+                true => normal(&spec.path),
+                false => normal(&spec.path.with_extension("yaml")),
             };
-            files.entry(normal(&path)).or_insert_with(|| (spec.text.clone(), true));
+            files.entry(path).or_insert_with(|| (spec.text.clone(), true));
             for (path, text) in self.code_of(document) {
                 files.entry(path).or_insert((text, false));
             }
@@ -47,10 +46,8 @@ impl Snapshot {
         // A path from the root would tell all that an absolute one does.
         let mut by_top: IndexMap<_, Vec<_>> = IndexMap::new();
         files.keys().for_each(|path| by_top.entry(path.iter().nth(1)).or_default().push(path));
-        let tops: IndexMap<_, _> = by_top
-            .into_iter()
-            .map(|(top, paths)| (top, common_folder(paths.into_iter())))
-            .collect();
+        let tops: IndexMap<_, _> =
+            by_top.into_iter().map(|(top, paths)| (top, common_folder(&paths))).collect();
         let relative = |path: &Path| {
             let (number, _, root) =
                 tops.get_full(&path.iter().nth(1)).expect("every path has a top");
@@ -70,7 +67,7 @@ impl Snapshot {
         &'a self,
         plan: &'a Plan,
     ) -> impl Iterator<Item = IndexMap<String, String>> + 'a {
-        documents(plan).map(|document| {
+        plan.documents().map(|document| {
             let Document { tree, root, .. } = document;
             let defining =
                 tree.entries(*root).iter().filter(|(key, _)| !NOT_DEFINING.contains(&&**key));
@@ -115,12 +112,7 @@ impl Snapshot {
     }
 }
 
-fn common_folder<'a>(paths: impl Iterator<Item = &'a PathBuf> + Clone) -> PathBuf {
-    let holds_all = |folder: &&Path| paths.clone().all(|path| path.starts_with(folder));
-    let folder = paths.clone().next().and_then(|first| first.ancestors().skip(1).find(holds_all));
-    folder.map(PathBuf::from).unwrap_or_default()
-}
-
-fn documents(plan: &Plan) -> impl Iterator<Item = &Document> {
-    plan.expansions.iter().map(|expansion| &*expansion.document)
+fn common_folder(paths: &[&PathBuf]) -> PathBuf {
+    let holds_all = |folder: &&Path| paths.iter().all(|path| path.starts_with(folder));
+    paths[0].ancestors().skip(1).find(holds_all).map(PathBuf::from).unwrap_or_default()
 }

@@ -93,7 +93,7 @@ pub fn input(
         }
         _ => None,
     };
-    Ok(Buffer { name: name.into(), desc, contents, is_static: spec.is_static, view_of: None })
+    Ok(Buffer { contents, is_static: spec.is_static, ..Buffer::new(name, desc) })
 }
 
 pub fn check_size(name: &str, desc: &TensorDesc, node: NodeId) -> Result<(), Fault> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::document::Document;
@@ -33,7 +33,7 @@ pub fn space(
     index: usize,
     concrete: impl Fn(Scope) -> Result<UserKernel, Stop> + Send + Sync + 'static,
 ) -> Result<Space, Stop> {
-    let (name, spec) = document.spec.kernels.get_index(index).expect("the index is a kernel's");
+    let (name, spec, _) = document.kernel(index);
     let context = Context::new(&document.tree, scope);
     let mut axes = Vec::new();
     let mut size = 1usize;
@@ -86,10 +86,9 @@ pub fn space(
     let mut candidates = Vec::new();
     let mut codes = IndexSet::new();
     let mut digest = Xxh3::new();
-    sweep
-        .0
-        .iter()
-        .for_each(|axis| digest.update(json!([&*axis.name, axis.shown]).to_string().as_bytes()));
+    for axis in &sweep.0 {
+        digest.update(json!([&*axis.name, axis.shown]).to_string().as_bytes());
+    }
     for start in (0..size).step_by(BATCH) {
         let batch = start..size.min(start + BATCH);
         let outcomes: Vec<Result<_, Fault>> =
@@ -158,15 +157,15 @@ pub fn space(
 fn with_defines(mut kernel: UserKernel, values: &Params) -> UserKernel {
     let mut defines = kernel.kernel.code.defines.clone();
     for (name, value) in values {
-        // A record is no macro, and an explicit define has the last word.
-        if !value.is_object()
-            && !value.is_array()
-            && defines.iter().all(|(defined, _)| defined != name)
-        {
-            defines.push((
-                name.clone(),
-                value.as_bool().map_or_else(|| label(value), |flag| u8::from(flag).to_string()),
-            ));
+        let text = match value {
+            // A record is no macro.
+            Value::Object(_) | Value::Array(_) => continue,
+            Value::Bool(flag) => u8::from(*flag).to_string(),
+            other => label(other),
+        };
+        // An explicit define has the last word.
+        if defines.iter().all(|(defined, _)| defined != name) {
+            defines.push((name.clone(), text));
         }
     }
     kernel.codes_mut().for_each(|code| code.defines.clone_from(&defines));

@@ -33,15 +33,15 @@ fn names_implementation(steps: &[StepSpec]) -> bool {
     })
 }
 
-fn warning(Document { tree, root, spec, .. }: &Document, index: usize) -> Diagnostic {
-    let (name, kernel) = spec.kernels.get_index(index).expect("the index is a kernel's");
+fn warning(document: &Document, index: usize) -> Diagnostic {
+    let (name, kernel, node) = document.kernel(index);
     let remedy = match kernel.op.as_str() {
         "custom" => format!("name it in a custom step, with `kernel: {name}`"),
-        _ if spec.sweep.contains_key("impl") => {
+        _ if document.spec.sweep.contains_key("impl") => {
             format!("list it in the axis `impl`, or write `impl: {name}` beside a step")
         }
         _ => format!("add `impl: [auto, {name}]` to `sweep`, or `impl: {name}` beside a step"),
     };
-    let node = tree.place_of(tree.place_of(*root, "kernels"), name).key();
-    tree.diagnose(Fault::new(node, format!("no case uses the kernel `{name}`"), remedy))
+    let cause = format!("no case uses the kernel `{name}`");
+    document.tree.diagnose(Fault::new(node.key(), cause, remedy))
 }

@@ -43,16 +43,7 @@ impl Builder<'_> {
         }
         let mut inner = Builder::new(self.document, self.context, self.purpose, None)?;
         for StepInput { port, desc, .. } in inputs {
-            let name = (*port).into();
-            let desc = desc.clone();
-            let buffer = inner.buffers.add_input(Buffer {
-                name,
-                desc,
-                contents: None,
-                is_static: false,
-                view_of: None,
-            });
-            inner.unfilled.push(buffer);
+            inner.unfilled.push(inner.buffers.add_input(Buffer::new(port, desc.clone())));
         }
         let actions = inner.bind(Sequence::read(self.context, steps)?)?;
         // The reference's ops know what data suits the ports: an index in range, say.
@@ -66,11 +57,8 @@ impl Builder<'_> {
             let Some(&buffer) = inner.buffers.names.get(port).filter(|b| **b >= inputs.len())
             else {
                 let cause = format!("the reference never assigns `{port}`");
-                return Err(Fault::new(
-                    written.node.key(),
-                    cause,
-                    format!("end it with `out: {port}`"),
-                ));
+                let remedy = format!("end it with `out: {port}`");
+                return Err(Fault::new(written.node.key(), cause, remedy));
             };
             let declared = &desc.shape;
             let given = &inner.buffers.all[buffer].desc.shape;
@@ -80,15 +68,7 @@ impl Builder<'_> {
             }
             outputs.push(buffer);
         }
-        let steps = actions.into_iter().filter_map(|action| match action {
-            Action::Step(step) => Some(*step),
-            _ => None,
-        });
-        Ok(Some(Reference {
-            buffers: inner.buffers.all,
-            steps: steps.collect(),
-            outputs,
-            function: None,
-        }))
+        let steps = actions.iter().filter_map(Action::step).cloned().collect();
+        Ok(Some(Reference { buffers: inner.buffers.all, steps, outputs, function: None }))
     }
 }

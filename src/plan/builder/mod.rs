@@ -8,11 +8,9 @@ mod widening;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::buffers::StepInput;
-
 use self::widening::Widening;
 use super::algo::Algos;
-use super::buffers::Buffers;
+use super::buffers::{Buffers, StepInput};
 use super::document::Document;
 use super::implementation::Chooser;
 use super::sequence::{self, Body, Draft, Sequence, Slot};
@@ -53,7 +51,7 @@ pub fn build(
         builder.images = sequence.images();
     }
     let mut actions = builder.bind(sequence)?;
-    if !actions.iter().any(|action| matches!(action, Action::Step(step) if !step.setup)) {
+    if actions.iter().filter_map(Action::step).all(|step| step.setup) {
         let remedy = "check each `if` and `setup`, or leave the case out with `where`";
         return Err(Fault::new(document.spec.steps.node.key(), "no step is left to time", remedy));
     }
@@ -63,13 +61,12 @@ pub fn build(
     }
     let mut warnings = options::warnings(document)?;
     warnings.extend(builder.widening.warning);
-    for action in &actions {
-        if let Action::Step(step) = action
-            && let Implementation::Tuned(space) = &step.implementation
-        {
-            let unsaid: Vec<_> =
-                space.warnings.iter().filter(|new| !warnings.contains(new)).cloned().collect();
-            warnings.extend(unsaid);
+    for step in actions.iter().filter_map(Action::step) {
+        let Implementation::Tuned(space) = &step.implementation else { continue };
+        for warning in &space.warnings {
+            if !warnings.contains(warning) {
+                warnings.push(warning.clone());
+            }
         }
     }
     let (verify, data) = options::verify(document, context)?;
@@ -114,21 +111,19 @@ impl<'a> Builder<'a> {
         purpose: Purpose,
         chooser: Option<Chooser<'a>>,
     ) -> Result<Self, Fault> {
-        let dtype = context.variable("dtype")?.unwrap_or(DType::F32);
-        let (images, buffers, unfilled, step_names) = Default::default();
         Ok(Self {
             document,
             context,
             purpose,
             chooser,
+            dtype: context.variable("dtype")?.unwrap_or(DType::F32),
             algos: Algos::new(context)?,
-            dtype,
             layout: context.variable("layout")?,
             widening: Widening::default(),
-            images,
-            buffers,
-            unfilled,
-            step_names,
+            images: HashSet::new(),
+            buffers: Buffers::default(),
+            unfilled: Vec::new(),
+            step_names: UniqueNames::default(),
         })
     }
 
@@ -187,11 +182,8 @@ impl<'a> Builder<'a> {
             (Some(chooser), _) => chooser.choose(draft, &inputs, &descs)?,
             (None, Work::Op { .. }) => Implementation::Auto,
             (None, Work::Custom { .. }) => {
-                return Err(Fault::new(
-                    node.key(),
-                    "a reference has a custom step",
-                    "use built-in ops",
-                ));
+                let cause = "a reference has a custom step";
+                return Err(Fault::new(node.key(), cause, "use built-in ops"));
             }
         };
         let user_kernel = implementation.user_kernel();

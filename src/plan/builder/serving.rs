@@ -34,7 +34,7 @@ impl Builder<'_> {
         let Body::Op { op, .. } = &draft.body else { return Vec::new() };
         let bind = |Table { name, shape, values }| {
             let desc = TensorDesc::packed(DType::I32, &shape);
-            let buffer = self.buffers.table(name, desc.clone(), values);
+            let buffer = self.buffers.constant(name, desc.clone(), values);
             StepInput { port: name, buffer, desc, is_number: false }
         };
         op.tables().into_iter().map(bind).collect()

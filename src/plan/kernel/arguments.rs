@@ -24,6 +24,7 @@ pub struct InputPort {
 
 /// Reads the arguments of each of a kernel's launches.
 pub struct Arguments<'a> {
+    pub context: &'a Context<'a>,
     pub kernel: &'a str,
     pub ports: &'a Ports,
     pub scratch: &'a [Scratch],
@@ -32,12 +33,8 @@ pub struct Arguments<'a> {
 }
 
 impl Arguments<'_> {
-    pub fn read(
-        &mut self,
-        context: &Context,
-        list: NodeId,
-        language: Language,
-    ) -> Result<Vec<Arg>, Stop> {
+    pub fn read(&mut self, list: NodeId, language: Language) -> Result<Vec<Arg>, Stop> {
+        let context = self.context;
         let Form::List(written) = context.at(list).form()? else {
             return Err(Fault::new(list, "expected a list", "write [a, b, out], say").into());
         };
@@ -46,21 +43,21 @@ impl Arguments<'_> {
             let node = reader.node;
             args.push(match reader.form()? {
                 Form::Map(keys) if keys.len() > 1 && context.tree.find(node, "inout").is_some() => {
-                    self.in_place(context, reader.read()?, node)?
+                    self.in_place(reader.read()?, node)?
                 }
-                Form::Map(_) => self.typed(context, reader.read()?, node)?,
+                Form::Map(_) => self.typed(reader.read()?, node)?,
                 _ => match reader.read::<String>()?.as_str() {
                     "stream" if language == Language::GpuHost && !self.ports.has("stream") => {
                         Arg::Stream
                     }
-                    name => Arg::Buffer(self.find(context, name, node)?),
+                    name => Arg::Buffer(self.find(name, node)?),
                 },
             });
         }
         Ok(args)
     }
 
-    fn typed(&mut self, context: &Context, written: ArgSpec, node: NodeId) -> Result<Arg, Stop> {
+    fn typed(&mut self, written: ArgSpec, node: NodeId) -> Result<Arg, Stop> {
         Ok(match written {
             ArgSpec::I32(value) => Arg::I32(value),
             ArgSpec::I64(value) => Arg::I64(value),
@@ -69,25 +66,22 @@ impl Arguments<'_> {
             ArgSpec::F32(value) => Arg::F32(value),
             ArgSpec::F64(value) => Arg::F64(value),
             ArgSpec::TensorMap(map) => {
-                let buffer = self.find(context, &map.of, node)?;
+                let buffer = self.find(&map.of, node)?;
                 Arg::TensorMap(Box::new(tensor_map(map, buffer, self.desc(buffer), node)?))
             }
-            ArgSpec::Inout(inout) => {
-                self.in_place(context, InoutSpec { inout, out: "out".into() }, node)?
-            }
+            ArgSpec::Inout(inout) => self.in_place(InoutSpec { inout, out: "out".into() }, node)?,
         })
     }
 
-    fn in_place(&mut self, context: &Context, spec: InoutSpec, node: NodeId) -> Result<Arg, Stop> {
+    fn in_place(&mut self, spec: InoutSpec, node: NodeId) -> Result<Arg, Stop> {
         let Ports { inputs, outputs, .. } = self.ports;
-        let input = self.find(context, &spec.inout, node)?;
-        let buffer = self.find(context, &spec.out, node)?;
+        let input = self.find(&spec.inout, node)?;
+        let buffer = self.find(&spec.out, node)?;
         let output = buffer.checked_sub(inputs.len()).filter(|&output| output < outputs.len());
         let Some(output) = output.filter(|_| input < inputs.len()) else {
             let cause = "`inout` copies an input into an output";
-            return Err(
-                Fault::new(node, cause, "name an input's port, and an output's as `out`").into()
-            );
+            let remedy = "name an input's port, and an output's as `out`";
+            return Err(Fault::new(node, cause, remedy).into());
         };
         let pair = InPlace { input, output };
         if self.inout.iter().any(|earlier| earlier.output == output && earlier.input != input) {
@@ -107,13 +101,31 @@ impl Arguments<'_> {
     }
 
     /// A name's position among the step's buffers.
-    fn find(&self, context: &Context, name: &str, node: NodeId) -> Result<usize, Stop> {
-        let Ports { inputs, outputs, .. } = self.ports;
-        let own = Vec::from_iter(self.scratch.iter().map(|scratch| scratch.name.as_str()));
-        match own.iter().position(|known| *known == name) {
-            Some(position) => Ok(inputs.len() + outputs.len() + position),
-            None => self.ports.find(context, self.kernel, name, &own, node),
+    fn find(&self, name: &str, node: NodeId) -> Result<usize, Stop> {
+        let Ports { inputs, outputs, output_names, assigned, absent } = self.ports;
+        let mut all: Vec<_> = inputs.iter().map(|input| &input.port).zip(0..).collect();
+        all.extend(output_names.iter().map(|(port, at)| (port, inputs.len() + at)));
+        all.extend(self.scratch.iter().map(|own| &own.name).zip(inputs.len() + outputs.len()..));
+        if let Some((_, position)) = all.iter().find(|(known, _)| *known == name) {
+            return Ok(*position);
         }
+        let output =
+            output_names.iter().find(|(_, at)| assigned.get(*at).is_some_and(|out| out == name));
+        let advice = output.map(|(port, _)| format!("in `args`, the output is called `{port}`"));
+        if absent.iter().any(|key| key == name) {
+            let kernel = self.kernel;
+            let reason = format!("{kernel} takes the input `{name}`, which the step leaves out");
+            let advice = advice.map(|advice| format!("; {advice}")).unwrap_or_default();
+            return Err(Stop::Declined(reason + &advice));
+        }
+        let known: Vec<_> = all.iter().map(|(known, _)| known).collect();
+        let mut fault = Fault::unknown(node, "port", name, &known);
+        if let Some(advice) = advice {
+            fault.remedy = advice;
+        } else if self.context.scope.find(name).is_some() || name.parse::<f64>().is_ok() {
+            fault.remedy = format!("give a scalar its type, as in {{i32: {name}}}");
+        }
+        Err(fault.into())
     }
 
     fn desc(&self, buffer: usize) -> &TensorDesc {
@@ -137,12 +149,8 @@ fn tensor_map(
         return Err(Fault::new(node, cause, "give one size for each of up to five axes").into());
     }
     if ![0, 32, 64, 128].contains(&swizzle) {
-        return Err(Fault::new(
-            node,
-            format!("there is no swizzle of {swizzle} bytes"),
-            "choose 32, 64 or 128",
-        )
-        .into());
+        let cause = format!("there is no swizzle of {swizzle} bytes");
+        return Err(Fault::new(node, cause, "choose 32, 64 or 128").into());
     }
     let (last, outer_strides) = desc.strides.split_last().expect("the rank is at least 1");
     let row_bytes = map.tile[desc.rank() - 1].saturating_mul(size);
@@ -169,40 +177,5 @@ impl Ports {
     pub fn has(&self, name: &str) -> bool {
         self.inputs.iter().any(|input| input.port == name)
             || self.output_names.iter().any(|(port, _)| port == name)
-    }
-
-    /// A port's position among the step's buffers. `others` are names that a message may suggest.
-    fn find(
-        &self,
-        context: &Context,
-        kernel: &str,
-        name: &str,
-        others: &[&str],
-        node: NodeId,
-    ) -> Result<usize, Stop> {
-        let outputs = self.output_names.iter().map(|(name, at)| (&**name, self.inputs.len() + at));
-        let all: Vec<_> =
-            self.inputs.iter().map(|input| &*input.port).zip(0..).chain(outputs).collect();
-        if let Some((_, position)) = all.iter().find(|(port, _)| *port == name) {
-            return Ok(*position);
-        }
-        let output = self
-            .output_names
-            .iter()
-            .find(|(_, at)| self.assigned.get(*at).is_some_and(|out| out == name));
-        let advice = output.map(|(port, _)| format!("in `args`, the output is called `{port}`"));
-        if self.absent.iter().any(|key| key == name) {
-            let reason = format!("{kernel} takes the input `{name}`, which the step leaves out");
-            let advice = advice.map(|advice| format!("; {advice}")).unwrap_or_default();
-            return Err(Stop::Declined(reason + &advice));
-        }
-        let known: Vec<&str> = all.iter().map(|(port, _)| port).chain(others).copied().collect();
-        let mut fault = Fault::unknown(node, "port", name, &known);
-        if let Some(advice) = advice {
-            fault.remedy = advice;
-        } else if context.scope.find(name).is_some() || name.parse::<f64>().is_ok() {
-            fault.remedy = format!("give a scalar its type, as in {{i32: {name}}}");
-        }
-        Err(fault.into())
     }
 }

@@ -9,12 +9,12 @@ use crate::tensor::{DType, TensorDesc};
 
 /// `place` holds the launch's keys. `shared` is the kernel's code, with its name as the entry.
 pub fn read(
-    context: &Context,
     spec: &LaunchSpec,
     place: NodeId,
     shared: &Code,
     arguments: &mut Arguments,
 ) -> Result<Kernel, Stop> {
+    let context = arguments.context;
     let language = shared.source.language.expect("a user's kernel has one");
     let sizes = |key, sizes| geometry(context, (place, key), sizes, language);
     let grid = sizes("grid", context.get(&spec.grid)?.0)?;
@@ -25,7 +25,7 @@ pub fn read(
         let remedy = "add `args: [a, b, out]`, say";
         return Err(Fault::new(place.key(), "this kernel has no `args`", remedy).into());
     }
-    let args = arguments.read(context, spec.args.node, language)?;
+    let args = arguments.read(spec.args.node, language)?;
     let needs_cuda = cluster.is_some() || args.iter().any(|arg| matches!(arg, Arg::TensorMap(_)));
     if needs_cuda && language != Language::Cuda && !language.is_prebuilt() {
         let cause = "clusters and tensor maps are CUDA's";

@@ -15,7 +15,7 @@ use super::sequence::{Body, Draft};
 use super::stop::Stop;
 use super::{Implementation, UserKernel, tuning};
 use crate::kernel::{Code, Language, Source};
-use crate::spec::{Context, Fault, Form, NodeId, Scope, Variable};
+use crate::spec::{Context, Fault, Form, KernelSpec, NodeId, Scope, Variable};
 use crate::tensor::TensorDesc;
 use arguments::{Arguments, InputPort, Ports};
 
@@ -36,21 +36,19 @@ pub fn plan(
         scope.define("sm_count", Variable::new(sm_count, NodeId::NONE));
     }
     let ports = define_step(&mut scope, draft, inputs, outputs);
-    let (name, spec) = document.spec.kernels.get_index(index).expect("the index is a kernel's");
+    let (name, spec, _) = document.kernel(index);
     let shared = document.clone();
     let concrete = move |scope| concrete(&shared, scope, index, &ports);
     let planned = match spec.tune.is_empty() {
-        true => concrete(scope).map(|kernel| Implementation::Kernel(Box::new(kernel))),
-        false => tuning::space(document, &scope, index, concrete)
-            .map(|space| Implementation::Tuned(space.into())),
+        true => concrete(scope).map(|user| {
+            document.findings().codes.insert(user.kernel.code.without_variants());
+            Implementation::Kernel(user.into())
+        }),
+        false => tuning::space(document, &scope, index, concrete).map(|space| {
+            document.findings().codes.extend(space.codes.iter().cloned());
+            Implementation::Tuned(space.into())
+        }),
     };
-    match &planned {
-        Ok(Implementation::Kernel(user)) => {
-            document.note_codes([user.kernel.code.without_variants()])
-        }
-        Ok(Implementation::Tuned(space)) => document.note_codes(space.codes.iter().cloned()),
-        _ => {}
-    }
     planned.or_else(|stop| stop.reason(&document.tree, name).map(Implementation::Declined))
 }
 
@@ -104,8 +102,7 @@ fn concrete(
     ports: &Ports,
 ) -> Result<UserKernel, Stop> {
     let tree = &*document.tree;
-    let kernels = &document.spec.kernels;
-    let (name, spec) = kernels.get_index(index).expect("the index is a kernel's");
+    let (name, spec, node) = document.kernel(index);
     let mut defined = Ok(());
     for (var, written) in &spec.vars {
         match Context::new(tree, &scope).at(written.node).value() {
@@ -123,12 +120,11 @@ fn concrete(
     }
     defined?;
 
-    let source = source(document, &context, index)?;
+    let source = source(document, &context, spec)?;
     if source.is_python() {
         return python::concrete(document, &context, index, source, ports);
     }
     python::refuse_keys(spec)?;
-    let node = tree.place_of(tree.place_of(document.root, "kernels"), name);
     let define = |(name, node): (&String, NodeId)| {
         let value = match context.at(node).typed_form()? {
             Form::Null => "1".into(),
@@ -145,11 +141,12 @@ fn concrete(
         options: context.get(&spec.options)?.0,
     };
     let scratch = launch::scratch(&context, spec, ports)?;
-    let mut arguments = Arguments { kernel: name, ports, scratch: &scratch, inout: Vec::new() };
+    let mut arguments =
+        Arguments { context: &context, kernel: name, ports, scratch: &scratch, inout: Vec::new() };
     let listed = tree.items(tree.find(node, "launches").unwrap_or(NodeId::NONE));
     let places = listed.into_iter().chain([node]);
     let mut launches = (spec.all_launches().iter().zip(places))
-        .map(|(written, place)| launch::read(&context, written, place, &code, &mut arguments))
+        .map(|(written, place)| launch::read(written, place, &code, &mut arguments))
         .collect::<Result<Vec<_>, _>>()?;
     Ok(UserKernel {
         name: name.clone(),
@@ -162,9 +159,8 @@ fn concrete(
     })
 }
 
-fn source(document: &Document, context: &Context, index: usize) -> Result<Source, Fault> {
+fn source(document: &Document, context: &Context, spec: &KernelSpec) -> Result<Source, Fault> {
     let tree = context.tree;
-    let spec = &document.spec.kernels[index];
     let stated = context.get(&spec.language)?;
     let is_host = context.get(&spec.host)?.unwrap_or(false);
     let settled = |language, node| match language {
@@ -195,14 +191,15 @@ fn source(document: &Document, context: &Context, index: usize) -> Result<Source
         });
     };
     let file = tree.resolve(&written);
-    let by_extension = match file.extension().map(|e| e.to_ascii_lowercase()).unwrap_or_default() {
-        extension if extension == "cu" => Some(Language::Cuda),
-        extension if extension == "hip" => Some(Language::Hip),
-        extension if extension == "cl" => Some(Language::Opencl),
-        extension if extension == "ptx" => Some(Language::Ptx),
-        extension if extension == "cubin" => Some(Language::Cubin),
-        extension if extension == "py" => Some(Language::Python),
-        extension => (extension == "c").then_some(Language::C),
+    let by_extension = match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("cu") => Some(Language::Cuda),
+        Some("hip") => Some(Language::Hip),
+        Some("cl") => Some(Language::Opencl),
+        Some("ptx") => Some(Language::Ptx),
+        Some("cubin") => Some(Language::Cubin),
+        Some("py") => Some(Language::Python),
+        Some("c") => Some(Language::C),
+        _ => None,
     };
     let language = settled(stated.or(by_extension), spec.file.node)?;
     let text = match language {

@@ -14,11 +14,9 @@ pub fn concrete(
     source: Source,
     ports: &Ports,
 ) -> Result<UserKernel, Stop> {
-    let (name, spec) = document.spec.kernels.get_index(index).expect("the index is a kernel's");
-    let tree = context.tree;
-    let place = tree.place_of(tree.place_of(document.root, "kernels"), name);
+    let (name, spec, place) = document.kernel(index);
     let of_compilers = [
-        tree.find(place, "launches").unwrap_or(NodeId::NONE),
+        context.tree.find(place, "launches").unwrap_or(NodeId::NONE),
         spec.grid.node,
         spec.block.node,
         spec.cluster.node,
@@ -28,16 +26,16 @@ pub fn concrete(
     let defines = spec.defines.values().map(|value| value.node);
     if let Some(node) = of_compilers.into_iter().chain(defines).find(|node| *node != NodeId::NONE) {
         let remedy = "remove it; the function launches what it likes, and takes `vars` by name";
-        return Err(
-            Fault::new(node.key(), "a Python kernel has no use for this key", remedy).into()
-        );
+        let cause = "a Python kernel has no use for this key";
+        return Err(Fault::new(node.key(), cause, remedy).into());
     }
 
     let is_positional = spec.args.node != NodeId::NONE;
     let scratch = launch::scratch(context, spec, ports)?;
-    let mut arguments = Arguments { kernel: name, ports, scratch: &scratch, inout: Vec::new() };
+    let mut arguments =
+        Arguments { context, kernel: name, ports, scratch: &scratch, inout: Vec::new() };
     let args = match is_positional {
-        true => arguments.read(context, spec.args.node, Language::Python)?,
+        true => arguments.read(spec.args.node, Language::Python)?,
         false => Vec::new(),
     };
     if args.iter().any(|arg| matches!(arg, Arg::TensorMap(_))) {
@@ -53,7 +51,7 @@ pub fn concrete(
         outputs: ports.output_names.clone(),
         ..Parameters::new(context, &source, inputs, is_own)?
     };
-    document.note_arrays(parameters.arrays);
+    document.findings().arrays.insert(parameters.arrays);
     let entry = context.get(&spec.entry)?.unwrap_or_else(|| name.clone());
     let code = Code { source, entry, defines: Vec::new(), options: Vec::new() };
     Ok(UserKernel {
