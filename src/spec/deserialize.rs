@@ -1,6 +1,6 @@
 //! Lets serde's derives read a spec. The type that is asked for decides whether text is an expression.
 
-use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer, StrDeserializer};
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::expression::spell;
@@ -89,11 +89,12 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             "Lazy" if reader.is_written() => visitor.visit_u32(reader.node.0),
             "OneOrMany" => {
                 let reader = reader.settled()?;
-                match reader.form()? {
-                    Form::Null => visit(Form::List(Vec::new()), ListOf(visitor)),
-                    list @ Form::List(_) => visit(list, ListOf(visitor)),
-                    _ => visit(Form::List(vec![reader]), ListOf(visitor)),
-                }
+                let items = match reader.form()? {
+                    Form::Null => Vec::new(),
+                    Form::List(items) => items,
+                    _ => vec![reader],
+                };
+                visitor.visit_newtype_struct(SeqAccessDeserializer::new(Items(items.into_iter())))
             }
             "Quantity" => match reader.written() {
                 Some(Node::Text(text)) if units::split(text.as_str()).is_some() => {
@@ -170,21 +171,6 @@ impl<'de> Deserializer<'de> for Reader<'_> {
                 Err(reader.mismatch("one choice", &other, &remedy))
             }
         })
-    }
-}
-
-/// Hands a list to a newtype's visitor, in the way that every such visitor takes.
-struct ListOf<V>(V);
-
-impl<'de, V: Visitor<'de>> Visitor<'de> for ListOf<V> {
-    type Value = V::Value;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.0.expecting(f)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<V::Value, A::Error> {
-        self.0.visit_newtype_struct(serde::de::value::SeqAccessDeserializer::new(items))
     }
 }
 

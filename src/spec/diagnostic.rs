@@ -40,17 +40,16 @@ impl Diagnostic {
     pub fn at(mut self, source: &SpecText, bytes: Range<usize>) -> Self {
         let text = &source.text;
         let start = text.floor_char_boundary(bytes.start.min(text.trim_end().len()));
-        let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        let line_end = text[start..].find('\n').map_or(text.len(), |length| start + length);
-        let end = text.floor_char_boundary(bytes.end.clamp(start, line_end));
+        let line = line_at(text, start);
+        let end = text.floor_char_boundary(bytes.end.clamp(start, line.end));
         let marked = head(text[start..end].trim_end(), QUOTED / 2);
-        let before = tail(&text[line_start..start], QUOTED * 2 / 5);
+        let before = tail(&text[line.start..start], QUOTED * 2 / 5);
         let room = QUOTED - marked.chars().count() - before.chars().count();
-        let rest = if marked.ends_with('…') { "" } else { &text[start + marked.len()..line_end] };
+        let rest = if marked.ends_with('…') { "" } else { &text[start + marked.len()..line.end] };
         self.0.place = Some(Place {
             path: printable(&source.path.to_string_lossy()),
             line: text[..start].matches('\n').count() + 1,
-            column: text[line_start..start].chars().count() + 1,
+            column: text[line.start..start].chars().count() + 1,
             before: printable(&before),
             marked: printable(&marked),
             after: printable(&head(rest, room)),
@@ -72,6 +71,12 @@ impl Diagnostic {
         self.0.notes.push(note.into());
         self
     }
+}
+
+/// The bytes of the line on which this one stands.
+pub fn line_at(text: &str, byte: usize) -> Range<usize> {
+    let start = text[..byte].rfind('\n').map_or(0, |newline| newline + 1);
+    start..text[byte..].find('\n').map_or(text.len(), |length| byte + length)
 }
 
 /// At most `limit` characters from the start of a text, an ellipsis included.

@@ -1,6 +1,6 @@
 //! A mistake at a node of a spec. It is cheap to make: only one that is shown quotes its line.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use indexmap::IndexSet;
 use serde::de::{self, Expected, Unexpected};
@@ -8,6 +8,7 @@ use serde::de::{self, Expected, Unexpected};
 use super::NodeId;
 
 #[derive(Clone, Debug, thiserror::Error)]
+#[error("{cause}; {remedy}")]
 pub struct Fault {
     pub node: NodeId,
     pub cause: String,
@@ -71,12 +72,6 @@ pub fn is_near_miss(typed: &str, meant: &str) -> bool {
 
 fn most_edits(typed: &str) -> usize {
     (typed.chars().count() + 1) / 3
-}
-
-impl Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}; {}", self.cause, self.remedy)
-    }
 }
 
 impl de::Error for Fault {

@@ -29,45 +29,40 @@ impl Variable {
 struct Variables(IndexMap<Arc<str>, Variable>);
 
 #[derive(Clone, Default)]
-pub struct Scope(Arc<Variables>, F8Kind);
-
-/// Which 8-bit floats AMD's names `f8_r` and `bf8_r` stand for.
-#[derive(Clone, Copy, Default)]
-enum F8Kind {
-    #[default]
-    Ocp,
-    Fnuz,
+pub struct Scope {
+    variables: Arc<Variables>,
+    /// Which 8-bit floats AMD's names `f8_r` and `bf8_r` stand for: FNUZ's, or else OCP's.
+    is_fnuz: bool,
 }
 
 impl Scope {
     /// An empty scope for a case on a device of this architecture.
     pub fn on(architecture: &str) -> Self {
-        let kind = if architecture.starts_with("gfx94") { F8Kind::Fnuz } else { F8Kind::Ocp };
-        Self(Arc::default(), kind)
+        Self { variables: Arc::default(), is_fnuz: architecture.starts_with("gfx94") }
     }
 
     /// The device's own type for `f8_r` and `bf8_r`, and any other word as it is.
     pub(super) fn resolve_type<'a>(&self, word: &'a str) -> &'a str {
-        match (word, self.1) {
-            ("f8_r", F8Kind::Ocp) => DType::F8E4M3.name(),
-            ("bf8_r", F8Kind::Ocp) => DType::F8E5M2.name(),
-            ("f8_r", F8Kind::Fnuz) => DType::F8E4M3Fnuz.name(),
-            ("bf8_r", F8Kind::Fnuz) => DType::F8E5M2Fnuz.name(),
+        match word {
+            "f8_r" if self.is_fnuz => DType::F8E4M3Fnuz.name(),
+            "bf8_r" if self.is_fnuz => DType::F8E5M2Fnuz.name(),
+            "f8_r" => DType::F8E4M3.name(),
+            "bf8_r" => DType::F8E5M2.name(),
             _ => word,
         }
     }
 
     pub fn define(&mut self, name: impl Into<Arc<str>>, variable: Variable) {
-        Arc::make_mut(&mut self.0).0.insert(name.into(), variable);
+        Arc::make_mut(&mut self.variables).0.insert(name.into(), variable);
     }
 
     /// Looks at a variable, which does not count as reading it.
     pub fn find(&self, name: &str) -> Option<&Variable> {
-        self.0.0.get(name)
+        self.variables.0.get(name)
     }
 
     pub fn read(&self, name: &str) -> Option<Value> {
-        self.0.get_value_by_str(name)
+        self.variables.get_value_by_str(name)
     }
 
     /// For a built-in variable, where it has an effect.
@@ -76,11 +71,11 @@ impl Scope {
     }
 
     pub fn names(&self) -> Vec<&str> {
-        self.0.0.keys().map(|name| &**name).collect()
+        self.variables.0.keys().map(|name| &**name).collect()
     }
 
     pub(super) fn as_value(&self) -> Value {
-        Value::from_dyn_object(self.0.clone())
+        Value::from_dyn_object(self.variables.clone())
     }
 }
 

@@ -112,10 +112,6 @@ struct Condition {
 
 const OTHER_FORMS: [&str; 3] = ["custom", "repeat", "flush"];
 
-fn forms() -> Vec<&'static str> {
-    CATALOGUE.iter().map(|entry| entry.name).chain(OTHER_FORMS).collect()
-}
-
 impl StepSpec {
     pub(super) fn read_all(context: &Context, list: NodeId) -> Result<Vec<Self>, Fault> {
         match context.tree.node(list) {
@@ -199,8 +195,8 @@ fn find_form<'a>(
     beside: &[&str],
 ) -> Result<(&'a str, NodeId), Fault> {
     let entries = context.tree.entries(step);
-    let forms = forms();
-    let mut found = entries.iter().filter(|(key, _)| forms.contains(&&**key));
+    let is_form = |key: &str| OTHER_FORMS.contains(&key) || ops::find(key).is_some();
+    let mut found = entries.iter().filter(|(key, _)| is_form(key));
     let is_unknown = |key: &str| !beside.contains(&key) && key != "if" && key != "steps";
     match (found.next(), found.next()) {
         (Some((form, node)), None) => Ok((form, *node)),

@@ -61,13 +61,10 @@ impl RangeSpec {
 
     fn count(&self) -> Result<usize, (&'static str, &'static str)> {
         let Self { from, to, step, factor } = *self;
+        if ![from, to].into_iter().chain(step).chain(factor).all(f64::is_finite) {
+            return Err(("a range's numbers must be finite", "write finite numbers"));
+        }
         let (strides, rises) = match (step, factor) {
-            _ if ![from, to, step.unwrap_or(1.0), factor.unwrap_or(2.0)]
-                .iter()
-                .all(|n| n.is_finite()) =>
-            {
-                return Err(("a range's numbers must be finite", "write finite numbers"));
-            }
             (Some(_), Some(_)) => return Err(("a range has `step` and `factor`", "keep only one")),
             (Some(0.0), _) => return Err(("a range with step 0 never ends", "use another step")),
             (_, Some(1.0)) => return Err(("a range with factor 1 never ends", "try factor 2")),
@@ -156,10 +153,8 @@ impl Sweep {
     pub fn scope(&self, point: usize, mut scope: Scope) -> Scope {
         for (axis, position) in self.positions(point) {
             let (value, node) = axis.values[position].clone();
-            scope.define(
-                axis.name.clone(),
-                Variable { value, node, was_read: axis.was_read.clone() },
-            );
+            let was_read = axis.was_read.clone();
+            scope.define(axis.name.clone(), Variable { value, node, was_read });
         }
         scope
     }

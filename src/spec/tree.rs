@@ -71,8 +71,7 @@ impl Tree {
     fn find_numeric_names(&self) -> HashSet<Box<str>> {
         let mut names: Vec<&str> = Vec::new();
         for map in (0..self.nodes.len() as u32).map(NodeId) {
-            let declared =
-                self.find(map, "tensors").map_or(&[][..], |tensors| self.entries(tensors));
+            let declared = self.entries(self.find(map, "tensors").unwrap_or(NodeId::NONE));
             names.extend(declared.iter().map(|(name, _)| &**name));
             for out in self.find(map, "out").into_iter().flat_map(|out| self.items(out)) {
                 if let Node::Text(name) = self.node(out) {
@@ -80,11 +79,8 @@ impl Tree {
                 }
             }
         }
-        names
-            .into_iter()
-            .filter(|name| super::literal::parse(name).is_some())
-            .map(Box::from)
-            .collect()
+        names.retain(|name| super::literal::parse(name).is_some());
+        names.into_iter().map(Box::from).collect()
     }
 
     pub(super) fn names_a_tensor(&self, number: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::diagnostic::{head, line_at};
 use super::libyaml::SyntaxError;
 use super::{Diagnostic, Fault, NodeId, SpecText};
 
@@ -52,11 +53,6 @@ pub fn syntax_error(source: &SpecText, error: SyntaxError) -> Diagnostic {
     context.into_iter().fold(diagnose(source, bytes, fault), Diagnostic::note)
 }
 
-fn line_at(text: &str, byte: usize) -> Range<usize> {
-    let start = text[..byte].rfind('\n').map_or(0, |newline| newline + 1);
-    start..text[byte..].find('\n').map_or(text.len(), |length| byte + length)
-}
-
 /// An unquoted template, or an unquoted call that a comma splits, with the line put right.
 fn typo(source: &SpecText, line: Range<usize>) -> Option<Diagnostic> {
     let text = Some(&source.text[line.clone()]).filter(|text| text.len() <= TYPED_LINE)?;
@@ -78,7 +74,7 @@ fn typo(source: &SpecText, line: Range<usize>) -> Option<Diagnostic> {
         true => "YAML takes an unquoted `{{` for a mapping",
         false => "YAML splits this call at its comma",
     };
-    let corrected = super::diagnostic::head(&(corrected + &text[copied..]), 200);
+    let corrected = head(&(corrected + &text[copied..]), 200);
     let place = line.start + first.start..line.start + first.end;
     let diagnostic = Diagnostic::new(cause, "put it in quotes").at(source, place);
     Some(diagnostic.note(format!("write: {}", corrected.trim())))

@@ -91,7 +91,8 @@ impl Builder<'_> {
             }
             (Kind::End, _) => {
                 // Only a bracket ends something visibly. A mapping without one is shown by a key.
-                let is_block_map = span.bytes.is_empty() && self.is_map(parent);
+                let is_block_map =
+                    span.bytes.is_empty() && matches!(self.node(parent), Node::Map(_));
                 let last = if is_block_map { self.span(NodeId(parent.0 + 1)) } else { &span };
                 self.span(parent).bytes.end = last.bytes.end;
                 return Ok(None);
@@ -106,13 +107,9 @@ impl Builder<'_> {
             (Kind::List, _) => Node::List(Vec::new()),
             (Kind::Map, _) => Node::Map(Vec::new()),
             (Kind::Plain(text) | Kind::Quoted(text), Some(tag)) => {
-                tagged(&text, tag).ok_or_else(|| {
-                    self.error(
-                        &span,
-                        "this value is not of its tag's type",
-                        "correct it, or remove the tag",
-                    )
-                })?
+                let cause = "this value is not of its tag's type";
+                let mistyped = || self.error(&span, cause, "correct it, or remove the tag");
+                tagged(&text, tag).ok_or_else(mistyped)?
             }
             (Kind::Plain(text), None) => literal::plain(&text),
             (Kind::Quoted(text), None) => Node::Text(Text::new(&text)),
@@ -129,10 +126,6 @@ impl Builder<'_> {
             latest.0 = latest.0.max(id.0);
         }
         Ok(Some(id))
-    }
-
-    fn is_map(&self, id: NodeId) -> bool {
-        matches!(self.node(id), Node::Map(_))
     }
 
     fn read_list(&mut self, list: NodeId, depth: usize) -> Result<Node, Diagnostic> {
@@ -152,11 +145,8 @@ impl Builder<'_> {
                 Node::Int(number) => number.to_string().into(),
                 Node::Bool(value) => value.to_string().into(),
                 _ => {
-                    return Err(self.error_at(
-                        key,
-                        "a key must be a name",
-                        "write a name, or quote it",
-                    ));
+                    let remedy = "write a name, or quote it";
+                    return Err(self.error_at(key, "a key must be a name", remedy));
                 }
             };
             let is_repeated = !taken.insert(name.clone());
