@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
+use super::text;
 use crate::record::{
-    self, Accuracy, AlgoRecord, CaseRecord, Params, Status, StepRecord, Time, label,
+    self, Accuracy, AlgoRecord, CaseRecord, Conditions, Params, Status, StepRecord, Time, label,
 };
 
 /// Medians closer than this are the same: where buffers happen to lie moves a time as much.
@@ -59,11 +60,11 @@ pub fn worst_error<'a>(steps: impl IntoIterator<Item = &'a StepRecord>) -> Optio
 pub fn caveats_of_check(case: &CaseRecord) -> Vec<String> {
     let steps = || case.steps.iter().filter(|step| step.status == Status::Ok);
     let mut caveats: IndexSet<String> =
-        steps().flat_map(|step| &step.shortcuts).map(|name| super::text::line(name)).collect();
+        steps().flat_map(|step| &step.shortcuts).map(|name| text::line(name)).collect();
     caveats.extend(steps().any(|step| step.one_data_set).then(|| "one data set".into()));
     caveats.extend(steps().any(|step| step.unfused).then(|| "unfused".into()));
     caveats.extend(case.outdated.then(|| "outdated".into()));
-    caveats.extend(case.rounds_left.map(|left| super::text::counted(left, "round") + " left"));
+    caveats.extend(case.rounds_left.map(|left| text::counted(left, "round") + " left"));
     if status(case).ran() { caveats.into_iter().collect() } else { Vec::new() }
 }
 
@@ -80,7 +81,7 @@ fn run_by_reference(steps: &[StepRecord]) -> Option<String> {
     let unchecked = steps.iter().filter(|step| {
         step.status == Status::Unverified && step.implementation.as_deref() == Some("reference")
     });
-    let names = super::text::listed(unchecked.map(|step| &step.name), 4);
+    let names = text::listed(unchecked.map(|step| &step.name), 4);
     (!names.is_empty())
         .then(|| format!("only the reference runs {names} here, and it cannot check itself"))
 }
@@ -120,15 +121,10 @@ pub fn telling_label(axis: &str, label: &str) -> String {
     if is_word || label.contains('=') { label.into() } else { format!("{axis}={label}") }
 }
 
-/// `tokens=16 dtype=f32`
-pub fn point(case: &CaseRecord) -> String {
-    let pairs = coordinates(case, None).into_iter().map(|(axis, label)| format!("{axis}={label}"));
-    pairs.collect::<Vec<_>>().join(" ")
-}
-
 /// `mlp tokens=16 dtype=f32`
 pub fn title(case: &CaseRecord) -> String {
-    format!("{} {}", case.spec, point(case)).trim_end().into()
+    let pairs = coordinates(case, None).into_iter().map(|(axis, label)| format!("{axis}={label}"));
+    format!("{} {}", case.spec, Vec::from_iter(pairs).join(" ")).trim_end().into()
 }
 
 /// Equal for the cases of one variant on one device: the only ones whose times add up to anything.
@@ -151,6 +147,10 @@ pub fn identity(case: &CaseRecord) -> (String, String) {
 /// A mode as specs and results spell it.
 pub fn word(mode: impl serde::Serialize) -> String {
     serde_json::to_value(mode).as_ref().map(label).unwrap_or_default()
+}
+
+pub fn conditions(case: &CaseRecord) -> Option<&Conditions> {
+    case.measurement.as_ref()?.conditions.as_ref()
 }
 
 pub fn is_noisy(case: &CaseRecord) -> bool {

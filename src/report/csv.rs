@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::section::sections;
 use super::{case, text};
-use crate::record::{AlgoRecord, CaseRecord, Results, StepRecord, Time, label};
+use crate::record::{AlgoRecord, CaseRecord, Params, Results, StepRecord, Time, label};
 
 /// A row's fields, each with the name of its column.
 pub type Fields = Vec<(&'static str, String)>;
@@ -22,6 +22,15 @@ pub fn number_field(value: Option<f64>) -> String {
     value.filter(|value| value.is_finite()).map(|value| value.to_string()).unwrap_or_default()
 }
 
+fn median_field(time: Option<&Time>) -> String {
+    number_field(time.map(|time| time.median))
+}
+
+/// The title of an axis's column, which may be none of those that are `taken`.
+pub fn axis_title(axis: &str, taken: &[&str]) -> String {
+    if taken.contains(&axis) { format!("params.{axis}") } else { text_field(axis) }
+}
+
 /// Writes each row's index, spec, device and parameters, then its fields, which `titles` names.
 pub fn write_rows<'a>(
     out: &mut dyn Write,
@@ -29,19 +38,18 @@ pub fn write_rows<'a>(
     titles: Fields,
     rows: impl Iterator<Item = (&'a CaseRecord, Fields)>,
 ) -> io::Result<()> {
-    let axes: IndexSet<String> = cases.flat_map(|case| parameters(case).into_keys()).collect();
+    let axes: IndexSet<String> =
+        cases.flat_map(|case| parameters(&case.params).into_keys()).collect();
     let leading = ["index", "spec", "device"];
     let trailing: Vec<_> = titles.iter().map(|(title, _)| *title).collect();
-    let axis_title = |axis: &String| match leading.contains(&&**axis) || trailing.contains(&&**axis)
-    {
-        true => format!("params.{axis}"),
-        false => text_field(axis),
-    };
+    let taken = [&leading, &trailing[..]].concat();
+    let mut header = Vec::from(leading.map(String::from));
+    header.extend(axes.iter().map(|axis| axis_title(axis, &taken)));
+    header.extend(trailing.into_iter().map(String::from));
     let mut writer = csv::Writer::from_writer(out);
-    let header = leading.map(String::from).into_iter().chain(axes.iter().map(axis_title));
-    writer.write_record(header.chain(trailing.iter().map(|&title| title.into()))).map_err(cause)?;
+    writer.write_record(header).map_err(cause)?;
     for (case, fields) in rows {
-        let mut values = parameters(case);
+        let mut values = parameters(&case.params);
         let record = [case.index.to_string(), text_field(&case.spec), text_field(&case.device)]
             .into_iter()
             .chain(axes.iter().map(|axis| values.swap_remove(axis).unwrap_or_default()))
@@ -59,8 +67,8 @@ fn cause(error: csv::Error) -> io::Error {
     }
 }
 
-fn parameters(case: &CaseRecord) -> IndexMap<String, String> {
-    case.params.iter().flat_map(|(axis, value)| axis_fields(axis, value)).collect()
+pub fn parameters(params: &Params) -> IndexMap<String, String> {
+    params.iter().flat_map(|(axis, value)| axis_fields(axis, value)).collect()
 }
 
 /// An axis, and each field of a record as `axis.field`.
@@ -133,10 +141,11 @@ fn case_fields(case: &CaseRecord, speed_up: Option<f64>) -> Fields {
     let how = case.measurement.as_ref();
     let implementations: IndexSet<_> =
         case.steps.iter().filter_map(|step| step.implementation.as_deref()).collect();
+    let winners: Vec<_> = case::searched_steps(case).filter_map(case::winner).collect();
     vec![
         ("status", case::status(case).to_string()),
         ("weight", case.weight.to_string()),
-        ("median_us", of_time(|time| Some(time.median))),
+        ("median_us", median_field(time)),
         ("min_us", of_time(|time| time.min)),
         ("ci95_low_us", of_time(|time| Some(time.ci95?[0]))),
         ("ci95_high_us", of_time(|time| Some(time.ci95?[1]))),
@@ -149,12 +158,7 @@ fn case_fields(case: &CaseRecord, speed_up: Option<f64>) -> Fields {
         ("error", number_field(error.map(|error| error.relative))),
         ("checked", number_field(error.map(|error| error.checked))),
         ("ran", text_field(&Vec::from_iter(implementations).join(" "))),
-        (
-            "tuned",
-            text_field(
-                &case::searched_steps(case).filter_map(case::winner).collect::<Vec<_>>().join("; "),
-            ),
-        ),
+        ("tuned", text_field(&winners.join("; "))),
         ("timer", how.map(|how| text_field(&how.timer)).unwrap_or_default()),
         ("cache_used", how.map(|how| case::word(how.cache)).unwrap_or_default()),
         ("launch_used", how.map(|how| case::word(how.launch)).unwrap_or_default()),
@@ -185,14 +189,8 @@ fn step_fields(step: Option<&StepRecord>, is_timed: bool) -> Fields {
         ("step_algo", words(|step| step.algo.clone())),
         ("step_status", words(|step| Some(step.status.to_string()))),
         ("step_setup", words(|step| Some(step.setup.to_string()))),
-        (
-            "step_median_us",
-            number_field(timed.and_then(|step| Some(step.time_us.as_ref()?.median))),
-        ),
-        (
-            "step_alone_us",
-            number_field(timed.and_then(|step| Some(step.alone_us.as_ref()?.median))),
-        ),
+        ("step_median_us", median_field(timed.and_then(|step| step.time_us.as_ref()))),
+        ("step_alone_us", median_field(timed.and_then(|step| step.alone_us.as_ref()))),
         ("step_flops", words(|step| Some(step.flops.to_string()))),
         ("step_bytes", words(|step| Some(step.bytes.to_string()))),
         ("step_error", number_field(error.map(|error| error.relative))),
@@ -212,10 +210,7 @@ fn algo_fields(algo: Option<&AlgoRecord>, is_timed: bool) -> Fields {
         ("algo_name", words(|algo| Some(algo.name.clone()))),
         ("algo_status", words(|algo| Some(algo.status.to_string()))),
         ("algo_first_choice", words(|algo| Some(algo.first_choice.to_string()))),
-        (
-            "algo_median_us",
-            number_field(timed.and_then(|algo| Some(algo.time_us.as_ref()?.median))),
-        ),
+        ("algo_median_us", median_field(timed.and_then(|algo| algo.time_us.as_ref()))),
         ("algo_workspace", words(|algo| Some(algo.workspace?.to_string()))),
         ("algo_error", number_field(algo.and_then(|algo| Some(algo.error?.relative)))),
         ("algo_message", words(|algo| algo.message.clone())),

@@ -129,9 +129,8 @@ pub fn choose_layouts(
     }
     results.header.specs = specs.into_values().collect();
     let suits_none = refusals.len() == found.len() && compare.or(baseline).is_some();
-    refusals
-        .into_iter()
-        .next()
-        .filter(|_| suits_none)
-        .map_or(Ok(()), |refusal| Err(text::line(&refusal)))
+    match refusals.first() {
+        Some(refusal) if suits_none => Err(text::line(refusal)),
+        _ => Ok(()),
+    }
 }

@@ -1,6 +1,6 @@
 //! Lists cases that have not run. Each row is made by itself, so a million of them can stream.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
@@ -82,17 +82,10 @@ impl Listing {
                     let fields = values.iter().flat_map(|value| csv::axis_fields(axis, value));
                     listing.fields.extend(fields.map(|(name, _)| name));
                 }
-                let title = |field: &String| match field.as_str() {
-                    taken if CSV_LEADING.contains(&taken) || CSV_TRAILING.contains(&taken) => {
-                        format!("params.{taken}")
-                    }
-                    field => csv::text_field(field),
-                };
-                let leading = CSV_LEADING.map(String::from);
-                let trailing = CSV_TRAILING.map(String::from);
-                csv_line(
-                    leading.into_iter().chain(listing.fields.iter().map(title)).chain(trailing),
-                )
+                let taken = [&CSV_LEADING[..], &CSV_TRAILING].concat();
+                let axes = listing.fields.iter().map(|field| csv::axis_title(field, &taken));
+                let leading = CSV_LEADING.map(String::from).into_iter();
+                csv_line(leading.chain(axes).chain(CSV_TRAILING.map(String::from)))
             }
             _ => String::new(),
         };
@@ -136,9 +129,7 @@ impl Listing {
                 format!("{}\n{}", if case.index > 0 { "," } else { "" }, json(case))
             }
             ListFormat::Csv => {
-                let own =
-                    case.params.iter().flat_map(|(axis, value)| csv::axis_fields(axis, value));
-                let mut own: IndexMap<_, _> = own.collect();
+                let mut own = csv::parameters(case.params);
                 let fields =
                     self.fields.iter().map(|field| own.swap_remove(field).unwrap_or_default());
                 let leading = [case.index.to_string(), csv::text_field(case.spec)];

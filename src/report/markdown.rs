@@ -64,13 +64,8 @@ fn write_table(out: &mut dyn Write, table: &Table) -> io::Result<()> {
         }
     }
     write_row(titles)?;
-    write_row(
-        table
-            .columns
-            .iter()
-            .map(|column| if column.numeric { "--:" } else { ":--" }.into())
-            .collect(),
-    )?;
+    let rules = table.columns.iter().map(|column| if column.numeric { "--:" } else { ":--" });
+    write_row(rules.map(String::from).collect())?;
     for row in &table.rows {
         if let Some(caption) = &row.caption {
             let mut cells = vec![String::new(); table.columns.len()];

@@ -25,6 +25,7 @@ mod timeline;
 mod trace;
 
 pub use compare::{Comparison, Run};
+pub use json::write_value as write_json;
 pub use layout::{choose_layout, choose_layouts, choose_metric};
 pub use listing::{ListFormat, ListedCase, ListedStep, Listing};
 pub use merge::merge;

@@ -1,7 +1,7 @@
 //! The unit in which a table or a chart gives rates.
 
-use super::case;
 use super::section::{Entry, Section};
+use super::{case, number};
 use crate::record::Metric;
 
 #[derive(Clone, Copy)]
@@ -35,6 +35,11 @@ impl RateUnit {
     pub fn rate(&self, flops: u64, bytes: u64, microseconds: f64) -> Option<f64> {
         let amount = if self.metric == Metric::Flops { flops } else { bytes };
         case::rate(amount, microseconds).map(|rate| rate / self.size)
+    }
+
+    /// A rate that is in this unit, with the unit's name.
+    pub fn show(&self, rate: f64) -> String {
+        format!("{} {}", number::significant(rate, 3), self.name)
     }
 
     pub fn rate_of(&self, entry: &Entry) -> Option<f64> {

@@ -95,6 +95,7 @@ impl<'a> Spec<'a> {
 impl<'a> Section<'a> {
     fn new(specs: &[Spec<'a>], environment: &'a Environment) -> Self {
         let first = &specs[0];
+        let is_shared = specs.len() > 1;
         let cases: Vec<_> = specs.iter().flat_map(|spec| spec.cases.iter().copied()).collect();
         let variant_of =
             |case| first.compared().and_then(|axis| case::label_on(case, axis)).unwrap_or_default();
@@ -103,8 +104,7 @@ impl<'a> Section<'a> {
         let wanted = first.options().and_then(|options| options.baseline.as_ref());
         let baseline = wanted.and_then(|label| variants.get_index_of(label)).unwrap_or(0);
 
-        let places: Vec<_> =
-            cases.iter().map(|case| place(case, compared, specs.len() > 1)).collect();
+        let places: Vec<_> = cases.iter().map(|case| place(case, compared, is_shared)).collect();
         let names: IndexSet<_> = places.iter().flat_map(IndexMap::keys).cloned().collect();
         let varies =
             |axis: &String| places.iter().any(|place| place.get(axis) != places[0].get(axis));
@@ -127,14 +127,11 @@ impl<'a> Section<'a> {
             }
         }
 
-        let is_shared = specs.len() > 1;
+        let record = first.record.filter(|_| !is_shared);
         let constants = constants.into_iter().filter(|axis| axis != "device");
         Self {
             title: if is_shared { format!("{} specs", specs.len()) } else { first.name.into() },
-            description: first
-                .record
-                .filter(|_| !is_shared)
-                .and_then(|spec| spec.description.as_deref()),
+            description: record.and_then(|record| record.description.as_deref()),
             compared,
             variants,
             baseline,

@@ -99,11 +99,8 @@ impl Screen<'_> {
             writeln!(self.out, "{}", self.paint(group_titles(table, &widths).trim_end(), BOLD))?;
         }
         let titles = table.columns.iter().map(|column| comfy_table::Cell::new(&column.title));
-        self.rows(
-            table,
-            &widths,
-            vec![titles.map(|title| title.add_attribute(Attribute::Bold)).collect()],
-        )?;
+        let titles = titles.map(|title| title.add_attribute(Attribute::Bold));
+        self.rows(table, &widths, vec![titles.collect()])?;
         let rule: String = table
             .groups()
             .map(|(_, places)| {

@@ -62,7 +62,7 @@ pub fn between(old: &CaseRecord, new: &CaseRecord, verdict: Verdict) -> Vec<Stri
 fn doubt_of_the_slower(old: &CaseRecord, new: &CaseRecord) -> Option<String> {
     let is_new_slower = case::time(new)?.median > case::time(old)?.median;
     let (run, slower, faster) = if is_new_slower { ("new", new, old) } else { ("old", old, new) };
-    let seen = significance::conditions(slower).cloned().unwrap_or_default();
+    let seen = case::conditions(slower).cloned().unwrap_or_default();
     if seen.is_crowded() {
         None
     } else if seen.beside_other_work {
@@ -116,7 +116,7 @@ fn moved_most(
 }
 
 fn conditions(old: &CaseRecord, new: &CaseRecord) -> Vec<String> {
-    let [before, after] = [old, new].map(significance::conditions);
+    let [before, after] = [old, new].map(case::conditions);
     let mut causes = Vec::new();
     if let Some((from, to)) = before.zip(after).and_then(|(a, b)| a.clock_mhz.zip(b.clock_mhz))
         && clocks_differ(from, to)
@@ -126,10 +126,8 @@ fn conditions(old: &CaseRecord, new: &CaseRecord) -> Vec<String> {
     for (run, conditions) in [("old", before), ("new", after)] {
         let Some(conditions) = conditions else { continue };
         if !conditions.throttled_by.is_empty() {
-            causes.push(format!(
-                "the {run} run was throttled: {}",
-                conditions.throttled_by.join(", ")
-            ));
+            let reasons = conditions.throttled_by.join(", ");
+            causes.push(format!("the {run} run was throttled: {reasons}"));
         }
         if conditions.other_processes > 0 {
             causes.push(format!("the {run} run shared the device with another process"));
@@ -154,9 +152,8 @@ fn step_changes(steps: &[StepPair], hashes_compare: bool) -> Vec<String> {
             ("tuning", tuned(old), tuned(new)),
         ];
         let changed = facts.into_iter().filter_map(|(what, from, to)| {
-            from.zip(to)
-                .filter(|(from, to)| from != to)
-                .map(|(from, to)| format!("{what} {from} → {to}"))
+            let (from, to) = from.zip(to)?;
+            (from != to).then(|| format!("{what} {from} → {to}"))
         });
         let edited = edit(old, new).filter(|_| hashes_compare);
         let others = [edited, kernel_change(old, new), error_change(old, new)];

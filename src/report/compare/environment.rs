@@ -30,6 +30,12 @@ pub struct Difference {
     pub new: String,
 }
 
+impl Difference {
+    fn new(what: &str, old: &str, new: &str) -> Self {
+        Self { what: what.into(), old: old.into(), new: new.into() }
+    }
+}
+
 type Facts = IndexMap<String, String>;
 
 pub fn differences(old: &Results, new: &Results, changes: &[Change]) -> Vec<Difference> {
@@ -44,11 +50,9 @@ pub fn differences(old: &Results, new: &Results, changes: &[Change]) -> Vec<Diff
     }
     let steps = matched().flat_map(|(old, new)| old.steps.iter().zip(&new.steps));
     found.extend(steps.flat_map(|(old, new)| late_versions(old, new)));
-    found.extend(
-        COMPARED_PARTS
-            .iter()
-            .filter_map(|part| matched().find_map(|(old, new)| identity_part(part, old, new))),
-    );
+    for part in COMPARED_PARTS {
+        found.extend(matched().find_map(|(old, new)| identity_part(part, old, new)));
+    }
     for (before, after) in matched().filter_map(|(old, new)| method(old).zip(method(new))) {
         found.extend(differing(before, after));
     }
@@ -57,11 +61,9 @@ pub fn differences(old: &Results, new: &Results, changes: &[Change]) -> Vec<Diff
 
 fn differing(old: Facts, new: Facts) -> Vec<Difference> {
     let names: IndexSet<_> = old.keys().chain(new.keys()).collect();
-    let value = |facts: &Facts, name| facts.get::<String>(name).cloned().unwrap_or("none".into());
-    let all = names.into_iter().map(|name| Difference {
-        what: name.clone(),
-        old: value(&old, name),
-        new: value(&new, name),
+    let all = names.into_iter().map(|name| {
+        let [old, new] = [&old, &new].map(|facts| facts.get(name).map_or("none", String::as_str));
+        Difference::new(name, old, new)
     });
     all.filter(|difference| difference.old != difference.new).collect()
 }
@@ -74,10 +76,8 @@ fn machine(results: &Results, id: &str) -> Facts {
         facts.insert("processors".into(), device.processors.to_string());
         facts.extend(device.versions().map(|(name, version)| (name.into(), version.into())));
     }
-    facts.extend([
-        ("system".into(), environment.os.clone()),
-        ("opseq".into(), environment.opseq.clone()),
-    ]);
+    facts.insert("system".into(), environment.os.clone());
+    facts.insert("opseq".into(), environment.opseq.clone());
     facts
 }
 
@@ -85,14 +85,14 @@ fn machine(results: &Results, id: &str) -> Facts {
 fn late_versions<'a>(old: &'a StepRecord, new: &'a StepRecord) -> impl Iterator<Item = Difference> {
     old.versions().filter_map(|(what, before)| {
         let (_, after) = new.versions().find(|(name, after)| *name == what && *after != before)?;
-        Some(Difference { what: what.into(), old: before.into(), new: after.into() })
+        Some(Difference::new(what, before, after))
     })
 }
 
 fn identity_part(part: &str, old: &CaseRecord, new: &CaseRecord) -> Option<Difference> {
     let before = old.identity.get(part)?;
     let after = new.identity.get(part).filter(|after| *after != before)?;
-    Some(Difference { what: part.into(), old: before.clone(), new: after.clone() })
+    Some(Difference::new(part, before, after))
 }
 
 fn method(case: &CaseRecord) -> Option<Facts> {
@@ -110,7 +110,7 @@ fn clock<'a>(
     cases: impl Iterator<Item = (&'a CaseRecord, &'a CaseRecord)>,
     read: fn(&Conditions) -> Option<u32>,
 ) -> Option<Difference> {
-    let of = |case: &CaseRecord| read(case.measurement.as_ref()?.conditions.as_ref()?);
+    let of = |case: &CaseRecord| read(case::conditions(case)?);
     let (old, new): (Vec<_>, Vec<_>) = cases.filter_map(|(old, new)| of(old).zip(of(new))).unzip();
     let median = |mut clocks: Vec<u32>| {
         clocks.sort_unstable();
@@ -118,11 +118,8 @@ fn clock<'a>(
     };
     let old = median(old)?;
     let new = median(new)?;
-    clocks_differ(old, new).then(|| Difference {
-        what: what.into(),
-        old: format!("{old} MHz"),
-        new: format!("{new} MHz"),
-    })
+    clocks_differ(old, new)
+        .then(|| Difference::new(what, &format!("{old} MHz"), &format!("{new} MHz")))
 }
 
 pub fn clocks_differ(old: u32, new: u32) -> bool {

@@ -5,7 +5,7 @@
 
 use super::Verdict;
 use crate::record::{CaseRecord, Conditions, Time};
-use crate::report::case;
+use crate::report::case::{self, conditions};
 
 /// The chance that an unchanged run has any case called slower.
 const FALSE_ALARMS: f64 = 0.01;
@@ -64,10 +64,6 @@ impl Shift {
             Verdict::Faster
         }
     }
-}
-
-pub fn conditions(case: &CaseRecord) -> Option<&Conditions> {
-    case.measurement.as_ref()?.conditions.as_ref()
 }
 
 pub fn may_have_shared_cores(case: &CaseRecord) -> bool {

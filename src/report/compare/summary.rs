@@ -40,18 +40,16 @@ pub fn changes_table(comparison: &Comparison) -> Vec<Block> {
     let weighted = totals::have_weights(&comparison.changes);
     let rows = changes.into_iter().zip(citations).map(|(change, citation)| {
         let tone = change.verdict.tone();
-        let shift = change.shift;
+        let ratio = change.shift.map(|shift| Cell::number(shift.ratio, number::change).toned(tone));
+        let noise =
+            change.shift.map(|shift| Cell::number(shift.noise, number::margin).toned(Tone::Faint));
         Row::from(vec![
             Cell::new(comparison.names.of(change.case)),
             if weighted { Cell::new(change.case.weight.to_string()) } else { Cell::default() },
             outcome(change.old),
             outcome(change.new),
-            shift
-                .map(|shift| Cell::number(shift.ratio, number::change).toned(tone))
-                .unwrap_or_default(),
-            shift
-                .map(|shift| Cell::number(shift.noise, number::margin).toned(Tone::Faint))
-                .unwrap_or_default(),
+            ratio.unwrap_or_default(),
+            noise.unwrap_or_default(),
             Cell::new(change.verdict.to_string()).toned(tone),
             Cell::new(citation),
         ])
@@ -105,11 +103,8 @@ pub fn method(comparison: &Comparison) -> Option<Block> {
     let has_rounds = |case: Option<&CaseRecord>| {
         case.and_then(case::time).is_none_or(|time| time.rounds.len() > 1)
     };
-    let advice = match comparison
-        .changes
-        .iter()
-        .all(|change| has_rounds(change.old) && has_rounds(change.new))
-    {
+    let mut sides = comparison.changes.iter().flat_map(|change| [change.old, change.new]);
+    let advice = match sides.all(has_rounds) {
         true => "More rounds, or a quieter machine, would narrow it.",
         false => "Drift between processes is assumed; `opseq run --rounds 5` measures it.",
     };
@@ -143,13 +138,13 @@ pub fn total_lines(comparison: &Comparison) -> Vec<Cell> {
 
 /// The geometric mean and any weighted totals, then whether the gate is passed.
 pub fn conclusion(comparison: &Comparison) -> Vec<Cell> {
-    let mean =
-        comparison.geometric_mean().filter(|_| comparison.shifts().count() > 1).map(|mean| {
-            let cases = text::counted(comparison.shifts().count(), "case");
-            let change = number::change(mean);
-            let speed = number::ratio(mean.recip());
-            Cell::new(format!("Geometric mean of {cases}: time {change}, or {speed} as fast"))
-        });
+    let compared = comparison.shifts().count();
+    let mean = comparison.geometric_mean().filter(|_| compared > 1).map(|mean| {
+        let cases = text::counted(compared, "case");
+        let change = number::change(mean);
+        let speed = number::ratio(mean.recip());
+        Cell::new(format!("Geometric mean of {cases}: time {change}, or {speed} as fast"))
+    });
     let counts = comparison.counts();
     let parts: Vec<_> =
         counts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();

@@ -44,11 +44,9 @@ fn table(table: &Table) -> String {
         head += r#"<tr class="groups">"#;
         for (title, places) in table.groups() {
             let edge = if title.is_some() { " edge" } else { "" };
-            head += &format!(
-                r#"<th class="{edge}" colspan="{}">{}</th>"#,
-                places.len(),
-                markup(title.unwrap_or_default())
-            );
+            let span = places.len();
+            let title = markup(title.unwrap_or_default());
+            head += &format!(r#"<th class="{edge}" colspan="{span}">{title}</th>"#);
             classes[places.start] += edge;
         }
         head += "</tr>";
@@ -75,12 +73,9 @@ fn column_class(column: &Column) -> String {
 
 fn body(rows: &[Row], classes: &[String]) -> String {
     let mut body = String::from("\n<tbody>");
-    if let Some(caption) = &rows[0].caption {
-        body += &format!(
-            r#"<tr class="caption"><th colspan="{}">{}</th></tr>"#,
-            classes.len(),
-            markup(caption)
-        );
+    if let Some(caption) = rows[0].caption.as_deref().map(markup) {
+        let span = classes.len();
+        body += &format!(r#"<tr class="caption"><th colspan="{span}">{caption}</th></tr>"#);
     }
     for row in rows {
         body += "\n<tr>";
@@ -98,11 +93,8 @@ fn body(rows: &[Row], classes: &[String]) -> String {
 
 fn note(note: &Note) -> String {
     let marker = note.number.map_or("All".into(), |number| format!("[{number}]"));
-    let command = note.command.iter().map(|command| format!("<code>{}</code>", markup(command)));
-    let lines: Vec<_> = [markup(&note.text)]
-        .into_iter()
-        .chain(command)
-        .chain(note.also.as_deref().map(markup))
-        .collect();
+    let mut lines = vec![markup(&note.text)];
+    lines.extend(note.command.iter().map(|command| format!("<code>{}</code>", markup(command))));
+    lines.extend(note.also.as_deref().map(markup));
     format!(r#"<dt class="{}">{marker}</dt><dd>{}</dd>"#, class(note.tone), lines.join("\n"))
 }

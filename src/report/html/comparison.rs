@@ -9,12 +9,14 @@ use crate::report::document::{Block, Cell, Tone};
 use crate::report::{case, number};
 
 pub fn write(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
-    let named = comparison.changes.iter().map(|change| (change, comparison.names.of(change.case)));
-    let mut moved: Vec<_> = named.filter_map(Moved::new).collect();
+    let moved = comparison.changes.iter().filter_map(|change| {
+        let shift = change.shift?.ratio.ln();
+        Some(Moved { change, name: comparison.names.of(change.case), shift })
+    });
+    let mut moved: Vec<_> = moved.collect();
     moved.sort_by(|a, b| {
         a.change.verdict.cmp(&b.change.verdict).then(b.shift.abs().total_cmp(&a.shift.abs()))
     });
-    let figures = [bars(&moved, comparison.threshold), distributions(&moved)];
     let cases = compare::changes_table(comparison).into_iter().chain(compare::method(comparison));
     let agreement = || Block::Aside(vec!["The environments agree.".into()]);
     let differences = compare::differences_table(comparison).unwrap_or_else(agreement);
@@ -23,10 +25,9 @@ pub fn write(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
         blocks::heading("Every case") + &blocks::all(cases),
     ];
     if !moved.is_empty() {
-        cards.insert(
-            0,
-            blocks::heading("What moved") + &figure::grid(figures.into_iter().flatten()),
-        );
+        let figures = [Some(bars(&moved, comparison.threshold)), distributions(&moved)];
+        let grid = figure::grid(figures.into_iter().flatten());
+        cards.insert(0, blocks::heading("What moved") + &grid);
     }
 
     let counts = comparison.counts().into_iter();
@@ -35,17 +36,10 @@ pub fn write(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
         caption: verdict.to_string(),
         tone: verdict.tone(),
     });
-    let mean = comparison.geometric_mean().map(|mean| Tile {
-        value: number::change(mean),
-        caption: "mean time".into(),
-        tone: Tone::Plain,
-    });
+    let mean =
+        comparison.geometric_mean().map(|mean| Tile::plain(number::change(mean), "mean time"));
     let total = match &comparison.totals[..] {
-        [only] => only.time_ratio.map(|ratio| Tile {
-            value: number::change(ratio),
-            caption: "weighted total".into(),
-            tone: Tone::Plain,
-        }),
+        [only] => only.time_ratio.map(|ratio| Tile::plain(number::change(ratio), "weighted total")),
         _ => None,
     };
     let findings =
@@ -69,13 +63,7 @@ struct Moved<'a> {
     shift: f64,
 }
 
-impl<'a> Moved<'a> {
-    fn new((change, name): (&'a Change<'a>, String)) -> Option<Self> {
-        Some(Self { change, name, shift: change.shift?.ratio.ln() })
-    }
-}
-
-fn bars(moved: &[Moved], threshold: f64) -> Option<Figure> {
+fn bars(moved: &[Moved], threshold: f64) -> Figure {
     let band = threshold.ln_1p();
     let reach = 1.05
         * moved.iter().take(MOST_LANES).map(|case| case.shift.abs()).fold(band.max(0.01), f64::max);
@@ -94,7 +82,7 @@ fn bars(moved: &[Moved], threshold: f64) -> Option<Figure> {
             value: format!("{} {verdict}", number::change(case.shift.exp())),
         }
     });
-    Some(Figure {
+    Figure {
         title: "Change in time".into(),
         explanation: format!(
             "Slower to the right. The band is the threshold of {}.",
@@ -103,7 +91,7 @@ fn bars(moved: &[Moved], threshold: f64) -> Option<Figure> {
         legend: String::new(),
         body: figure::lanes("bars changes", lanes, moved.len()),
         wide: true,
-    })
+    }
 }
 
 /// Only of the cases that did not stay the same.

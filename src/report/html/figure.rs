@@ -20,7 +20,7 @@ pub struct Figure {
 pub fn grid(figures: impl IntoIterator<Item = Figure>) -> String {
     let framed = figures.into_iter().map(|Figure { title, explanation, legend, body, wide }| {
         let title = markup(&title);
-let explanation = markup(&explanation);
+        let explanation = markup(&explanation);
         format!(
             r#"<figure class="{}"><figcaption><b>{title}</b>{explanation}</figcaption><div class="legend">{legend}</div><div>{body}</div></figure>"#,
             if wide { "wide" } else { "" }
@@ -62,7 +62,7 @@ pub fn lanes(class: &str, lanes: impl Iterator<Item = Lane>, total: usize) -> St
         .map(|Lane { label, track, value }| {
             let opens = if label.is_empty() { "" } else { " opens" };
             let label = markup(&text::line(&label));
-let value = markup(&value);
+            let value = markup(&value);
             format!(
                 r#"<div class="lane{opens}"><span class="label" title="{label}">{label}</span><div class="track">{track}</div><span class="value">{value}</span></div>"#
             )

@@ -86,6 +86,10 @@ impl Page<'_> {
 }
 
 impl Tile {
+    fn plain(value: String, caption: &str) -> Self {
+        Self { value, caption: caption.into(), tone: Tone::Plain }
+    }
+
     fn markup(&self) -> String {
         let class = blocks::class(self.tone);
         let value = markup(&self.value);

@@ -5,7 +5,6 @@ use indexmap::IndexSet;
 use super::figure::{self, COLOURS, Figure, colour};
 use super::plot::{MOST_DOTS, Plot, Scale};
 use crate::record::Metric;
-use crate::report::number;
 use crate::report::rate::RateUnit;
 use crate::report::section::{Entry, Point, Section};
 use crate::report::text::markup;
@@ -71,11 +70,8 @@ fn curves(
     }
     let mut plot = Plot::new(Scale::swept(&section.axes[axis], sizes), rate_scale(dots, unit));
     let placed = dots.iter().filter_map(|dot| {
-        Some((
-            (dot.entry.variant, settings.get_index_of(&setting(dot))?),
-            size(dot.point, axis)?,
-            dot,
-        ))
+        let curve = (dot.entry.variant, settings.get_index_of(&setting(dot))?);
+        Some((curve, size(dot.point, axis)?, dot))
     });
     let mut placed: Vec<_> = placed.collect();
     placed.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
@@ -124,12 +120,7 @@ fn rate_scale(dots: &[Dot], unit: RateUnit) -> Scale {
 }
 
 fn tip(section: &Section, dot: &Dot, unit: RateUnit) -> String {
-    format!(
-        "{}: {} {}",
-        section.entry_name(dot.point, dot.entry),
-        number::significant(dot.rate, 3),
-        unit.name
-    )
+    format!("{}: {}", section.entry_name(dot.point, dot.entry), unit.show(dot.rate))
 }
 
 fn framed(title: String, legend: String, plot: Plot) -> Figure {

@@ -7,7 +7,7 @@ use super::plot::{MOST_DOTS, Plot, Scale};
 use crate::record::{CaseRecord, DeviceInfo, StepRecord};
 use crate::report::rate::RateUnit;
 use crate::report::section::Section;
-use crate::report::{case, number, text};
+use crate::report::{case, text};
 
 struct Dot {
     intensity: f64,
@@ -90,7 +90,7 @@ impl Limit {
 }
 
 fn rate_text(rate: f64, unit: RateUnit) -> String {
-    format!("{} {}", number::significant(rate / unit.size, 3), unit.name)
+    unit.show(rate / unit.size)
 }
 
 /// What has no product in it works in f32, unless its tensors are f64.

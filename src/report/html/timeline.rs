@@ -19,7 +19,8 @@ pub fn figure(section: &Section) -> Option<Figure> {
         .filter(|(.., timeline)| timeline.length > 0.0 && !timeline.spans.is_empty())
         .collect();
     let spans = || timelines.iter().flat_map(|(.., timeline)| &timeline.spans);
-    if spans().count() == timelines.len() && spans().all(|span| span.step.kernels.is_empty()) {
+    let has_kernels = spans().any(|span| !span.step.kernels.is_empty());
+    if spans().count() == timelines.len() && !has_kernels {
         return None;
     }
     let ops: IndexSet<_> = spans().map(|span| span.step.op.as_str()).collect();
@@ -41,12 +42,8 @@ pub fn figure(section: &Section) -> Option<Figure> {
             .collect(),
         value: entry.time.map(|time| number::duration(time.median)).unwrap_or_default(),
     });
-    let has_kernels = spans().any(|span| !span.step.kernels.is_empty());
-    let (class, below) = if has_kernels {
-        ("timeline kernels", ", with its kernels below")
-    } else {
-        ("timeline", "")
-    };
+    let class = if has_kernels { "timeline kernels" } else { "timeline" };
+    let below = if has_kernels { ", with its kernels below" } else { "" };
     Some(Figure {
         title: "Timeline".into(),
         explanation: format!(
@@ -71,13 +68,8 @@ fn boxes(span: &Span, length: f64, colour: &str) -> String {
         number::percent(to - from),
     );
     let draw = |kind, tip: &str, name: &str| {
-        segment(
-            &format!("{kind} {colour}"),
-            from,
-            to,
-            tip,
-            if to - from < LEAST_LABELLED { "" } else { name },
-        )
+        let label = if to - from < LEAST_LABELLED { "" } else { name };
+        segment(&format!("{kind} {colour}"), from, to, tip, label)
     };
     draw("step", &tip, &step.name)
         + &span.kernels().map(|names| draw("kernel", &names, &names)).unwrap_or_default()

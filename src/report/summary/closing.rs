@@ -52,10 +52,8 @@ pub fn means(section: &Section) -> Option<Vec<Cell>> {
 
 fn mean_speed_ups(section: &Section) -> Vec<Cell> {
     let mut by_variant: Vec<Vec<&Entry>> = vec![Vec::new(); section.variants.len()];
-    for entry in section
-        .entries()
-        .filter(|entry| entry.variant != section.baseline && entry.speed_up.is_some())
-    {
+    let compared = section.entries().filter(|entry| entry.variant != section.baseline);
+    for entry in compared.filter(|entry| entry.speed_up.is_some()) {
         by_variant[entry.variant].push(entry);
     }
     let baseline = section.variant_name(section.baseline);
@@ -87,7 +85,7 @@ fn mean_time(section: &Section) -> Option<Cell> {
     if let [unit] = RateUnit::all_of(section)[..] {
         let rates: Option<Vec<_>> = timed().map(|entry| unit.rate_of(entry)).collect();
         if let Some(mean) = rates.as_deref().and_then(number::geometric_mean) {
-            figures += &format!(", {} {}", number::significant(mean, 3), unit.name);
+            figures += &format!(", {}", unit.show(mean));
         }
     }
     let over = extent(medians.len(), section.points.len(), "case");

@@ -17,8 +17,7 @@ pub fn blocks(section: &Section) -> Vec<Block> {
     let (plain, others): (Vec<&String>, Vec<&String>) =
         names.into_iter().partition(|name| PlainCounter::named(name).is_some());
     let cell = |step: &StepRecord, name: &String| {
-        let value = step.counters.get(name);
-        value.map(|&value| Cell::number(value, |value| show(name, value))).unwrap_or_default()
+        Cell::optional(step.counters.get(name).copied(), |value| show(name, value))
     };
     let mut blocks = vec![Block::Heading(format!("Counters of {}", section.title))];
     if !plain.is_empty() {

@@ -27,11 +27,8 @@ fn remarks(case: &CaseRecord, others_rotate: bool) -> Vec<Remark<'_>> {
         warnings.extend(fallbacks(&case.steps));
         if let Some(how) = &case.measurement {
             let asked = case::label_on(case, "cache");
-            warnings.extend(disturbances(
-                case,
-                how,
-                asked.map_or(others_rotate, |mode| mode == "rotate"),
-            ));
+            let asked_to_rotate = asked.map_or(others_rotate, |mode| mode == "rotate");
+            warnings.extend(disturbances(case, how, asked_to_rotate));
         }
     }
     let failure = (!status.ran()).then(|| Remark::failure(case));
@@ -47,10 +44,8 @@ fn set_verdict(case: &CaseRecord) -> Option<Remark<'_>> {
     let outcome = if verdict.passes { "passed" } else { "failed" };
     let agrees = verdict.passes == case::status(case).ran();
     let set = text::line(&verdict.set);
-    let said = format!(
-        "{set}'s own tolerance would have {outcome} it{}",
-        if agrees { " too" } else { "" }
-    );
+    let too = if agrees { " too" } else { "" };
+    let said = format!("{set}'s own tolerance would have {outcome} it{too}");
     Some(Remark::new(if agrees { Tone::Plain } else { Tone::Doubtful }, said))
 }
 

@@ -132,7 +132,7 @@ impl Builder<'_> {
         if self.timed {
             cells.push(self.rate(entry));
             let share = self.section.share_of_roof(entry.case).filter(|_| !self.rates.is_empty());
-            cells.push(share.map(|share| Cell::number(share, number::percent)).unwrap_or_default());
+            cells.push(Cell::optional(share, number::percent));
             cells.push(match entry.speed_up {
                 _ if entry.time.is_none() || !self.section.is_ranked => Cell::default(),
                 _ if entry.variant == self.section.baseline => {

@@ -54,11 +54,9 @@ impl Search<'_> {
             text::counted(*space, "candidate"),
             case::word(strategy),
         )];
-        let removals = removed.iter().filter(|removal| removal.count > 0);
-        lines
-            .extend(removals.map(|removal| {
-                text::line(&format!("{} removed by {}", removal.count, removal.by))
-            }));
+        for removal in removed.iter().filter(|removal| removal.count > 0) {
+            lines.push(text::line(&format!("{} removed by {}", removal.count, removal.by)));
+        }
         lines.extend(reused.then(|| REUSED.into()));
         lines
     }

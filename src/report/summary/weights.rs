@@ -130,15 +130,13 @@ fn ranking(workload: &Workload) -> impl Iterator<Item = Row> {
 
 fn total_line(name: Option<&String>, workload: &Workload, baseline: Option<&Workload>) -> Cell {
     let parts = || workload.parts.iter();
+    let calls = parts().map(|part| part.weight as usize).fold(0, usize::saturating_add);
     let mut line = format!(
         "Weighted total{}: {}{} for {} of {}",
         name.map(|name| format!(", {name}")).unwrap_or_default(),
         about(parts().any(|part| part.is_noisy)),
         number::duration(workload.total()),
-        text::counted(
-            parts().map(|part| part.weight as usize).fold(0, usize::saturating_add),
-            "call"
-        ),
+        text::counted(calls, "call"),
         text::counted(workload.parts.len(), "case"),
     );
     let unverified = parts().filter(|part| part.is_unverified).count();
@@ -162,10 +160,8 @@ fn total_line(name: Option<&String>, workload: &Workload, baseline: Option<&Work
 fn absent_cases(results: &Results) -> Option<Cell> {
     let present = results.cases.len();
     let planned = results.header.planned.filter(|planned| *planned > present)?;
-    Some(
-        Cell::new(format!("This covers only {present} of the {planned} cases"))
-            .toned(Tone::Doubtful),
-    )
+    let line = format!("This covers only {present} of the {planned} cases");
+    Some(Cell::new(line).toned(Tone::Doubtful))
 }
 
 fn about(is_noisy: bool) -> &'static str {
