@@ -52,7 +52,7 @@ fn named<'a>(path: &Path, results: &'a Results) -> Run<'a> {
     let saved = results.cases.len();
     if let Some(planned) = results.header.planned.filter(|planned| saved < *planned) {
         let name = text::line(&name);
-        output::note(format_args!("warning: {name} has only {saved} of its run's {planned} cases"));
+        output::warn(format_args!("{name} has only {saved} of its run's {planned} cases"));
     }
     Run { name: without_absolute_paths(&name), results }
 }

@@ -120,13 +120,8 @@ fn distinct_kernels(plan: &Plan, limits: &Limits) -> Result<Vec<Use>, Refusal> {
                 let key = (kernel.code.clone(), kinds, oversize(&kernel, limits).is_some());
                 let implementation = implementation.into();
                 let step = step.name.clone();
-                uses.entry(key).or_insert(Use {
-                    kernel,
-                    implementation,
-                    tuning,
-                    step,
-                    case: index,
-                });
+                let used = Use { kernel, implementation, tuning, step, case: index };
+                uses.entry(key).or_insert(used);
             }
         }
     }
@@ -160,10 +155,8 @@ fn kernels_of(step: &Step, case: &Case, limits: &Limits) -> Result<Vec<(Kernel, 
         python if python.is_python() => Ok(Vec::new()),
         Implementation::Kernel(user) => Ok(launches(user, Params::new())),
         Implementation::Tuned(space) => {
-            let points = space.candidates.iter().map(|candidate| candidate.point);
-            Ok(points
-                .flat_map(|point| launches(&space.kernel(point), space.values(point)))
-                .collect())
+            let of_point = |point| launches(&space.kernel(point), space.values(point));
+            Ok(space.candidates.iter().flat_map(|candidate| of_point(candidate.point)).collect())
         }
         Implementation::Declined(_) | Implementation::Library { from_variable: false, .. } => {
             Ok(Vec::new())

@@ -46,9 +46,7 @@ enum Format {
 pub fn run(arguments: Arguments) -> Outcome {
     let mut backends = supervisor::survey();
     let warnings: IndexSet<_> = backends.iter().flat_map(|backend| &backend.warnings).collect();
-    for warning in warnings {
-        output::note(format_args!("warning: {}", text::line(warning)));
-    }
+    warnings.iter().for_each(|warning| output::warn(text::line(warning)));
     let mut devices: Vec<_> =
         backends.iter_mut().flat_map(|backend| &mut backend.devices).collect();
     devices.iter_mut().for_each(|device| device.measured = backends::peaks::load(device));
@@ -74,15 +72,12 @@ fn measure(devices: &mut [&mut DeviceInfo], wanted: &[DeviceId]) -> Result<Optio
         return Err(format!("there is no {id}; `opseq devices` lists those found").into());
     }
     let stop = Stop::on_signals()?;
-    for device in
-        devices.iter_mut().filter(|device| wanted.is_empty() || wanted.contains(&device.id))
-    {
+    let is_wanted = |id: &String| wanted.is_empty() || wanted.contains(id);
+    for device in devices.iter_mut().filter(|device| is_wanted(&device.id)) {
         output::note(format_args!("measuring {}", device.id));
         let Some(peaks) = peaks::measure(device, &stop)? else { break };
         if let Err(error) = backends::peaks::store(device, &peaks) {
-            output::note(format_args!(
-                "warning: the peaks were not saved: {error}; set OPSEQ_CACHE_DIR"
-            ));
+            output::warn(format_args!("the peaks were not saved: {error}; set OPSEQ_CACHE_DIR"));
         }
         device.measured = Some(peaks);
     }
@@ -98,8 +93,9 @@ fn write_backend(out: &mut dyn Write, backend: &BackendInfo) -> io::Result<()> {
         if let Some(peaks) = &device.measured {
             write_wrapped(out, "  measured", &rates(peaks))?;
         }
-        let own = device.libraries.iter().filter(|library| !backend.libraries.contains(library));
-        own.into_iter().try_for_each(|library| write_library(out, library))?;
+        let mut own =
+            device.libraries.iter().filter(|library| !backend.libraries.contains(library));
+        own.try_for_each(|library| write_library(out, library))?;
     }
     if let Some(caveat) = &backend.caveat {
         write_wrapped(out, "  note", caveat)?;
@@ -125,12 +121,9 @@ fn description(device: &DeviceInfo) -> String {
 fn rates(peaks: &Peaks) -> String {
     let in_units = |rate: f64, unit: f64| number::significant(rate / unit, 3);
     let copy = peaks.bandwidth.map(|rate| format!("copy {} GB/s; ", in_units(rate, 1e9)));
-    let products: Vec<_> = peaks
-        .flops
-        .iter()
-        .map(|(name, &rate)| format!("{name} {}", in_units(rate, 1e12)))
-        .collect();
-    format!("{}TFLOP/s: {}", copy.unwrap_or_default(), products.join(", "))
+    let products =
+        peaks.flops.iter().map(|(name, &rate)| format!("{name} {}", in_units(rate, 1e12)));
+    format!("{}TFLOP/s: {}", copy.unwrap_or_default(), Vec::from_iter(products).join(", "))
 }
 
 fn write_library(out: &mut dyn Write, library: &LibraryInfo) -> io::Result<()> {

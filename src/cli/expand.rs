@@ -36,9 +36,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     output::print(|out| {
         write(out, &plan, arguments.format, &mut warnings).map(|outcome| planned = outcome)
     })?;
-    warnings
-        .iter()
-        .for_each(|warning| output::note(format_args!("warning: {}", text::line(warning))));
+    warnings.iter().for_each(|warning| output::warn(text::line(warning)));
     planned?;
     Ok(ExitCode::SUCCESS)
 }

@@ -132,11 +132,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     let Overrides { set, input: supplied } = &loader.options.overrides;
     let is_sized = format.is_model() || matches!(format, Format::HfConfig | Format::Kernelbench);
     if !is_sized && set.len() + supplied.len() > 0 {
-        output::note("warning: --set and --input change only a model's spec; give them to `run`");
+        output::warn("--set and --input change only a model's spec; give them to `run`");
     }
-    for warning in &imported.warnings {
-        output::note(format_args!("warning: {warning}"));
-    }
+    imported.warnings.iter().for_each(output::warn);
     let text = imported.spec.text;
     let saved = if suites.contains(&text) { text.clone() } else { files::sealed(&text) };
     match output {

@@ -19,7 +19,6 @@ mod run;
 mod schema;
 mod sources;
 mod suites;
-mod trace;
 mod validate;
 mod winners;
 

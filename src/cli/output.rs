@@ -31,6 +31,10 @@ pub fn streams_meet() -> bool {
     io::stdout().is_terminal() || (out.is_some() && out == error)
 }
 
+pub fn warn(warning: impl Display) {
+    note(format_args!("warning: {warning}"));
+}
+
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.
 pub fn note(line: impl Display) {
     let _ = Escaping::new(io::stderr().lock()).write_all(format!("{line}\n").as_bytes());

@@ -1,7 +1,7 @@
 //! Measures a device's copy bandwidth and product rates, as checked cases like any others.
 
-use super::Refusal;
 use super::progress::Progress;
+use super::{Refusal, output};
 use crate::api::{Attendance, Loader, Runner};
 use crate::record::{CaseRecord, DeviceInfo, Peaks, Status};
 use crate::supervisor::Stop;
@@ -80,10 +80,7 @@ fn run(device: &DeviceInfo, specs: Vec<String>, stop: &Stop) -> Result<Vec<CaseR
     for case in cases.iter().filter(|case| case.status.is_failure()) {
         let id = &device.id;
         let cause = case.message.as_deref().unwrap_or_default();
-        super::output::note(format_args!(
-            "warning: a peak of {id} is left out: {}: {cause}",
-            case.status
-        ));
+        output::warn(format_args!("a peak of {id} is left out: {}: {cause}", case.status));
     }
     Ok(cases)
 }

@@ -33,8 +33,8 @@ impl Profiling {
     /// Workers inherit the variables that oneDNN reads. Call it before any thread is started.
     pub fn export(&self) {
         if self.itt && std::env::var_os(ITT_COLLECTOR).is_none() {
-            output::note(format_args!(
-                "warning: nothing collects --itt's tasks; run under VTune, which sets {ITT_COLLECTOR}"
+            output::warn(format_args!(
+                "nothing collects --itt's tasks; run under VTune, which sets {ITT_COLLECTOR}"
             ));
         }
         if self.onednn_verbose {

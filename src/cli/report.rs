@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::{Outcome, Refusal, output, trace};
+use super::{Outcome, Refusal, output};
 use crate::api::store;
-use crate::files::{Kind, Writer};
+use crate::files::{self, Kind, Writer};
 use crate::record::{self, Metric, Results};
 use crate::report::{self, Format, Style};
 
@@ -49,11 +49,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     let named = |path: &PathBuf| Ok((path.display().to_string(), load(path)?));
     let files = arguments.results.iter().map(named).collect::<Result<_, Refusal>>()?;
     let (mut results, warnings) = report::merge(files).ok_or("name a results file")?;
-    report::choose_layouts(
-        &mut results,
-        arguments.compare.as_deref(),
-        arguments.baseline.as_deref(),
-    )?;
+    let compare = arguments.compare.as_deref();
+    report::choose_layouts(&mut results, compare, arguments.baseline.as_deref())?;
     report::choose_metric(&mut results, arguments.metric);
     if arguments.embed_sources {
         store::embed(&mut results.header)?;
@@ -62,21 +59,27 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     if let Some(path) = &arguments.trace {
         Writer::new(arguments.results.clone(), arguments.overwrite).claim(path, Kind::Trace)?;
-        trace::save(path, &results)?;
+        save_trace(path, &results)?;
     }
     let style = Style::for_stdout(arguments.steps);
     output::print(|out| report::write(out, &results, arguments.format, &style))?;
-    warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
+    warnings.iter().for_each(output::warn);
     Ok(ExitCode::SUCCESS)
+}
+
+pub fn save_trace(path: &Path, results: &Results) -> Result<(), String> {
+    files::write_whole(path, |out| report::write_trace(out, results)).map(drop).map_err(|error| {
+        format!("cannot write {}: {error}; choose another --trace", path.display())
+    })
 }
 
 /// Reads a results file, warning if its run was cut short.
 pub fn load(path: &Path) -> Result<Results, Refusal> {
     let saved = record::read_saved(path)?;
-    saved.warning.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
+    saved.warning.iter().for_each(output::warn);
     if let Some(line) = saved.cut_off_line {
-        output::note(format_args!(
-            "warning: {}:{line}: the last line is cut off and is left out; `opseq run --resume` finishes the run",
+        output::warn(format_args!(
+            "{}:{line}: the last line is cut off and is left out; `opseq run --resume` finishes the run",
             path.display()
         ));
     }

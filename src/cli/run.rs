@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::inputs::Inputs;
 use super::profiling::Profiling;
 use super::progress::Progress;
-use super::{Outcome, output, trace};
+use super::report::save_trace;
+use super::{Outcome, output};
 use crate::api::{Attendance, Runner};
 use crate::process;
 use crate::protocol::{Mode, RunOptions};
@@ -131,7 +132,7 @@ pub fn run(args: Arguments) -> Outcome {
     let style = Style::for_stdout(args.steps || args.alone);
     output::print(|out| report::write(out, &results, args.format, &style))?;
     if let Some(path) = &args.trace {
-        trace::save(path, &results)?;
+        save_trace(path, &results)?;
     }
     if let Some(error) = error {
         return Err(error.into());

@@ -28,25 +28,17 @@ pub fn run(Arguments { name }: Arguments) -> Outcome {
     let input = name.map(|name| format!("@{}", name.trim_start_matches('@')));
     let named = input.map(|input| Suite::named(Path::new(&input))).transpose()?.flatten();
     let mut rows = Vec::new();
-    match named {
-        Some(suite) => rows.extend(describe(suite, usize::MAX)?),
-        None => {
-            for suite in SUITES {
-                rows.extend(describe(suite, SHOWN)?);
-            }
-        }
+    let shown = if named.is_some() { usize::MAX } else { SHOWN };
+    for suite in named.map_or(SUITES, std::slice::from_ref) {
+        rows.extend(describe(suite, shown)?);
     }
     let hints = [
         "`opseq run @NAME --set VARIABLE=V1,V2` runs one; values with commas between them are swept.",
         "`opseq import @NAME -o FILE` writes a copy to edit.",
     ];
-    let blocks = [
-        Block::Table(Table::new(
-            ["suite", "what it runs, and its variables"].map(Column::text).into(),
-            rows,
-        )),
-        Block::Aside(hints.map(String::from).into()),
-    ];
+    let columns = ["suite", "what it runs, and its variables"].map(Column::text).into();
+    let blocks =
+        [Block::Table(Table::new(columns, rows)), Block::Aside(hints.map(String::from).into())];
     output::print(|out| terminal::write(out, &blocks, &Style::for_stdout(false)))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use super::inputs::Inputs;
 use super::{Outcome, output};
+use crate::report::text;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -20,8 +21,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     output::print(|out| {
         plan.specs().iter().try_for_each(|spec| {
             let name = spec.record.name.replace(char::is_control, " ");
-            let count = spec.cases.len();
-            writeln!(out, "{name}: ok, {count} case{}", if count == 1 { "" } else { "s" })
+            writeln!(out, "{name}: ok, {}", text::counted(spec.cases.len(), "case"))
         })
     })?;
     Ok(ExitCode::SUCCESS)

@@ -40,7 +40,7 @@ pub fn on_this_machine(entry: &Entry) -> Result<Vec<Implementations>, Refusal> {
     let lowerings = lowerings(entry)?;
     let on_first_device = |backend: &BackendInfo| {
         let id = backend.devices.first()?.id.parse().ok()?;
-        let left_out = |error: &_| output::note(format_args!("warning: {id} is left out: {error}"));
+        let left_out = |error: &_| output::warn(format_args!("{id} is left out: {error}"));
         let device = backends::open(id).inspect_err(left_out).ok()?;
         Some(on_device(&*device, backend, &lowerings))
     };

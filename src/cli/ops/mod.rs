@@ -5,13 +5,13 @@ mod implementations;
 mod markdown;
 mod terminal;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use description::Description;
 
 use super::{Outcome, Refusal, output};
 use crate::ops::{self, CATALOGUE, Entry};
+use crate::report::write_json;
 use crate::spec::{NodeId, unknown_op};
 
 #[derive(clap::Args)]
@@ -55,14 +55,14 @@ pub fn run(arguments: Arguments) -> Outcome {
         output::print(|out| match arguments.format {
             Format::Table => terminal::op(out, &op),
             Format::Markdown => markdown::op(out, &op),
-            Format::Json => json(out, &op),
+            Format::Json => write_json(out, &op),
         })?;
     } else {
         let ops: Vec<_> = CATALOGUE.iter().map(Description::of).collect();
         output::print(|out| match arguments.format {
             Format::Table => terminal::catalogue(out, &ops),
             Format::Markdown => markdown::catalogue(out, &ops),
-            Format::Json => json(out, &ops),
+            Format::Json => write_json(out, &ops),
         })?;
     }
     Ok(ExitCode::SUCCESS)
@@ -71,9 +71,4 @@ pub fn run(arguments: Arguments) -> Outcome {
 fn find(name: &str) -> Result<&'static Entry, Refusal> {
     let unknown = || unknown_op(NodeId::NONE, &name.escape_debug().to_string(), &[]);
     ops::find(name).ok_or_else(|| unknown().to_string().into())
-}
-
-fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
 }

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{Outcome, output};
 use crate::record::{assignments, label};
-use crate::report::text;
+use crate::report::{text, write_json};
 use crate::supervisor::{Ending, Subject, Winner, stored_endings};
 
 #[derive(clap::Args)]
@@ -95,40 +95,32 @@ pub fn run(arguments: Arguments) -> Outcome {
         )
         .into());
     }
+    let functions = || functions::of(winners.values()).into_iter();
     output::print(|out| match arguments.format {
         Format::Table => writeln!(out, "{}", table(winners.values())),
-        Format::Json => writeln!(
-            out,
-            "{}",
-            serde_json::to_string_pretty(&winners.values().collect::<Vec<_>>())?
-        ),
+        Format::Json => write_json(out, &Vec::from_iter(winners.values())),
         Format::C => {
             writeln!(out, "// Tuning values that opseq measured.\n#pragma once")?;
-            definitions(out, &winners, "//", |name, value| {
-                format!("#define {name} {}", c_value(value))
-            })?;
-            functions::of(winners.values()).iter().try_for_each(|function| function.write_c(out))
+            let define = |name, value: &Value| format!("#define {name} {}", c_value(value));
+            definitions(out, &winners, "//", define)?;
+            functions().try_for_each(|function| function.write_c(out))
         }
         Format::Python => {
             writeln!(out, "# Tuning values that opseq measured.")?;
-            functions::of(winners.values())
-                .iter()
-                .try_for_each(|function| function.write_python(out))
+            functions().try_for_each(|function| function.write_python(out))
         }
         Format::Cmake => {
             writeln!(out, "# Tuning values that opseq measured.")?;
-            definitions(out, &winners, "#", |name, value| {
-                format!("set({name} {})", cmake_value(value))
-            })
+            let define = |name, value: &Value| format!("set({name} {})", cmake_value(value));
+            definitions(out, &winners, "#", define)
         }
     })?;
     for listed in winners.values() {
         let name = &listed.winner.subject.name;
         let shapes = shapes(&listed.winner.subject);
         for (mark, meaning) in listed.marks() {
-            output::note(text::line(&format!(
-                "warning: the winner of `{name}` for {shapes} is {mark}: {meaning}; run its spec to \
-                 see why"
+            output::warn(text::line(&format!(
+                "the winner of `{name}` for {shapes} is {mark}: {meaning}; run its spec to see why"
             )));
         }
     }
@@ -138,10 +130,8 @@ pub fn run(arguments: Arguments) -> Outcome {
 fn shapes(subject: &Subject) -> String {
     let shape = |sizes: &[usize]| sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("x");
     let inputs = subject.inputs.iter().filter(|input| !input.shape.is_empty());
-    inputs
-        .map(|input| format!("{} {}", input.dtype, shape(&input.shape)))
-        .collect::<Vec<_>>()
-        .join(" ")
+    let typed = inputs.map(|input| format!("{} {}", input.dtype, shape(&input.shape)));
+    Vec::from_iter(typed).join(" ")
 }
 
 fn identifier(text: &str) -> String {
@@ -172,17 +162,9 @@ fn table<'a>(winners: impl Iterator<Item = &'a Listed>) -> String {
         let mut values = assignments(&winner.values, " ");
         values.extend(listed.marks().map(|(mark, _)| format!(" ({mark})")));
         let time = winner.time_us.map(|time| format!("{time:.2}")).unwrap_or_default();
-        table.add_row(
-            [
-                &subject.name,
-                &subject.device,
-                &shapes(subject),
-                &cache_mode(subject),
-                &time,
-                &values,
-            ]
-            .map(|cell| text::line(cell)),
-        );
+        let mode = cache_mode(subject);
+        let cells = [&subject.name, &subject.device, &shapes(subject), &mode, &time, &values];
+        table.add_row(cells.map(|cell| text::line(cell)));
     }
     table.trim_fmt()
 }
