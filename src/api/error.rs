@@ -5,6 +5,8 @@ use std::fmt;
 /// Why something could not be loaded, started or read. It displays as the command line would print it.
 ///
 /// A case that fails is no error: it is a result with that [`Status`](crate::Status).
+#[derive(thiserror::Error)]
+#[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
     message: String,
@@ -41,17 +43,9 @@ impl Error {
     }
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
 /// `unwrap` and a `main` that returns an error show this form, so it keeps the message's lines.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.message)
     }
 }
-
-impl std::error::Error for Error {}

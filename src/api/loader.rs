@@ -115,32 +115,21 @@ impl Loader {
     }
 
     fn check_model_flags(&self, format: Format, path: &Path) -> Result<(), Error> {
-        if (self.options.fuse || self.options.is_by_layer()) && !format.is_model() {
-            let path = path.display();
-            return Err(Error::input(format!(
-                "--fuse, --layers, --only and --pad are for ONNX, NNEF and Caffe models, and {path} is none"
-            )));
-        } else if self.options.caffemodel.is_some() && format != Format::Caffe {
-            let path = path.display();
-            return Err(Error::input(format!(
-                "--weights is for Caffe's prototxt files, and {path} is none"
-            )));
-        }
+        let options = &self.options;
         let is_definition = format == Format::Definition;
         let is_problem = is_definition || format == Format::Kernelbench;
-        let path = path.display();
-        if !self.options.solutions.is_empty() && !is_problem {
-            let sets = "KernelBench, FlashInfer-Bench and SOL-ExecBench";
-            return Err(Error::input(format!(
-                "--solution is for the problems of {sets}, and {path} is none"
-            )));
-        } else if self.options.workloads.is_some() && !is_definition {
-            let sets = "FlashInfer-Bench and SOL-ExecBench";
-            return Err(Error::input(format!(
-                "--workloads is for the definitions of {sets}, and {path} is none"
-            )));
-        }
-        Ok(())
+        let rule = if (options.fuse || options.is_by_layer()) && !format.is_model() {
+            "--fuse, --layers, --only and --pad are for ONNX, NNEF and Caffe models"
+        } else if options.caffemodel.is_some() && format != Format::Caffe {
+            "--weights is for Caffe's prototxt files"
+        } else if !options.solutions.is_empty() && !is_problem {
+            "--solution is for the problems of KernelBench, FlashInfer-Bench and SOL-ExecBench"
+        } else if options.workloads.is_some() && !is_definition {
+            "--workloads is for the definitions of FlashInfer-Bench and SOL-ExecBench"
+        } else {
+            return Ok(());
+        };
+        Err(Error::input(format!("{rule}, and {} is none", path.display())))
     }
 
     /// What the public methods have chosen, as the command line would say it.

@@ -157,14 +157,7 @@ impl Runner {
             snapshot: &snapshot,
             devices: &devices,
             rerun: format!("{} --seed {seed}", rerun::command(&command)),
-            header: Header {
-                version: record::VERSION,
-                environment: environment(command),
-                specs,
-                planned: None,
-                sources,
-                source_hashes: Vec::new(),
-            },
+            header: Header { sources, ..header(command, specs) },
             options: RunOptions {
                 seed,
                 host_memory: Some(backends::free_host_memory()),
@@ -250,25 +243,22 @@ impl Runner {
         let mut specs = Vec::new();
         let mut objections = Vec::new();
         for planned in plan.specs() {
-            let labelled = planned
-                .axes
-                .iter()
-                .map(|(name, values)| (name.clone(), values.iter().map(record::label).collect()));
-            let axes: Vec<_> = labelled
-                .chain([("device".into(), devices.iter().map(ToString::to_string).collect())])
-                .collect();
+            let mut axes = Vec::new();
+            for (name, values) in &planned.axes {
+                axes.push((name.clone(), values.iter().map(record::label).collect()));
+            }
+            axes.push(("device".into(), devices.iter().map(ToString::to_string).collect()));
             let lay_out = |compare, baseline| {
                 let mut spec = planned.record.clone();
                 report::choose_layout(&mut spec, &axes, &planned.set_axes, compare, baseline)
                     .map(|()| spec)
                     .map_err(Error::input)
             };
-            specs.push(lay_out(self.compare.as_deref(), self.baseline.as_deref()).or_else(
-                |objection| {
-                    objections.push(objection);
-                    lay_out(None, None)
-                },
-            )?);
+            let chosen = lay_out(self.compare.as_deref(), self.baseline.as_deref());
+            specs.push(chosen.or_else(|objection| {
+                objections.push(objection);
+                lay_out(None, None)
+            })?);
         }
         if objections.len() == specs.len() { Err(objections.swap_remove(0)) } else { Ok(specs) }
     }
@@ -289,13 +279,21 @@ pub(super) fn drawn_seed() -> u64 {
     RandomState::new().hash_one(()) >> 32
 }
 
-pub(super) fn environment(command: Vec<String>) -> Environment {
-    Environment {
-        opseq: env!("CARGO_PKG_VERSION").into(),
-        command,
-        started: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()),
-        os: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
-        devices: Vec::new(),
+/// Of a run that starts now.
+pub(super) fn header(command: Vec<String>, specs: Vec<SpecRecord>) -> Header {
+    Header {
+        version: record::VERSION,
+        environment: Environment {
+            opseq: env!("CARGO_PKG_VERSION").into(),
+            command,
+            started: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()),
+            os: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
+            devices: Vec::new(),
+        },
+        specs,
+        planned: None,
+        sources: Vec::new(),
+        source_hashes: Vec::new(),
     }
 }
 

@@ -72,13 +72,11 @@ impl Writer {
     fn refuse_input(&self, path: &Path) -> Result<(), String> {
         let file = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
         let output = file(path);
-        match output.is_some() && self.inputs.iter().any(|input| file(input) == output) {
-            true => Err(format!(
-                "{} is the input of this command; write somewhere else",
-                path.display()
-            )),
-            false => Ok(()),
+        if output.is_some() && self.inputs.iter().any(|input| file(input) == output) {
+            let name = path.display();
+            return Err(format!("{name} is the input of this command; write somewhere else"));
         }
+        Ok(())
     }
 }
 

@@ -187,18 +187,13 @@ impl FromStr for DeviceId {
     fn from_str(text: &str) -> Result<Self, String> {
         let lower = text.trim().to_lowercase();
         let (kind, ordinal) = lower.split_once(':').unwrap_or((&lower, "0"));
-        let (backend, ordinal) = match (kind, ordinal.parse()) {
-            ("cpu", Ok(0)) => (Backend::Cpu, 0),
-            ("cuda", Ok(ordinal)) => (Backend::Cuda, ordinal),
-            ("hip", Ok(ordinal)) => (Backend::Hip, ordinal),
-            ("opencl", Ok(ordinal)) => (Backend::Opencl, ordinal),
-            _ => {
-                return Err(format!(
-                    "unknown device `{text}`; write cpu, cuda:N, hip:N or opencl:N"
-                ));
+        let backend = Backend::ALL.into_iter().find(|backend| backend.to_string() == kind);
+        match (backend, ordinal.parse()) {
+            (Some(backend), Ok(ordinal)) if backend != Backend::Cpu || ordinal == 0 => {
+                Ok(Self { backend, ordinal })
             }
-        };
-        Ok(Self { backend, ordinal })
+            _ => Err(format!("unknown device `{text}`; write cpu, cuda:N, hip:N or opencl:N")),
+        }
     }
 }
 

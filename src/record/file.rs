@@ -87,20 +87,17 @@ fn parse_lines(text: &[u8], header_bytes: usize) -> Result<Saved, String> {
     let mut cases = BTreeMap::new();
     let mut cut_off_line = None;
     for (number, line) in (header_line..).zip(rest.split_inclusive(|&byte| byte == b'\n')) {
-        if !line.trim_ascii().is_empty() {
-            match serde_json::from_slice::<CaseRecord>(line) {
-                Ok(case) => drop(cases.insert(case.index, case)),
-                Err(error) if !error.is_data() && !line.ends_with(b"\n") => {
-                    cut_off_line = Some(number)
-                }
-                Err(_) if is_header(line) => {
-                    return Err(format!(
-                        ":{number}: a second run starts here; keep each run in a file of its \
-                         own, and `opseq report A B` merges them"
-                    ));
-                }
-                Err(error) => return Err(damage(number, &error)),
+        match serde_json::from_slice::<CaseRecord>(line) {
+            Ok(case) => drop(cases.insert(case.index, case)),
+            Err(_) if line.trim_ascii().is_empty() => {}
+            Err(error) if !error.is_data() && !line.ends_with(b"\n") => cut_off_line = Some(number),
+            Err(_) if is_header(line) => {
+                return Err(format!(
+                    ":{number}: a second run starts here; keep each run in a file of its own, and \
+                     `opseq report A B` merges them"
+                ));
             }
+            Err(error) => return Err(damage(number, &error)),
         }
     }
     let results = Results { header, cases: cases.into_values().collect() };

@@ -3,10 +3,10 @@
 use serde::Deserialize;
 
 use super::Object;
-use crate::api::runner::{drawn_seed, environment};
+use crate::api::runner::{drawn_seed, header};
 use crate::api::{Error, Loader, Results};
 use crate::protocol::{Job, Mode, RunOptions};
-use crate::record::{self, Header, Params, ReportOptions, SpecRecord};
+use crate::record::{self, Params, ReportOptions, SpecRecord};
 use crate::worker::InProcess;
 
 #[derive(Deserialize)]
@@ -55,11 +55,9 @@ pub fn bench(settings: &str, sweep: &dyn Object) -> Result<Results, Error> {
         for mut record in worker.run(&jobs, &options, sweep).map_err(Error::run)? {
             record.seed = Some(options.seed);
             let name = &settings.names[record.index - first];
-            record
-                .steps
-                .iter_mut()
-                .flat_map(|step| &mut step.implementation)
-                .for_each(|ran| ran.clone_from(name));
+            for ran in record.steps.iter_mut().flat_map(|step| &mut step.implementation) {
+                ran.clone_from(name);
+            }
             cases.push(record);
         }
     }
@@ -69,14 +67,9 @@ pub fn bench(settings: &str, sweep: &dyn Object) -> Result<Results, Error> {
         compare: (settings.names.len() > 1).then(|| "impl".into()),
         ..ReportOptions::default()
     };
-    let mut header = Header {
-        version: record::VERSION,
-        environment: environment(vec!["opseq.bench".into()]),
-        specs: vec![SpecRecord { name: settings.name, report, ..SpecRecord::default() }],
-        planned: Some(cases.len()),
-        sources: Vec::new(),
-        source_hashes: Vec::new(),
-    };
+    let spec = SpecRecord { name: settings.name, report, ..SpecRecord::default() };
+    let mut header = header(vec!["opseq.bench".into()], vec![spec]);
+    header.planned = Some(cases.len());
     header.environment.devices.push(worker.info().clone());
     Ok(Results(record::Results { header, cases }))
 }
