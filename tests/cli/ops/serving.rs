@@ -173,7 +173,7 @@ kernels:
 }
 
 #[test]
-fn a_library_declines_the_keys_that_it_is_not_called_with() {
+fn auto_runs_builtin_for_blocks_that_a_library_declines() {
     let Some(variables) = promised_onednn() else { return };
     let folder = Folder::with_spec(
         "sweep: {impl: [vendor, auto]}
@@ -183,6 +183,6 @@ steps: [{gemm: {a: a, b: b, scale_b: s, block_b: [4, 1]}, out: y}]",
     let mut command = folder.command("run spec.yaml --device cpu --check-only --format json");
     let cases = Output::of(command.envs(variables)).cases();
     assert_eq!(statuses(&cases), ["unsupported", "ok"]);
-    assert_contains(message(&cases[0]), "onednn: opseq does not call it with scales for blocks");
+    assert_contains(message(&cases[0]), "step `y`: onednn: ");
     assert_eq!(cases[1]["steps"][0]["impl"], "builtin");
 }

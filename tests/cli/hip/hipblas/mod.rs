@@ -170,3 +170,14 @@ fn hipblaslt_serves_the_samples_of_hipblaslt_sequence() {
         });
     }
 }
+
+#[test]
+fn hipblas_declines_the_keys_that_it_is_not_called_with() {
+    let Some(device) = served_by("hipblas") else { return };
+    let folder = Folder::with_spec(
+        "tensors: {a: [4, 8], b: [8, 4], s: [2, 4]}
+steps: [{gemm: {a: a, b: b, scale_b: s, block_b: [4, 1]}, impl: hipblas, out: y}]",
+    );
+    let cases = run(&folder, &device, "spec.yaml --check-only");
+    assert_contains(message(&cases[0]), "hipblas: opseq does not call it with scales for blocks");
+}
