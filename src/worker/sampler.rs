@@ -113,7 +113,7 @@ impl<'a, 't> CaseSampler<'a, 't> {
                 sampled: time.median,
                 new: times(Source::New),
                 controls: times(Source::Control),
-                early_controls: last.iter().take_while(|(own, _)| *own == Source::Control).count(),
+                early_controls: early_controls(last.iter().map(|(source, _)| *source)),
                 repeats: times(Source::Repeat),
             };
             (launches.judge(margins), index)
@@ -159,7 +159,24 @@ fn samples_from(samples: &[(Source, Sample)], source: Source) -> impl Iterator<I
     samples.iter().filter(move |(own, _)| *own == source).map(|(_, sample)| sample)
 }
 
+/// The controls before the first new data. A round's first pass still has the data of the sampling.
+fn early_controls(sources: impl Iterator<Item = Source>) -> usize {
+    let early = sources.take_while(|&source| source != Source::New);
+    early.filter(|&source| source == Source::Control).count()
+}
+
 /// The error only ends the sampling: the record already has the cause.
 fn unless_wrong(trial: &Trial) -> Result<()> {
     if trial.record.status.ran() { Ok(()) } else { Err(Error::Launch("a launch was wrong".into())) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Source::{Control, Kept, New, Repeat};
+
+    #[test]
+    fn the_early_controls_follow_a_pass_on_kept_data() {
+        let sources = [Kept, Control, Control, Repeat, New, Kept, Control, New];
+        assert_eq!(super::early_controls(sources.into_iter()), 2);
+    }
 }
