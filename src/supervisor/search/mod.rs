@@ -27,7 +27,7 @@ use super::lane::{Finish, Lane};
 use crate::kernel::Language;
 use crate::plan::{Action, Algo, Case, Implementation, Step};
 use crate::protocol::{self, Effort, Job, Mode, Offer, Reply, Request, RunOptions};
-use crate::record::Backend;
+use crate::record::{Backend, Status};
 use field::Field;
 use finding::{Finding, annotated};
 use journal::Journal;
@@ -158,7 +158,12 @@ impl<'a> Searcher<'a> {
 
     fn journal(&mut self, key: u128, field: &Field, timeout: Duration) -> Journal {
         let open = |afresh| Journal::open(key, field.entrants.len(), timeout, afresh);
-        let journal = open(self.searched.insert(key) && self.options.retune);
+        let is_first = self.searched.insert(key);
+        let journal = open(is_first && self.options.retune);
+        let has_crash = journal.outcomes.iter().any(|outcome| outcome.status == Status::Crashed);
+        if is_first && self.options.sanitize && has_crash {
+            return open(true);
+        }
         // Failures alone are not worth keeping: their cause may have been mended since.
         let is_spent = journal.outcomes.len() >= field.most_tried().max(1);
         if is_spent && !journal.has_right_one() { open(true) } else { journal }

@@ -115,6 +115,21 @@ impl Screening<'_> {
         })
     }
 
+    /// Under `--sanitize`, a crash gives way to what the checker finds, which has the line.
+    fn explained(&self, lane: &Lane, entrant: usize, tried: StepRecord) -> StepRecord {
+        let Some(sanitizer) = lane.sanitizer.as_ref().filter(|_| tried.status == Status::Crashed)
+        else {
+            return tried;
+        };
+        let mut job = self.job.clone();
+        let searched = job.case.steps().count() - 1;
+        self.field.entrants[entrant].install_in_all(&mut job.case, &[searched]);
+        let found = sanitizer.objection(lane, &job, self.options).and_then(|record| {
+            record.steps.into_iter().find_map(|step| step.message).or(record.message)
+        });
+        StepRecord { message: found.or(tried.message), ..tried }
+    }
+
     fn outcome(
         &self,
         session: &mut Session,
@@ -132,7 +147,10 @@ impl Screening<'_> {
         let (implementation, algo) = candidate.choice();
         let attempt = Attempt { implementation, algo, effort };
         let (step, resources) = match compiled {
-            Ok(resources) => (session.try_candidate(&attempt)?, resources),
+            Ok(resources) => {
+                let tried = session.try_candidate(&attempt)?;
+                (self.explained(session.lane, entrant, tried), resources)
+            }
             Err((status, message)) => (rejected(status, message), None),
         };
         if session.lane.stop.is_requested() {

@@ -40,6 +40,15 @@ fn a_c_kernels_unused_read_just_past_the_end_is_found_with_its_line() {
 }
 
 #[test]
+fn a_candidate_that_crashed_in_a_kept_search_is_found_with_its_line() {
+    let code = "for (int i = 0; i < n + PAST; i++) out[i] = fabsf(x[i]);";
+    let folder = with_c_kernel(BODY, "activation", "F32", code, "tune: {PAST: [0, 2000]}");
+    let run = |flags| folder.opseq(&format!("run spec.yaml --device cpu {flags}")).exits(0).stdout;
+    assert_contains(&run(""), "SIGSEGV");
+    assert_contains(&run("--sanitize"), "mine.c:4");
+}
+
+#[test]
 fn an_opencl_race_is_named_by_its_lines() {
     let Some(device) = promised("opencl").filter(|_| has_oclgrind()) else { return };
     let spec = project_argument("tests/faults/opencl.yaml");
