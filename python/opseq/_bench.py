@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from . import _native
@@ -21,13 +21,15 @@ def bench(
     compute: Literal["f32", "tf32"] = "f32",
     cache: Literal["auto", "warm", "flush", "rotate"] = "auto",
     hard_data: bool = True,
+    shortcuts: Mapping[str, Sequence[str]] | None = None,
     check_only: bool = False,
     seed: int | None = None,
     name: str = "bench",
 ) -> Results:
     """Checks and times functions that take PyTorch tensors and return their outputs.
 
-    It runs in this process, so a crash or a hang is the caller's.
+    It runs in this process, so a crash or a hang is the caller's. With no GPU, Triton kernels
+    need TRITON_INTERPRET=1 from before Triton is imported.
 
     Args:
         functions: By their names in the table. The first is the baseline.
@@ -40,6 +42,8 @@ def bench(
         compute: `tf32` lets products of f32 tensors round their factors.
         cache: The state of the caches before each pass; `auto` flushes a GPU's.
         hard_data: Also puts far, tiny and outlying values in the first floating input.
+        shortcuts: What each function does on purpose that costs precision, as in
+            `{"mine": ["truncation"]}`.
         check_only: Checks and does not time.
         seed: Repeats the fresh and hard data of an earlier run.
         name: The table's title.
@@ -52,7 +56,7 @@ def bench(
     from ._host import Host
     from ._sweep import Options, Sweep
 
-    options = Options(flops, compute, cache, hard_data)
+    options = Options(flops, compute, cache, hard_data, shortcuts or {})
     _native.enter(sys.executable, ["opseq"])
     _failures.pending.clear()
     with Progress() as progress:

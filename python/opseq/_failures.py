@@ -38,6 +38,9 @@ def explain(error: BaseException, usual_status: str = "launch_error") -> tuple[s
         return "crashed", "interrupted"
     if isinstance(error, ModuleNotFoundError) and error.name:
         return "unsupported", f"the Python package `{error.name}` is missing; install it"
+    if "0 active drivers" in str(error):
+        remedy = "to check it on the CPU, set TRITON_INTERPRET=1 before Triton is imported"
+        return usual_status, f"Triton finds no GPU; {remedy}"
     status = usual_status
     if any(fault in str(error) for fault in FAULTS):
         status = "crashed"

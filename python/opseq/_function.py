@@ -68,6 +68,7 @@ class Binding:
         self.input_bytes = [self.arrays.bytes_of(x) for x in inputs]
         self.invoke = function.filled(buffers)
         self.returned: Any = None
+        self.is_first_call = True
 
     def call(self) -> Callable[[], None]:
         function = self.function
@@ -84,8 +85,20 @@ class Binding:
             self.returned = returned if function.returns else None
             if function.is_charged:
                 self.copy(self.results())
+            if self.is_first_call:
+                self.is_first_call = False
+                self.note_if_ignored(returned)
 
         return call
+
+    def note_if_ignored(self, returned: Any) -> None:
+        if self.function.returns or not self.arrays.is_plain(returned):
+            return
+        address = self.arrays.address(returned)
+        if returned.nbytes and all(address not in self.arrays.bytes_of(y) for y in self.outputs):
+            self.function.notes.append(
+                "the function takes its output, so the new array that it returns is ignored"
+            )
 
     def collection(self) -> Callable[[], None]:
         return self.collect

@@ -38,6 +38,8 @@ class Host:
         if self.backend == "cpu" and self.is_worker:
             os.environ.setdefault("TRITON_INTERPRET", "1")
             self.sources.before_loading = _interpreter.stand_in_for_gpu
+        elif self.backend == "cpu" and "triton" in sys.modules and "TRITON_INTERPRET" in os.environ:
+            _interpreter.stand_in_for_gpu()
         versions = [("python", platform.python_version())]
         for package in self.packages:
             # A step that needs it imports it again, and fails with the reason.

@@ -1,7 +1,7 @@
 """A user's Python kernel."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ._arrays import Array, Arrays
@@ -39,6 +39,16 @@ class Kernel(Function):
         else:
             self.filler = Filler(self.function, buffers, values, variables)
             self.returns = not any(map(self.filler.takes, self.outputs))
+            self.note_defaults(self.filler)
+
+    def note_defaults(self, filler: Filler) -> None:
+        def untaken(names: Iterable[str]) -> list[str]:
+            takers = [filler, self.setup] if self.setup else [filler]
+            return [name for name in names if not any(each.takes(name) for each in takers)]
+
+        ports = untaken(dict.fromkeys(self.step["ports"] or self.parameters["inputs"]))
+        self.notes += filler.ignored_variables()
+        self.notes += filler.misnamed(ports, untaken(self.parameters["values"]))
 
     def filled(self, buffers: Buffers) -> Callable[[], Any]:
         inputs, outputs, scratch = buffers

@@ -1,5 +1,6 @@
 """Fills a function's parameters by their names."""
 
+import difflib
 import functools
 import inspect
 import math
@@ -11,6 +12,8 @@ from ._failures import Failure
 from ._sources import Sources
 
 Step = dict[str, Any]
+# A default of such a name, as in `dtype=torch.float32`, is not meant for opseq's variable.
+OWN_VARIABLES = {"dtype", "layout", "impl", "device", "cache", "threads", "stream", "sm_count"}
 ALPHAS = {"leaky_relu": 0.01, "clipped_relu": 6.0, "elu": 1.0}
 
 
@@ -64,8 +67,11 @@ class Filler:
     ) -> None:
         self.function = function
         self.values = {**variables, **values}
+        self.variables = variables
         self.parameters: list[inspect.Parameter] = []
-        title = getattr(function, "__name__", type(function).__name__)
+        # Of the parameters that nothing fills.
+        self.defaults: dict[str, object] = {}
+        self.title = title = getattr(function, "__name__", type(function).__name__)
         try:
             # A module is called with the parameters of its `forward`.
             signature = inspect.signature(getattr(function, "forward", function))
@@ -78,13 +84,37 @@ class Filler:
             is_optional = parameter.default is not parameter.empty
             if name in later or name in values or (name in variables and not is_optional):
                 self.parameters.append(parameter)
-            elif not is_optional:
+            elif is_optional:
+                self.defaults[name] = parameter.default
+            else:
                 known = ", ".join(dict.fromkeys([*later, *values, *variables]))
                 cause = f"nothing fills the parameter `{name}` of `{title}`; it could take {known}"
                 raise Failure("compile_error", cause)
 
     def takes(self, name: str) -> bool:
         return any(parameter.name == name for parameter in self.parameters)
+
+    def ignored_variables(self) -> list[str]:
+        """A row would otherwise bear a value that the function never saw."""
+        return [
+            f"`{self.title}` keeps its default {name}={default!r}, though the spec has "
+            f"{self.variables[name]!r}; remove the default to take that"
+            for name, default in self.defaults.items()
+            if name in self.variables.keys() - OWN_VARIABLES
+            and isinstance(default, int | float | str | None)
+            and default != self.variables[name]
+        ]
+
+    def misnamed(self, ports: Sequence[str], values: Sequence[str]) -> list[str]:
+        """Of ports and values that it does not take, those that a default may stand in for."""
+        pairs = [(port, list(self.defaults)) for port in ports]
+        pairs += [(name, difflib.get_close_matches(name, self.defaults)) for name in values]
+        return [
+            f"`{self.title}` has no parameter `{name}`, and keeps its default for "
+            f"`{'`, `'.join(defaults)}`; parameters are filled by name"
+            for name, defaults in pairs
+            if defaults
+        ]
 
     def filled(self, later: Mapping[str, Any]) -> Callable[[], Any]:
         values = {**self.values, **later}
@@ -93,9 +123,10 @@ class Filler:
         return functools.partial(self.function, *first, **{name: values[name] for name in rest})
 
 
-def of_function(code: dict[str, Any], sources: Sources) -> Callable[..., Any]:
+def of_function(code: dict[str, Any], sources: Sources, notes: list[str]) -> Callable[..., Any]:
     """A reference function, as one that takes the step's inputs in order."""
     ports = code["parameters"]["inputs"]
     function = sources.function(code, code["entry"])
     filler = Filler(function, ports, {}, code["parameters"]["variables"])
+    notes += filler.ignored_variables()
     return lambda *inputs: filler.filled(dict(zip(ports, inputs, strict=True)))()

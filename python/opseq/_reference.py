@@ -59,8 +59,11 @@ class Referee:
         self.frameworks.apply(Settings(request["stream"], None, allows_tf32=False))
         device = arrays.device
         is_tolerated = None
+        notes: list[str] = []
         with self.unpatched():
-            function = problem.reference(False) if problem else of_function(code, self.sources)
+            function = (
+                problem.reference(False) if problem else of_function(code, self.sources, notes)
+            )
             derivation = Derivation(
                 function,
                 problem.reference(True) if problem else function,
@@ -86,6 +89,7 @@ class Referee:
             "addresses": None if results is None else addresses,
             "is_on_device": on_device is not None,
             "is_tolerated": is_tolerated,
+            "notes": notes,
         }
 
     def release(self) -> None:

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from inspect import Parameter, Signature
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ class Options(NamedTuple):
     compute: str
     cache: str
     hard_data: bool
+    shortcuts: Mapping[str, Sequence[str]]
 
 
 class Sweep(Sources):
@@ -43,6 +44,7 @@ class Sweep(Sources):
     ) -> None:
         check(functions, reference, inputs, axes, options)
         self.functions = list(functions.values())
+        self.shortcuts = [options.shortcuts.get(name, []) for name in functions]
         self.reference = reference
         self.inputs = inputs
         self.options = options
@@ -128,9 +130,10 @@ class Sweep(Sources):
                 each["strides"] = list(x.stride())
         outputs = {f"output{at}": described(result) for at, result in enumerate(results)}
         ports = list(inputs)
+        kernel = {"op": "custom", "language": "python", "source": "", "args": ports}
         kernels = {
-            f"f{number}": {"op": "custom", "language": "python", "source": "", "args": ports}
-            for number in range(len(self.functions))
+            f"f{number}": {**kernel, "shortcuts": shortcuts}
+            for number, shortcuts in enumerate(self.shortcuts)
         }
         flops = self.options.flops(**self.point) if self.options.flops else 0
         # The hash of the problem tells points apart by this text.
@@ -221,6 +224,8 @@ def check(
             raise Error(f"the axis `{axis}` is opseq's own; give yours another name")
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise Error(f"the axis `{axis}` is no list; write [{values!r}]")
+    if not (isinstance(options.shortcuts, Mapping) and options.shortcuts.keys() <= set(functions)):
+        raise Error('give `shortcuts` by the functions\' names, as in {"mine": ["truncation"]}')
     if options.compute not in ("f32", "tf32"):
         raise Error(f"unknown compute `{options.compute}`; choose f32 or tf32")
     if options.cache not in ("auto", "warm", "flush", "rotate"):

@@ -36,7 +36,7 @@ class TorchStep(Function):
         if problem:
             self.eager = problem.reference(is_exact=False)
         elif self.is_users:
-            self.eager = of_function(request["function"], sources)
+            self.eager = of_function(request["function"], sources, self.notes)
         else:
             self.eager = of_steps(steps, request, arrays)
             self.rounds = any(step["op"] in ROUNDING for step in steps)

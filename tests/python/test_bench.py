@@ -1,6 +1,10 @@
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
-from support import failed, passed, torch_device
+from support import ROOT, failed, passed, torch_device
 
 import opseq
 
@@ -87,3 +91,43 @@ def test_a_profiler_works_before_during_and_after(gpu):
     assert timer() == usual
     assert profiled(timer) == "events"
     assert timer() == usual
+
+
+def test_a_shortcut_widens_the_bounds_of_its_own_function_alone():
+    def cut(x):
+        return ((x.float() * 0.37).view(torch.int32) & -65536).view(torch.float32).bfloat16()
+
+    options = {"reference": lambda x: x * 0.37, "inputs": lambda: torch.randn(64, 256).bfloat16()}
+    functions = {"listed": cut, "unlisted": cut}
+    shortcuts = {"listed": ["truncation"]}
+    listed, unlisted = opseq.bench(functions, **options, shortcuts=shortcuts, check_only=True).cases
+    assert passed(listed)["shortcuts"] == ["truncation"]
+    failed(unlisted, "wrong", "`truncation`")
+    with pytest.raises(opseq.Error, match="by the functions' names"):
+        opseq.bench(functions, **options, shortcuts={"absent": ["truncation"]})
+
+
+def test_triton_on_the_cpu_is_interpreted_as_in_a_spec_or_says_how(tmp_path):
+    script = f"""
+import sys, torch, opseq
+sys.path.append({str(ROOT / "examples/python")!r})
+from rms_norm import rms_norm
+def mine(x, w):
+    out = torch.empty_like(x)
+    rms_norm(x, w, 1e-6, *x.shape, out)
+    return out
+reference = lambda x, w: torch.nn.functional.rms_norm(x, w.shape, w, 1e-6)
+inputs = lambda: (torch.randn(4, 1000).bfloat16(), torch.randn(1000).bfloat16())
+[case] = opseq.bench(dict(mine=mine), reference=reference, inputs=inputs, check_only=True).cases
+print(case["status"], case["message"], case["warnings"])
+"""
+
+    def printed(**variables):
+        variables = {**os.environ, "CUDA_VISIBLE_DEVICES": "", **variables}
+        return subprocess.check_output(
+            [sys.executable, "-B", "-c", script], env=variables, text=True
+        )
+
+    interpreted = printed(TRITON_INTERPRET="1")
+    assert interpreted.startswith("ok") and "its time says nothing" in interpreted
+    assert "set TRITON_INTERPRET=1 before Triton is imported" in printed(TRITON_INTERPRET="0")

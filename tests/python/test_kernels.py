@@ -179,3 +179,40 @@ def test_cargos_binary_runs_python_steps_through_the_named_interpreter(tmp_path)
     environment = {**os.environ, "OPSEQ_PYTHON": sys.executable}
     done = subprocess.run(words, capture_output=True, env=environment, check=True)
     passed(json.loads(done.stdout)["cases"][0])
+
+
+def test_a_default_that_stands_in_for_a_value_of_the_spec_is_noted(tmp_path):
+    body = "    return x * (x.double().square().mean(-1, True) + 1e-6).rsqrt().to(x.dtype)"
+    specs = {
+        "variable": inline(f"def f(x, scale, unrelated=4, width=64, dtype=None):\n{body} * scale"),
+        "port": inline(f"def f(x, weight=None):\n{body}"),
+        "tuning": inline(f"def f(x, scale, BLOCK_SIZE=8):\n{body} * scale", tune={"BLOCK": [1]}),
+        "returned": inline(f"def f(x, scale, out):\n{body} * scale"),
+    }
+    cases = run_named(tmp_path, specs, device="cpu", check_only=True)
+    notes = {name: " ".join(case["warnings"]) for name, case in cases.items()}
+    assert notes["variable"].count("keeps its default") == 1
+    assert "unrelated=4, though the spec has 3" in notes["variable"]
+    assert "no parameter `scale`, and keeps its default for `weight`" in notes["port"]
+    assert "no parameter `BLOCK`, and keeps its default for `BLOCK_SIZE`" in notes["tuning"]
+    assert "the new array that it returns is ignored" in notes["returned"]
+
+
+def test_a_reference_that_keeps_a_default_is_noted(tmp_path):
+    source = "def reference(x, cap=2.0):\n    return (x / cap).tanh()"
+    custom = {"inputs": {"x": "x"}, "outputs": {"y": [8]}, "reference": {"source": source}}
+    spec = {
+        "sweep": {"cap": [2.0, 30.0]},
+        "tensors": {"x": [8]},
+        "steps": [{"custom": custom, "out": "y", "impl": "mine"}],
+        "kernels": {
+            "mine": {
+                "op": "custom",
+                "language": "python",
+                "source": "def mine(x):\n    return (x / 2).tanh()",
+            }
+        },
+    }
+    same, other = opseq.run(write(tmp_path, spec), device="cpu", check_only=True).cases
+    assert not same["warnings"]
+    assert "`reference` keeps its default cap=2.0, though the spec has 30.0" in other["warnings"][0]

@@ -86,7 +86,10 @@ def size(code: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
         module = Sources().module(code, settings)
     for name in ("Model", "get_init_inputs", "get_inputs"):
         if not hasattr(module, name):
-            raise Failure("unsupported", f"it has no `{name}`, as a KernelBench problem does")
+            remedy = "a kernel needs a spec, which `opseq init --python` starts"
+            raise Failure(
+                "unsupported", f"it has no `{name}`, as a KernelBench problem does; {remedy}"
+            )
     try:
         return measured(module, "meta")
     except (RuntimeError, NotImplementedError):

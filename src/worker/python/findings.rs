@@ -22,6 +22,8 @@ pub struct Findings {
     pub wants_least_noise: bool,
     /// A launch has not passed under that noise.
     pub needs_more_noise: bool,
+    /// On how the function's parameters were filled.
+    pub notes: Vec<String>,
 }
 
 impl Findings {
@@ -59,7 +61,9 @@ impl Trial<'_> {
     pub fn record_findings(&mut self) {
         for index in 0..self.steps.len() {
             let step = self.steps[index].step;
-            let Findings { follows_input, is_tolerated, .. } = self.steps[index].findings.take();
+            let Findings { follows_input, is_tolerated, notes, .. } =
+                self.steps[index].findings.take();
+            notes.into_iter().for_each(|note| self.warn(note));
             let verdict = step.problem_set().zip(is_tolerated);
             self.record.steps[index].set_verdict =
                 verdict.map(|(set, passes)| SetVerdict { set: set.title().into(), passes });

@@ -36,6 +36,7 @@ struct Answer {
     is_on_device: bool,
     /// What the problem set's own rule says of the outputs, if it was asked.
     is_tolerated: Option<bool>,
+    notes: Vec<String>,
 }
 
 /// The most bytes that any of a case's reference functions needs of the device.
@@ -82,7 +83,7 @@ impl Trial<'_> {
             "wants_least_noise": self.steps[index].findings.borrow().wants_least_noise,
         });
         self.announce_users_code(index);
-        let Answer { addresses, is_on_device, is_tolerated } =
+        let Answer { addresses, is_on_device, is_tolerated, notes } =
             host()?.answer("reference", &request)?;
         self.announce(Some(index), Phase::Checking);
 
@@ -113,6 +114,7 @@ impl Trial<'_> {
         if !is_hard {
             let mut findings = self.steps[index].findings.borrow_mut();
             let digests = step.inputs.iter().map(|&id| self.tensors.rightful(id));
+            findings.notes = notes;
             findings.note_values(digests.collect(), samples);
             is_tolerated.into_iter().for_each(|verdict| findings.note_tolerance(verdict));
         }
