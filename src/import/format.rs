@@ -107,6 +107,11 @@ impl Format {
             Ok(Self::Nnef)
         } else if source.has_extension(&["tgz", "tar"]) {
             refuse("archives", "unpack it, and give an NNEF model's folder")
+        } else if source.has_extension(&["pt", "pth", "ckpt", "safetensors"]) {
+            refuse(
+                "checkpoints",
+                "export the model to ONNX, or give its config.json or a profiler trace",
+            )
         } else if source.has_extension(&["caffemodel"]) {
             refuse(
                 "weights without a net",

@@ -89,6 +89,8 @@ impl Source {
 fn unreadable(path: &Path, error: io::Error) -> Diagnostic {
     let suite = super::SUITES.iter().find(|suite| path == Path::new(suite.name));
     let remedy = suite.map(|suite| format!("the suite of that name is `@{}`", suite.name));
+    let is_command = path.to_string_lossy().contains(" -");
+    let remedy = remedy.or(is_command.then(|| "put a command in a file, or pipe it to `-`".into()));
     Diagnostic::new(format!("cannot read {}: {error}", path.display()), remedy.unwrap_or_default())
 }
 

@@ -36,6 +36,14 @@ pub fn check_settings(unread: &[Axis], expansions: &[Expansion]) -> Result<(), D
         return Err(Diagnostic::new(cause, "leave it out"));
     }
     let specs = documents().map(|document| &document.spec);
+    let mut kernels = specs.clone().flat_map(|spec| &spec.kernels);
+    if let Some((kernel, _)) = kernels.find(|(_, kernel)| kernel.vars.contains_key(&**name)) {
+        let cause = format!("--set {name}: `{name}` belongs to the kernel `{kernel}`");
+        return Err(Diagnostic::new(
+            cause,
+            "move it to the spec's `vars`, or make it a `tune` axis",
+        ));
+    }
     let declared = specs.flat_map(|spec| spec.sweep.keys().chain(spec.vars.keys()));
     let declared = declared.chain(documents().flat_map(|document| document.tuning_axes()));
     let mut known: Vec<&str> = declared.map(String::as_str).chain(SPECIAL_VARIABLES).collect();

@@ -16,6 +16,9 @@ pub fn unknown_op(node: NodeId, name: &str, others: &[&str]) -> Fault {
     let known = CATALOGUE.iter().map(|entry| entry.name).chain(others.iter().copied());
     let nearest = known.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     let guess = match nearest.filter(|known| likeness(known) > 0.8) {
+        _ if name == "custom" => {
+            "a `custom` step states its own ports: see docs/kernels.md; ".into()
+        }
         _ if PRODUCTS.contains(&&*typed) => "did you mean `gemm`? ".into(),
         _ if ActivationKind::deserialize(Value::from(&*typed)).is_ok() => {
             format!("did you mean `activation` with `kind: {typed}`? ")

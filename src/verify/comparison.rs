@@ -231,8 +231,9 @@ impl Output<'_> {
         }
         if tally.error_squares.sqrt() > tally.norm_bound() {
             let norm = tally.value_squares.sqrt();
+            let digits = if tally.error_squares.sqrt() < 1.1 * tally.norm_bound() { 3 } else { 1 };
             return Some(format!(
-                "{name}: the relative error of the whole is {:.1e}, bound {:.1e}, though no one element is \
+                "{name}: the relative error of the whole is {:.digits$e}, bound {:.digits$e}, though no one element is \
                  past its bound; is something computed in less precision than asked for?",
                 tally.error_squares.sqrt() / norm,
                 tally.norm_bound() / norm,
@@ -241,7 +242,7 @@ impl Output<'_> {
         if let Some(loss) = self.rounds_to.and_then(|grid| tally.shrinkage.unexplained(grid)) {
             return Some(format!(
                 "{name}: its elements are too small by {loss:.2} roundoffs of {} on average, though \
-                 each is within its bound: they are rounded towards zero",
+                 each is within its bound: they are rounded towards zero, or a factor is slightly off",
                 desc.dtype
             ));
         }

@@ -114,6 +114,9 @@ pub fn dtype(name: &str) -> Result<DType, String> {
         "f16_c" | "bf16_c" | "f32_c" | "f64_c" | "c" | "z" => {
             return Err(crate::import::COMPLEX_TYPES.into());
         }
+        "f64" | "f32" | "f16" | "bf16" | "f8" | "bf8" => {
+            return Err(format!("unknown type; did you mean `{name}_r`?"));
+        }
         _ => return Err("unknown type".into()),
     })
 }

@@ -66,8 +66,13 @@ impl Config {
             "gpt2" => pre_llama::gpt2(self, &mut pass)?,
             family if decoder::FAMILIES.contains(&family) => decoder::add(self, family, &mut pass)?,
             _ => {
+                let cause = if family.is_empty() {
+                    "comes with no `model_type`"
+                } else {
+                    "is not supported"
+                };
                 return Err(format!(
-                    "the architecture `{}` is not supported; export the model to ONNX, or import a \
+                    "the architecture `{}` {cause}; export the model to ONNX, or import a \
                      profiler trace of it. The model types are {}, gpt2, bert, roberta and xlm-roberta",
                     head(if family.is_empty() { &self.class } else { &family }, 60),
                     decoder::FAMILIES.join(", ")

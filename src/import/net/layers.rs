@@ -62,9 +62,13 @@ impl Net {
         let is_variable =
             |input: usize, axis: usize| tensors[input].written_shape()[axis].is_string();
         let label = |input: usize| {
-            let fixed =
-                shapes[input].iter().enumerate().filter(|(axis, _)| !is_variable(input, *axis));
-            joined(&Vec::from_iter(fixed.map(|(_, size)| size)))
+            let written = tensors[input].written_shape();
+            let size = |(axis, size): (usize, &usize)| match written[axis].as_str() {
+                // The first axis is the batch, which all layers share.
+                Some(formula) => (axis > 0).then(|| format!("({formula})")),
+                None => Some(size.to_string()),
+            };
+            joined(&Vec::from_iter(shapes[input].iter().enumerate().filter_map(size)))
         };
         let mut sizes = label(0);
         if matches!(layer.op, "conv" | "conv_transpose" | "gemm" | "fully_connected") {

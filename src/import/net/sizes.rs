@@ -148,7 +148,19 @@ pub fn general_net(
     }
     let builder = Builder { model, options, supplied, variables };
     let base: Vec<usize> = builder.variables.iter().map(|variable| variable.values[0]).collect();
-    let mut net = builder.build(&base).map_err(|reasons| {
+    let mut net = builder.build(&base).map_err(|mut reasons| {
+        let is_as_exported =
+            |variable: &Variable| variable.stands_for == Dim::Fixed(variable.values[0]);
+        let names_a_shape = reasons.iter().any(|reason| reason.contains('['));
+        if names_a_shape && !builder.variables.iter().all(is_as_exported) {
+            let size = |variable: &Variable| format!("{}={}", variable.name, variable.values[0]);
+            let sizes = Vec::from_iter(builder.variables.iter().map(size)).join(", ");
+            reasons.retain(|reason| !reason.starts_with("--layers"));
+            reasons.push(format!(
+                "that is with {sizes}. An exporter may fix its example's sizes inside the model: \
+                 give those with --set, or export it with dynamic shapes"
+            ));
+        }
         let error = Diagnostic::new(format!("{path} cannot be imported"), "");
         reasons.into_iter().fold(error, Diagnostic::note)
     })?;

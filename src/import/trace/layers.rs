@@ -9,6 +9,11 @@ pub fn converter(name: &str) -> Option<Converter> {
     Some(match name {
         "mm" | "bmm" | "_int_mm" => |a| product(a, 0),
         "addmm" | "baddbmm" => product_and_sum,
+        "_addmm_activation" => |a| {
+            product_and_sum(a)?;
+            a.fixed("activation", if a.optional(5) == Some(true) { "gelu_tanh" } else { "relu" });
+            Ok(())
+        },
         "_scaled_mm" => scaled_product,
         "native_layer_norm" => |a| row_norm(a, "layer_norm", &[("scale", 2), ("bias", 3)]),
         "_fused_rms_norm" => |a| row_norm(a, "rms_norm", &[("scale", 2)]),

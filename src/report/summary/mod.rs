@@ -21,7 +21,7 @@ pub use weights::weighted_totals;
 use super::document::Block;
 use super::section::{Section, sections};
 use super::{Style, notes};
-use crate::record::{Environment, Results};
+use crate::record::{CaseRecord, Environment, Results};
 
 pub fn document(results: &Results, style: &Style) -> Vec<Block> {
     let sections = sections(results);
@@ -41,6 +41,12 @@ pub fn document(results: &Results, style: &Style) -> Vec<Block> {
     match blocks.last_mut() {
         Some(Block::Verdict(lines)) if headings == 1 => lines.insert(0, tally(results)),
         _ => blocks.push(Block::Verdict(vec![tally(results)])),
+    }
+    let is_long = |case: &CaseRecord| case.steps.len() > steps::MOST_UNFOLDED;
+    if !style.steps
+        && matches!(&results.cases[..], [case] if is_long(case) && case.time_us.is_some())
+    {
+        blocks.push(Block::Aside(vec!["`--steps` shows where the time goes".into()]));
     }
     blocks.extend(weighted_totals(results, &sections));
     blocks

@@ -9,7 +9,7 @@ use crate::report::section::{Entry, Section};
 use crate::report::{case, number, roof, text};
 
 /// A case with more steps than this has its repetitions folded.
-const MOST_UNFOLDED: usize = 12;
+pub const MOST_UNFOLDED: usize = 12;
 const LONGEST_KERNEL_NAME: usize = 32;
 
 #[derive(Default)]
@@ -72,25 +72,30 @@ pub fn blocks(section: &Section, environment: &Environment) -> Vec<Block> {
         Block::Aside(vec![legend.join(" · ")]),
     ];
     if let [entry] = Vec::from_iter(section.entries())[..] {
-        blocks.extend(longest(entry).map(|line| Block::Verdict(vec![line])));
+        blocks.extend(largest_shares(entry));
     }
     blocks
 }
 
-/// The rows that take the most time, where there are too many to scan.
-fn longest(entry: &Entry) -> Option<Cell> {
+/// The ops and the rows that take the most time, where there are too many rows to scan.
+fn largest_shares(entry: &Entry) -> Option<Block> {
     let total = entry.time?.median;
-    let mut folds = fold(entry.case);
-    if folds.len() <= MOST_UNFOLDED {
-        return None;
-    }
-    let time = |steps: &[&StepRecord]| -> f64 {
-        steps.iter().filter_map(|step| step.time_us.as_ref()).map(|time| time.median).sum()
+    let folds = fold(entry.case);
+    let line = |title: &str, label: fn(&[&StepRecord]) -> String| {
+        let mut times: IndexMap<String, f64> = IndexMap::new();
+        for steps in &folds {
+            let timed = steps.iter().filter_map(|step| step.time_us.as_ref());
+            *times.entry(label(steps)).or_default() += timed.map(|time| time.median).sum::<f64>();
+        }
+        times.sort_by(|_, a, _, b| b.total_cmp(a));
+        let share =
+            |(label, time): (String, f64)| format!("{label} {}", number::percent(time / total));
+        let shares = Vec::from_iter(times.into_iter().take(4).map(share));
+        Cell::new(format!("{title}: {}", shares.join(", ")))
     };
-    folds.sort_by(|a, b| time(b).total_cmp(&time(a)));
-    let share =
-        |steps: &Vec<_>| format!("{} {}", name(steps), number::percent(time(steps) / total));
-    Some(Cell::new(format!("Longest: {}", Vec::from_iter(folds[..4].iter().map(share)).join(", "))))
+    (folds.len() > MOST_UNFOLDED).then(|| {
+        Block::Verdict(vec![line("Longest", name), line("By op", |steps| steps[0].op.clone())])
+    })
 }
 
 fn name(steps: &[&StepRecord]) -> String {

@@ -92,3 +92,13 @@ fn a_layers_mask_keeps_its_type() {
     let spec: serde_json::Value = serde_yaml::from_str(&spec).unwrap();
     assert_eq!(spec["tensors"]["mask"]["dtype"], "f32");
 }
+
+#[test]
+fn sizes_that_do_not_fit_are_named_and_a_layers_label_has_its_variables() {
+    let model = project_argument("tests/fixtures/onnx/bert-script17.onnx");
+    let import = |flags| Folder::new().opseq(&format!("import {model} {flags}"));
+    let error = import("--set sequence=5000").exits(2).stderr;
+    assert_contains(&error, "that is with batch=1, sequence=5000");
+    assert!(!error.contains("--layers"), "{error}");
+    assert_contains(&import("--set sequence=5 --only gemm").exits(0).stdout, "gemm (sequence)x");
+}

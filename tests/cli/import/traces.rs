@@ -101,3 +101,19 @@ fn a_trace_without_shapes_or_without_its_end_is_refused() {
     file.unwrap().set_len(5 << 30).unwrap();
     assert_contains(&folder.opseq("validate input").exits(2).stderr, "limit of 4 GiB");
 }
+
+#[test]
+fn a_product_with_its_activation_is_one_case() {
+    for (is_gelu, activation) in [("True", "gelu_tanh"), ("False", "relu")] {
+        let args = json!({
+            "Input Dims": [[4], [2, 3], [3, 4], [], [], []],
+            "Input type": ["float", "float", "float", "Scalar", "Scalar", "Scalar"],
+            "Concrete Inputs": ["", "", "", "1", "1", is_gelu],
+        });
+        let name = "aten::_addmm_activation";
+        let event = json!({"cat": "cpu_op", "name": name, "dur": 5, "args": args});
+        let spec = imported(&with_input(json!({"traceEvents": [event]}).to_string()), "");
+        let gemm = &spec["steps"][0]["gemm"];
+        assert_eq!([&gemm["activation"], &gemm["bias"]], [activation, "bias"]);
+    }
+}

@@ -232,6 +232,8 @@ fn a_long_sequence_names_its_longest_steps_and_opens_its_page_with_them() {
     };
     let longest = "Longest: layer_13 13%, layer_12 12%, layer_11 11%, layer_10 10%";
     assert_contains(&report(sequence(13), "--steps"), longest);
+    assert_contains(&report(sequence(13), "--steps"), "By op: gemm 91%");
+    assert_contains(&report(sequence(13), ""), "`--steps` shows where the time goes");
     assert!(!report(sequence(12), "--steps").contains("Longest"));
     let page = report(sequence(13), "--format html");
     for part in [longest, "<details open>", "100.0 µs</b>for one pass"] {

@@ -139,6 +139,7 @@ fn mistakes_on_the_command_line_are_named() {
         ("--set impl=mien", "did you mean `mine`?"),
         ("--input aa=x.npy", "did you mean `a`?"),
         ("gone.yaml", "cannot read gone.yaml"),
+        ("'hipblaslt-bench -m 64'", "put a command in a file"),
     ] {
         folder.write("spec.yaml", GOOD.replace("out]", "out, {i32: n}]"));
         assert_contains(
