@@ -98,10 +98,12 @@ fn largest_shares(entry: &Entry) -> Option<Block> {
     })
 }
 
+/// PyTorch's exporter ends every tensor's name alike, which only makes the column wrap.
 fn name(steps: &[&StepRecord]) -> String {
+    let name = steps[0].name.trim_end_matches("_output_0");
     match steps.len() {
-        1 => steps[0].name.clone(),
-        count => format!("{} ×{count}", steps[0].name),
+        1 => name.into(),
+        count => format!("{name} ×{count}"),
     }
 }
 

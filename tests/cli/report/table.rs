@@ -227,7 +227,7 @@ fn text_cannot_steer_the_terminal() {
 #[test]
 fn a_long_sequence_names_its_longest_steps_and_opens_its_page_with_them() {
     let sequence = |count: u32| {
-        let steps = (1..=count).map(|n| step(&format!("layer_{n}"), f64::from(n)));
+        let steps = (1..=count).map(|n| step(&format!("layer_{n}_output_0"), f64::from(n)));
         [with(case(json!({}), 100.0), json!({"steps": Vec::from_iter(steps)}))]
     };
     let longest = "Longest: layer_13 13%, layer_12 12%, layer_11 11%, layer_10 10%";
