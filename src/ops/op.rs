@@ -4,7 +4,7 @@ use super::{AnyOp, Calculator, Data, HardSet, Port, Sink};
 use crate::host::{self, Routine, Threads};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{Operand, Primitive};
-use crate::tensor::{Fill, TensorDesc};
+use crate::tensor::{Fill, Probabilities, TensorDesc};
 
 /// An op with its parameters. Every method but `ports` needs the inputs bound, and every one after
 /// `outputs` may assume that it succeeded. `out` holds the outputs that the step names.
@@ -65,6 +65,11 @@ pub trait Op: Send + Sync {
 
     /// The data that suits a port, where plain signed values do not.
     fn fill(&self, _port: &str) -> Option<Fill> {
+        None
+    }
+
+    /// How that data is scaled, for a port that holds a softmax's output.
+    fn probabilities(&self, _port: &str) -> Option<Probabilities> {
         None
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Algo, DataChoice, PythonReference, Space, UserKernel};
 use crate::kernel::Shortcut;
 use crate::record::{CacheMode, LaunchMode, Params};
-use crate::tensor::{Fill, TensorDesc};
+use crate::tensor::{Fill, HostTensor, Probabilities, TensorDesc};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Case {
@@ -66,11 +66,24 @@ impl Buffer {
 pub enum Contents {
     /// The seed comes from the tensor's name, so the variants of a comparison see the same data.
     /// A fill that the spec states is also the domain of hard data.
-    Fill { fill: Fill, seed: u64, is_stated: bool },
+    Fill { fill: Fill, seed: u64, is_stated: bool, probabilities: Option<Probabilities> },
     /// In row-major order.
     Values(Vec<f64>),
     /// An `.npy` file, or one tensor of a safetensors file.
     File { path: PathBuf, tensor: Option<String> },
+}
+
+impl Buffer {
+    /// Its fill, under the seed that `vary` makes of its own.
+    pub fn generated(&self, vary: impl FnOnce(u64) -> u64) -> Option<HostTensor> {
+        let Some(Contents::Fill { fill, seed, probabilities, .. }) = self.contents else {
+            return None;
+        };
+        Some(match probabilities {
+            Some(rows) => rows.generate(fill, self.desc.clone(), vary(seed)),
+            None => fill.generate(self.desc.clone(), vary(seed)),
+        })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

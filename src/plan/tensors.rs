@@ -6,7 +6,9 @@ use super::document::Document;
 use super::{Buffer, Contents};
 use crate::ops::Role;
 use crate::spec::{Context, Fault, NodeId, TensorSpec};
-use crate::tensor::{DType, FileHeader, Fill, Layout, MAX_RANK, TensorDesc, TensorFile};
+use crate::tensor::{
+    DType, FileHeader, Fill, Layout, MAX_RANK, Probabilities, TensorDesc, TensorFile,
+};
 
 /// What the first reader of a tensor, and the case's variables, make its defaults.
 pub struct Defaults {
@@ -16,8 +18,13 @@ pub struct Defaults {
     pub layout: Option<Layout>,
 }
 
-pub fn filled(name: &str, fill: Fill, is_stated: bool) -> Contents {
-    Contents::Fill { fill, seed: xxh3_64(name.as_bytes()), is_stated }
+pub fn filled(
+    name: &str,
+    fill: Fill,
+    is_stated: bool,
+    probabilities: Option<Probabilities>,
+) -> Contents {
+    Contents::Fill { fill, seed: xxh3_64(name.as_bytes()), is_stated, probabilities }
 }
 
 /// The contents are left out where the reading op is to choose the fill.
@@ -89,7 +96,7 @@ pub fn input(
         }
         (.., Some(fill)) => {
             check_fill(fill, dtype).map_err(|fault| fault.or_at(place("fill")))?;
-            Some(filled(name, fill, true))
+            Some(filled(name, fill, true, None))
         }
         _ => None,
     };

@@ -8,6 +8,7 @@ mod fill;
 mod host;
 mod minifloat;
 mod npy;
+mod probabilities;
 mod safetensors;
 
 pub use data_set::{DataSet, Hard};
@@ -17,3 +18,4 @@ pub use file::{FileHeader, TensorFile, read_file};
 pub use fill::{Fill, random_bits, whole_between};
 pub use host::{Bytes, HostTensor};
 pub use npy::write_npy;
+pub use probabilities::Probabilities;

@@ -101,11 +101,11 @@ impl Trial<'_> {
         let case = self.case;
         let is_supplied = self.bench.supplier.is_some();
         for id in ids.into_iter().filter(|&id| !is_supplied && !case.is_drawn_by_problem(id)) {
-            let buffer = &self.case.buffers[id];
-            let Some(Contents::Fill { fill, seed, .. }) = buffer.contents else { continue };
-            let seed =
-                if set == DataSet::Given { seed } else { random_bits(self.seed_of(set), seed) };
-            self.tensors.write(id, fill.generate(buffer.desc.clone(), seed))?;
+            let vary = |seed| {
+                if set == DataSet::Given { seed } else { random_bits(self.seed_of(set), seed) }
+            };
+            let Some(values) = case.buffers[id].generated(vary) else { continue };
+            self.tensors.write(id, values)?;
         }
         self.data = if self.variation.inputs.is_empty() { DataSet::Given } else { set };
         Ok(())

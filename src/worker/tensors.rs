@@ -45,7 +45,7 @@ pub fn initial_contents(buffer: &Buffer) -> Result<Option<HostTensor>> {
     let desc = buffer.desc.clone();
     Ok(match &buffer.contents {
         None => None,
-        Some(Contents::Fill { fill, seed, .. }) => Some(fill.generate(desc, *seed)),
+        Some(Contents::Fill { .. }) => buffer.generated(|seed| seed),
         Some(Contents::Values(values)) => Some(HostTensor::from_values(desc, values)),
         Some(Contents::File { path, tensor }) => {
             Some(tensor::read_file(path, tensor.as_deref(), &desc).map_err(Error::Launch)?)

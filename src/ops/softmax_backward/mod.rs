@@ -16,7 +16,7 @@ use crate::host::blocks::{Real, Source, sum_of, vectorised};
 use crate::host::{self, Routine, Rows, Threads};
 use crate::kernel::{Kernels, Limits};
 use crate::primitive::{self, Operand, Primitive};
-use crate::tensor::{DType, Fill, TensorDesc};
+use crate::tensor::{DType, Fill, Probabilities, TensorDesc};
 
 /// The gradient of softmax's input: y·(dy − Σ dy·y), or dy − exp(y)·Σ dy for the logarithm.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -65,11 +65,14 @@ impl Op for SoftmaxBackward {
         4 * self.y.elements() as u64
     }
 
-    /// Rows of probabilities that add up to about 1.
     fn fill(&self, port: &str) -> Option<Fill> {
         let mean = 1.0 / self.y.shape[self.axis()].max(2) as f64;
         let range = if self.log { [mean.ln() - 0.5, mean.ln() + 0.5] } else { [0.0, 2.0 * mean] };
         (port == "y").then_some(Fill::Uniform(range))
+    }
+
+    fn probabilities(&self, port: &str) -> Option<Probabilities> {
+        (port == "y").then_some(Probabilities { axis: self.axis(), log: self.log })
     }
 
     fn sizes(&self) -> Vec<(&'static str, usize)> {

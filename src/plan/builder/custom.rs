@@ -48,8 +48,8 @@ impl Builder<'_> {
         let actions = inner.bind(Sequence::read(self.context, steps)?)?;
         // The reference's ops know what data suits the ports: an index in range, say.
         for (input, seen) in inputs.iter().zip(&mut inner.buffers.all) {
-            if let Some(Contents::Fill { fill, .. }) = seen.contents.take() {
-                self.fill(input, || Some(fill));
+            if let Some(Contents::Fill { fill, probabilities, .. }) = seen.contents.take() {
+                self.fill(input, probabilities, || Some(fill));
             }
         }
         let mut outputs = Vec::new();

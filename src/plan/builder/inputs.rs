@@ -5,7 +5,7 @@ use crate::ops::{Role, Written};
 use crate::plan::sequence::Draft;
 use crate::plan::tensors::{self, Defaults};
 use crate::spec::{Fault, NodeId, suggest};
-use crate::tensor::{DType, Fill};
+use crate::tensor::{DType, Fill, Probabilities};
 
 impl Builder<'_> {
     pub(super) fn bind_inputs<'d>(
@@ -72,11 +72,16 @@ impl Builder<'_> {
         Ok(self.buffers.add_input(buffer))
     }
 
-    pub(super) fn fill(&mut self, input: &StepInput, suited: impl FnOnce() -> Option<Fill>) {
+    pub(super) fn fill(
+        &mut self,
+        input: &StepInput,
+        probabilities: Option<Probabilities>,
+        suited: impl FnOnce() -> Option<Fill>,
+    ) {
         if let Some(position) = self.unfilled.iter().position(|buffer| *buffer == input.buffer) {
             let buffer = &mut self.buffers.all[self.unfilled.swap_remove(position)];
             let fill = suited().unwrap_or(Fill::default_for(buffer.desc.dtype));
-            buffer.contents = Some(tensors::filled(&buffer.name, fill, false));
+            buffer.contents = Some(tensors::filled(&buffer.name, fill, false, probabilities));
         }
     }
 }

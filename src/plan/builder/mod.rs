@@ -167,12 +167,14 @@ impl<'a> Builder<'a> {
                 (Work::Op { name: (*name).into(), keys: Default::default() }, 0, Some(0))
             }
             Body::Op { name, op } => {
-                inputs.iter().for_each(|input| self.fill(input, || op.fill(input.port)));
+                for input in &inputs {
+                    self.fill(input, op.probabilities(input.port), || op.fill(input.port));
+                }
                 (Work::Op { name: (*name).into(), keys: op.keys() }, op.flops(), None)
             }
             Body::Custom { custom, reference, .. } => {
                 let reference = self.reference(custom, reference, &inputs, &descs)?;
-                inputs.iter().for_each(|input| self.fill(input, || None));
+                inputs.iter().for_each(|input| self.fill(input, None, || None));
                 let flops = context.get(&custom.flops)?.unwrap_or(0);
                 (Work::Custom { reference }, flops, context.get(&custom.bytes)?)
             }

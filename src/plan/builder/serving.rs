@@ -52,7 +52,7 @@ impl Builder<'_> {
             if self.purpose == Purpose::Check {
                 return Ok(());
             }
-            self.fill(input, || op.fill(input.port));
+            self.fill(input, None, || op.fill(input.port));
             if let Some(values) = op.steering_values() {
                 self.buffers.all[input.buffer].contents = Some(Contents::Values(values));
             }

@@ -186,3 +186,23 @@ steps: [{gemm: {a: a, b: b, scale_b: s, block_b: [4, 1]}, out: y}]",
     assert_contains(message(&cases[0]), "step `y`: onednn: ");
     assert_eq!(cases[1]["steps"][0]["impl"], "builtin");
 }
+
+#[test]
+fn the_default_output_of_a_softmax_adds_up_to_one_in_every_data_set() {
+    let folder = Folder::with_spec(
+        "vars: {log: false}
+tensors: {y: [2, 5, 3], dy: [2, 5, 3]}
+steps: [{softmax_backward: {y: y, dy: dy, axis: 1, log: log}, out: dx}]",
+    );
+    for (log, set) in [(false, "given"), (false, "fresh"), (true, "given")] {
+        let flags = format!("--set log={log} --check-only --dump . --dump-set {set}");
+        folder.opseq(&format!("run spec.yaml --device cpu {flags}")).exits(0);
+        let y = folder.npy("y.npy");
+        assert_ne!(y[0], y[3]);
+        for first in [0, 1, 2, 15, 16, 17] {
+            let row = y[first..].iter().step_by(3).take(5);
+            let sum: f32 = row.map(|&value| if log { value.exp() } else { value }).sum();
+            assert!((sum - 1.0).abs() < 1e-6, "{sum}");
+        }
+    }
+}
